@@ -1,0 +1,106 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Requests from LARGE_BYTES up get a block of their own, which arena_grow can resize in place.
+enum { BLOCK_BYTES = 64 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
+
+struct ArenaBlock {
+    ArenaBlock *next, *previous;
+    size_t used, size;
+    alignas(max_align_t) unsigned char bytes[];
+};
+
+static void (*exhaustion_handler)(void);
+
+void arena_on_exhaustion(void (*handler)(void)) {
+    exhaustion_handler = handler;
+}
+
+static _Noreturn void exhausted(void) {
+    if (exhaustion_handler) {
+        exhaustion_handler();
+    }
+    abort();
+}
+
+static size_t aligned_bytes(size_t count, size_t size) {
+    if (size != 0 && count > SIZE_MAX / 2 / size) {
+        exhausted();
+    }
+    const size_t unit = alignof(max_align_t);
+    return (count * size + unit - 1) / unit * unit;
+}
+
+static void attach(Arena *arena, ArenaBlock *block) {
+    *(block->previous ? &block->previous->next : &arena->blocks) = block;
+    if (block->next) {
+        block->next->previous = block;
+    }
+}
+
+static ArenaBlock *add_block(Arena *arena, ArenaBlock *after, size_t size) {
+    ArenaBlock *block = calloc(1, sizeof *block + size);
+    if (!block) {
+        exhausted();
+    }
+    block->size = size;
+    block->previous = after;
+    block->next = after ? after->next : arena->blocks;
+    attach(arena, block);
+    return block;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    const size_t bytes = aligned_bytes(count, size);
+    ArenaBlock *block = arena->blocks;
+    if (bytes >= LARGE_BYTES) {
+        block = add_block(arena, block, bytes);
+    } else if (!block || block->size - block->used < bytes) {
+        block = add_block(arena, NULL, BLOCK_BYTES);
+    }
+    void *memory = block->bytes + block->used;
+    block->used += bytes;
+    return memory;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t count, size_t size) {
+    void *copy = arena_alloc(arena, count, size);
+    return count == 0 ? copy : memcpy(copy, data, count * size);
+}
+
+static void *resize_large(Arena *arena, void *items, size_t bytes) {
+    void *old = (unsigned char *)items - offsetof(ArenaBlock, bytes);
+    ArenaBlock *block = realloc(old, sizeof *block + bytes);
+    if (!block) {
+        exhausted();
+    }
+    memset(block->bytes + block->size, 0, bytes - block->size);
+    block->used = block->size = bytes;
+    attach(arena, block);
+    return block->bytes;
+}
+
+void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
+    if (count < *capacity) {
+        return items;
+    }
+    const size_t old_bytes = aligned_bytes(*capacity, size);
+    *capacity = count + count / 2 + 4;
+    if (old_bytes >= LARGE_BYTES) {
+        return resize_large(arena, items, aligned_bytes(*capacity, size));
+    }
+    void *moved = arena_alloc(arena, *capacity, size);
+    return old_bytes == 0 ? moved : memcpy(moved, items, old_bytes);
+}
+
+void arena_free(Arena *arena) {
+    while (arena->blocks) {
+        ArenaBlock *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+}

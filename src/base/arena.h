@@ -1,0 +1,45 @@
+// Memory that is released all at once, and growable arrays that live in it.
+#ifndef EPISIM_BASE_ARENA_H
+#define EPISIM_BASE_ARENA_H
+
+#include <stddef.h>
+
+typedef struct ArenaBlock ArenaBlock;
+
+// A zeroed Arena is empty and ready for use.
+typedef struct {
+    ArenaBlock *blocks;
+} Arena;
+
+// Zeroed memory for `count` items. Never NULL: see arena_on_exhaustion. Callers check sizes that
+// come from input against the stated limits first.
+void *arena_alloc(Arena *arena, size_t count, size_t size);
+void *arena_copy(Arena *arena, const void *data, size_t count, size_t size);
+void arena_free(Arena *arena);
+
+// Names the function, which must not return, that runs when the system has no memory left.
+void arena_on_exhaustion(void (*handler)(void));
+
+#define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+
+// A zeroed VECTOR is empty. Pushing may move `items`.
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+#define VECTOR_PUSH(arena, vector, ...)                                                            \
+    do {                                                                                           \
+        (vector).items = arena_grow(arena, (vector).items, (vector).count, &(vector).capacity,     \
+                                    sizeof *(vector).items);                                       \
+        (vector).items[(vector).count] = (__VA_ARGS__);                                            \
+        (vector).count++;                                                                          \
+    } while (0)
+
+// Returns `items`, moved if necessary so that one more than `count` fits. The new room is zeroed.
+void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+
+#endif

@@ -1,0 +1,39 @@
+"""Where things are, and how tests start the program."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("EPISIM_BUILD", ROOT / "build")).resolve()
+EPISIM = BUILD / "episim"
+DRIVERS = BUILD / "tests" / "drivers"
+MODELS = ROOT / "models"
+REFERENCE_DATA = Path(
+    os.environ.get("EPISIM_REFERENCE_DATA", ROOT.parent / "shared" / "data")
+).resolve()
+
+needs_reference_data = pytest.mark.skipif(
+    not REFERENCE_DATA.is_dir(), reason="no reference data: set EPISIM_REFERENCE_DATA"
+)
+
+
+def execute(*command, status=0, env=None, **options):
+    """Runs a command, with `env` added to the environment, and checks its exit code."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        check=False,
+        **options,
+    )
+    assert done.returncode == status, f"exit code {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
+
+
+def episim(*arguments, **options):
+    return execute(EPISIM, *arguments, **options)
