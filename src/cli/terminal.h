@@ -1,0 +1,33 @@
+// Speaking to the user on standard error, and hearing Ctrl-C.
+#ifndef EPISIM_CLI_TERMINAL_H
+#define EPISIM_CLI_TERMINAL_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/observer.h"
+
+// Called once by main, before any thread exists.
+void terminal_start(void);
+
+// Whether the stream is a terminal and the user has not set NO_COLOR.
+bool terminal_has_colour(FILE *stream);
+
+void terminal_error(const Error *error);
+void terminal_warning(const Error *warning);
+void terminal_note(const char *message);
+
+// The display of one long job. Its fields are private.
+typedef struct {
+    bool quiet, has_bar, is_drawn;
+    double started, started_at, last_drawn, last_done;
+} Progress;
+
+// An observer that prints notes and, on a terminal, a bar with the time left; `quiet` silences both.
+// Until progress_end, Ctrl-C and SIGTERM cancel the job, and a second one ends the process; at other
+// times the first does. One observer may serve several jobs in a row.
+Observer progress_begin(Progress *progress, bool quiet);
+// Erases the bar. Call it before printing anything else.
+void progress_end(Progress *progress);
+
+#endif
