@@ -1,0 +1,15 @@
+// Numbers as the model language spells them: 12, 010, .5, 1e-3, 1_000_000.
+#ifndef EPISIM_BASE_NUMBER_H
+#define EPISIM_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The length of the unsigned number at the start of `text`, or 0 if there is none. The value is
+// correctly rounded whatever the locale, and infinite if it is too large.
+size_t number_scan(const char *text, double *value);
+
+// Whether the whole of `text` is a finite number, with an optional sign.
+bool number_parse(const char *text, double *value);
+
+#endif

@@ -1,0 +1,26 @@
+// Text files as Sources.
+#ifndef EPISIM_INPUT_FILE_H
+#define EPISIM_INPUT_FILE_H
+
+#include "base/error.h"
+
+enum { FILE_MAX_BYTES = 1 << 30 };
+
+// Every file that a job has read, each once, in the order of reading. Start one with
+// `Files files = {.arena = arena};`. What is made from these files lives in the same arena.
+typedef struct {
+    Arena *arena;
+    VECTOR(const Source *) sources;
+} Files;
+
+// Reads UTF-8, UTF-16 or Windows-1252 (and so Latin-1). A failure points at `named_at`, which may
+// be nowhere. The source's name is `path`.
+const Source *file_read(Files *files, const char *path, Place named_at, Error *error);
+
+// `path` as seen from the working directory, given that it is written at `named_at`.
+const char *file_resolve(Arena *arena, const char *path, Place named_at);
+
+// A source that is not a file, such as the value of an option. Both strings are copied.
+const Source *source_from_string(Arena *arena, const char *name, const char *text);
+
+#endif

@@ -1,0 +1,57 @@
+// Text tables as people save them.
+#ifndef EPISIM_INPUT_TABLE_H
+#define EPISIM_INPUT_TABLE_H
+
+#include "base/error.h"
+
+typedef struct {
+    uint32_t text;   // offset in Table.texts
+    uint32_t offset; // in the source
+} TableCell;
+
+// A rectangle of cells, less titles, notes, blank rows and empty columns. The header, if the table
+// has one, is row 0. There is at least one cell.
+typedef struct {
+    const Source *source;
+    size_t rows, columns;
+    char separator; // ',', ';', '\t', '|' or ' '
+    const TableCell *cells;
+    const char *texts;
+} Table;
+
+// A rectangle within a table.
+typedef struct {
+    size_t row, rows, column, columns;
+} TableRange;
+
+bool table_parse(Arena *arena, const Source *source, Table *table, Error *error);
+
+// Without its quotes and the spaces around it.
+const char *table_text(const Table *table, size_t row, size_t column);
+Place table_place(const Table *table, size_t row, size_t column);
+
+enum { TABLE_NO_COLUMN = -1 };
+
+// Finds a column by its header, exactly or else ignoring case, spaces and punctuation.
+int table_find_column(const Table *table, const char *name);
+// Likewise, but a missing or repeated header is an error, which points at `named_at`.
+bool table_require_column(const Table *table, const char *name, Place named_at, size_t *column,
+                          Error *error);
+
+// Whether the text is a number in any of the styles that table_numbers knows.
+bool table_is_number(const char *text);
+// Whether the text is empty or stands for a missing value, as NA does.
+bool table_is_missing(const char *text);
+
+// The numbers in a range, row by row, with NaN for a missing value. The range as a whole settles
+// whether a comma or a point marks decimals or thousands. If `wanted` is not NULL, it says for each
+// row of the table whether to read it; the others are NaN.
+double *table_numbers(Arena *arena, const Table *table, TableRange range, const bool *wanted,
+                      Error *error);
+
+// Like table_numbers, for times: numbers, or else dates (`*dated`) as days since 1970-01-01. The
+// range as a whole settles whether the day or the month comes first. None may be missing.
+double *table_times(Arena *arena, const Table *table, TableRange range, const bool *wanted,
+                    bool *dated, Error *error);
+
+#endif
