@@ -1,0 +1,16 @@
+#include "result/dimension.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+const char *result_dimension_label(const ResultDimension *dimension, size_t index, Arena *arena) {
+    if (dimension->labels) {
+        return dimension->labels[index];
+    }
+    if (dimension->values) {
+        return text_format(arena, "%s", text_number(dimension->values[index]).text);
+    }
+    const uint64_t first = dimension->numbered ? (uint64_t)dimension->first : 1;
+    return text_format(arena, "%" PRId64, (int64_t)(first + index));
+}

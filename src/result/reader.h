@@ -1,0 +1,52 @@
+// Reads a result. Failures are STATUS_INPUT. All that is returned lives until the reader closes.
+#ifndef EPISIM_RESULT_READER_H
+#define EPISIM_RESULT_READER_H
+
+#include "base/error.h"
+#include "result/dimension.h"
+
+typedef struct ResultReader ResultReader;
+
+typedef struct {
+    const char *name;
+    const char *path; // such as "mean/I"
+    size_t rank;
+    const ResultDimension *dimensions; // "replica" is numbered, so its size costs no memory
+    size_t count;                      // of values
+    const char *units;                 // or NULL
+} ResultVariable;
+
+// What a group holds, in the order of its making. Coordinates and texts are not among the
+// variables.
+typedef struct {
+    const ResultVariable *variables;
+    size_t variable_count;
+    const char *const *groups; // paths
+    size_t group_count;
+} ResultGroup;
+
+// Refuses a file that is damaged, is not a result, or has a later format.
+ResultReader *result_reader_open(const char *path, Error *error);
+void result_reader_close(ResultReader *reader); // takes NULL too
+const char *result_reader_path(const ResultReader *reader);
+
+// Root attributes. One that is absent, or of another type, gives "", NaN or 0.
+const char *result_reader_text(ResultReader *reader, const char *name);
+double result_reader_number(ResultReader *reader, const char *name);
+uint64_t result_reader_count(ResultReader *reader, const char *name);
+
+// The root's path is "". An absent group is empty.
+bool result_reader_group(ResultReader *reader, const char *path, ResultGroup *group, Error *error);
+// Sets `variable` to NULL if the group has none of that name.
+bool result_reader_find(ResultReader *reader, const char *group, const char *name,
+                        const ResultVariable **variable, Error *error);
+
+// Reads the block that has count[i] positions from start[i] on along each dimension, or the whole
+// variable if both are NULL, into `values`: packed, last dimension fastest.
+bool result_reader_read(ResultReader *reader, const ResultVariable *variable, const size_t *start,
+                        const size_t *count, double *values, Error *error);
+
+// The dimension's place among the variable's, or -1.
+int result_variable_axis(const ResultVariable *variable, const char *dimension);
+
+#endif

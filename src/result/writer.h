@@ -1,0 +1,84 @@
+// Writes a result: HDF5 that is also netCDF-4, and that appears whole or not at all.
+//
+// Declarations and attributes take no Error. The writer remembers its first failure, does nothing
+// from then on, and reports it at the next write, append or commit. Every argument is copied.
+#ifndef EPISIM_RESULT_WRITER_H
+#define EPISIM_RESULT_WRITER_H
+
+#include "base/error.h"
+#include "result/dimension.h"
+
+typedef struct ResultWriter ResultWriter;
+
+// A group or a variable of the file being written.
+typedef int ResultNode;
+enum { RESULT_ROOT = 0 };
+
+typedef enum { RESULT_FLOAT64, RESULT_FLOAT32, RESULT_INT64, RESULT_UINT8 } ResultType;
+
+// Call it before any work: it refuses a target that cannot or must not be replaced. It sets the
+// root attributes format, format_version, kind, episim_version and created. `kind` is "ensemble"
+// or "fluid". End with exactly one of commit and abandon.
+ResultWriter *result_writer_open(const char *path, const char *kind, Error *error);
+// Puts the file in place. Frees the writer, and leaves nothing behind if it fails.
+bool result_writer_commit(ResultWriter *writer, Error *error);
+// Frees the writer, which may be NULL, and leaves nothing behind.
+void result_writer_abandon(ResultWriter *writer);
+
+// Returns the dimension's number. Its coordinates go into each group that uses it, and those of
+// one named "time" into the root too. Two may share a name, such as "replica" with two sizes.
+// Declare dimensions before variables, which then keep clear of their names.
+int result_writer_dimension(ResultWriter *writer, const ResultDimension *dimension);
+
+// Finds or makes a group. Groups and variables are listed in the order of their making.
+ResultNode result_writer_group(ResultWriter *writer, ResultNode parent, const char *name);
+
+typedef struct {
+    const char *name;
+    ResultType type;
+    size_t rank;           // 0 for a scalar
+    const int *dimensions; // numbers of dimensions; a repeated one is stored as age, age_2
+    const char *units;     // or NULL
+    bool sparse;           // mostly zeros, and filled by result_writer_write_sparse
+} ResultDeclaration;
+
+// What is never written reads as 0. A variable whose only dimension has its name (a swept
+// parameter) is that coordinate. Any other whose name is a dimension's, or is taken in its group,
+// is stored with "_" appended, and with its own name in the attribute long_name.
+ResultNode result_writer_variable(ResultWriter *writer, ResultNode group,
+                                  const ResultDeclaration *declaration);
+
+// Writes the block that has count[i] positions from start[i] on along each dimension, or the
+// whole variable if both are NULL. `values` is the block, packed, last dimension fastest.
+bool result_writer_write(ResultWriter *writer, ResultNode variable, const size_t *start,
+                         const size_t *count, const double *values, Error *error);
+
+// Writes all the non-zeros of a sparse variable, in one call and in any order. A position counts
+// elements of the whole variable, last dimension fastest.
+bool result_writer_write_sparse(ResultWriter *writer, ResultNode variable, size_t count,
+                                const uint64_t *positions, const double *values, Error *error);
+
+// A dataset without dimension scales that grows by rows, as VTKHDF needs. With 0 columns it has
+// one dimension. Keep these in groups of their own, so that netCDF readers label the others.
+ResultNode result_writer_growing(ResultWriter *writer, ResultNode group, const char *name,
+                                 ResultType type, size_t columns);
+// Here `values` has the stored type: double, float, int64_t or uint8_t.
+bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows, const void *values,
+                          Error *error);
+
+// Keeps a file that the run read under /inputs, by its last component; its attribute `path` has
+// the name as given.
+void result_writer_input(ResultWriter *writer, const Source *source);
+
+// Attributes. Setting one again replaces it. Text has a fixed length, and is marked as ASCII where
+// it is ASCII, as VTKHDF needs.
+void result_writer_set_text(ResultWriter *writer, ResultNode node, const char *name,
+                            const char *value);
+void result_writer_set_number(ResultWriter *writer, ResultNode node, const char *name,
+                              double value);
+void result_writer_set_count(ResultWriter *writer, ResultNode node, const char *name,
+                             uint64_t value);
+void result_writer_set_integers(ResultWriter *writer, ResultNode node, const char *name,
+                                const int64_t *values, size_t count);
+
+#endif
