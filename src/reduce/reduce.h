@@ -1,0 +1,69 @@
+// Statistics over replicas, computed on the device: mean, sd, min, max and exact quantiles. They
+// are the same bits on every device, however the values are split into slabs and batches.
+//
+// Values are a dense array values[row][replica][series] of the shape's precision, from the start of
+// a buffer, and are only read. A cell is one series in one row.
+#ifndef EPISIM_REDUCE_REDUCE_H
+#define EPISIM_REDUCE_REDUCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/precision.h"
+#include "device/device.h"
+
+#define REDUCE_MAX_REPLICAS UINT32_MAX
+
+typedef struct {
+    Precision precision;
+    bool streamed;     // fed in batches, and not through reducer_reduce
+    size_t rows;       // the most in any slab
+    uint64_t replicas; // in all: 1 to REDUCE_MAX_REPLICAS
+    size_t series;
+    // By series: its values are whole numbers in [0, 2^53]. A broken promise gives meaningless
+    // statistics in that cell, and no other harm.
+    const bool *whole;
+    const double *probabilities; // each in [0, 1], in any order
+    size_t quantiles;            // how many; may be 0
+} ReduceShape;
+
+// Where a slab's results go: the caller's arrays, each [row][series]. Probability k's array starts
+// at quantiles + k * quantile_stride, so a slab can be written into the middle of a larger result.
+typedef struct {
+    double *mean, *sd, *min, *max, *quantiles;
+    size_t quantile_stride;
+} Statistics;
+
+typedef struct Reducer Reducer;
+
+// The most that a reducer of this shape takes on the device and the host together, apart from the
+// values and the Statistics. It does not fall as `rows` grows, and reads neither of the arrays.
+uint64_t reduce_bytes(const ReduceShape *shape);
+
+// Compiles and allocates. The shape's arrays are copied.
+Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error);
+// Call this before the device is closed. NULL is allowed.
+void reducer_free(Reducer *reducer);
+
+// Reduces a slab that holds every replica. Runs after what is queued, and waits for the results.
+bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, const Statistics *out,
+                    Error *error);
+
+// Reduces a slab whose replicas do not fit in memory together (leaving out the checks):
+//
+//     reducer_begin(reducer, rows);
+//     do {
+//         for each batch: simulate it into `values`; reducer_feed(reducer, values, batch size);
+//         reducer_end_pass(reducer, &again);
+//     } while (again);
+//     reducer_results(reducer, &out);
+//
+// Each pass feeds every replica once, in batches of any sizes and order. A batch is dense too: its
+// rows lie `replicas * series` apart. Feeding is only queued, as the next batch's simulation may
+// be.
+bool reducer_begin(Reducer *reducer, size_t rows, Error *error);
+bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Error *error);
+bool reducer_end_pass(Reducer *reducer, bool *again, Error *error);
+bool reducer_results(Reducer *reducer, const Statistics *out, Error *error);
+
+#endif
