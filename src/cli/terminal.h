@@ -23,9 +23,9 @@ typedef struct {
     double started, started_at, last_drawn, last_done;
 } Progress;
 
-// An observer that prints notes and, on a terminal, a bar with the time left; `quiet` silences both.
-// Until progress_end, Ctrl-C and SIGTERM cancel the job, and a second one ends the process; at other
-// times the first does. One observer may serve several jobs in a row.
+// An observer that prints notes and, on a terminal, a bar with the time left; `quiet` silences
+// both. Until progress_end, Ctrl-C and SIGTERM cancel the job, and a second one ends the process;
+// at other times the first does. One observer may serve several jobs in a row.
 Observer progress_begin(Progress *progress, bool quiet);
 // Erases the bar. Call it before printing anything else.
 void progress_end(Progress *progress);

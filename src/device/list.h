@@ -48,8 +48,8 @@ const char *device_obstacle(const DeviceInfo *info, Precision precision);
 const char *device_choice_or_default(const char *choice);
 
 // The usable devices that one choice names, best first and at least one. A choice is auto or all
-// (every device), cpu, gpu, an index, or part of a device's or platform's name in any case. One that
-// names nothing on any machine, or a wrong index or name, has STATUS_INPUT.
+// (every device), cpu, gpu, an index, or part of a device's or platform's name in any case. A wrong
+// index or name has STATUS_INPUT.
 bool device_select(Arena *arena, const DeviceList *list, const char *choice, Precision precision,
                    DeviceList *selected, Error *error);
 

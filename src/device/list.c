@@ -1,0 +1,144 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/loader.h"
+
+typedef VECTOR(DeviceInfo) DeviceInfos;
+
+// Drivers pad their strings with spaces.
+static void copy_trimmed(char *to, size_t size, const char *from) {
+    from += strspn(from, " ");
+    size_t length = strnlen(from, size - 1);
+    while (length > 0 && from[length - 1] == ' ') {
+        length--;
+    }
+    memcpy(to, from, length);
+    to[length] = '\0';
+}
+
+static const char *device_string(Arena *arena, cl_device_id id, cl_device_info query) {
+    size_t length = 0;
+    clGetDeviceInfo(id, query, 0, NULL, &length);
+    char *text = ARENA_NEW(arena, char, length + 1);
+    clGetDeviceInfo(id, query, length, text, NULL);
+    return text;
+}
+
+static const char *platform_name(Arena *arena, cl_platform_id id) {
+    size_t length = 0;
+    clGetPlatformInfo(id, CL_PLATFORM_NAME, 0, NULL, &length);
+    char *text = ARENA_NEW(arena, char, length + 1);
+    clGetPlatformInfo(id, CL_PLATFORM_NAME, length, text, NULL);
+    return text;
+}
+
+static cl_uint device_uint(cl_device_id id, cl_device_info query) {
+    cl_uint value = 0;
+    clGetDeviceInfo(id, query, sizeof value, &value, NULL);
+    return value;
+}
+
+static cl_ulong device_ulong(cl_device_id id, cl_device_info query) {
+    cl_ulong value = 0;
+    clGetDeviceInfo(id, query, sizeof value, &value, NULL);
+    return value;
+}
+
+// A simulator such as Oclgrind claims every type, and must not outrank a real GPU.
+static DeviceType device_type(cl_device_id id) {
+    const cl_device_type bits = device_ulong(id, CL_DEVICE_TYPE);
+    if (bits & CL_DEVICE_TYPE_CPU) {
+        return DEVICE_CPU;
+    }
+    return bits & CL_DEVICE_TYPE_GPU ? DEVICE_GPU : DEVICE_ACCELERATOR;
+}
+
+static DeviceInfo describe(Arena *arena, cl_platform_id platform, cl_device_id id) {
+    const cl_device_fp_config single = device_ulong(id, CL_DEVICE_SINGLE_FP_CONFIG);
+    const char *extensions = device_string(arena, id, CL_DEVICE_EXTENSIONS);
+    DeviceInfo info = {
+        .type = device_type(id),
+        .compute_units = device_uint(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .megahertz = device_uint(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
+        .memory = device_ulong(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .largest_buffer = device_ulong(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .local_memory = device_ulong(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .float_width = device_uint(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+        .double_width = device_uint(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE),
+        .available = device_uint(id, CL_DEVICE_AVAILABLE) != 0,
+        .has_compiler = device_uint(id, CL_DEVICE_COMPILER_AVAILABLE) != 0,
+        .fp64 = strstr(extensions, "cl_khr_fp64") != NULL,
+        .exact_single_divide = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+        .single_denormals = (single & CL_FP_DENORM) != 0,
+        .atomics64 = strstr(extensions, "cl_khr_int64_base_atomics") != NULL,
+        .shares_host_memory = device_uint(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+        .platform_id = platform,
+        .device_id = id,
+    };
+    clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info.max_group, &info.max_group,
+                    NULL);
+    copy_trimmed(info.name, sizeof info.name, device_string(arena, id, CL_DEVICE_NAME));
+    copy_trimmed(info.platform, sizeof info.platform, platform_name(arena, platform));
+    copy_trimmed(info.driver, sizeof info.driver, device_string(arena, id, CL_DRIVER_VERSION));
+    copy_trimmed(info.language, sizeof info.language,
+                 device_string(arena, id, CL_DEVICE_OPENCL_C_VERSION));
+    return info;
+}
+
+// A platform that fails has no devices, and does not hide those of the others.
+static void add_devices(Arena *arena, cl_platform_id platform, DeviceInfos *devices) {
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS) {
+        return;
+    }
+    cl_device_id *ids = ARENA_NEW(arena, cl_device_id, count);
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) != CL_SUCCESS) {
+        return;
+    }
+    for (cl_uint i = 0; i < count; i++) {
+        DeviceInfo info = describe(arena, platform, ids[i]);
+        info.index = devices->count;
+        VECTOR_PUSH(arena, *devices, info);
+    }
+}
+
+static bool explain_no_driver(Error *error) {
+    error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver was found");
+    const char *variable = loader_user_variable();
+    if (variable) {
+        return error_hint(error,
+                          "%s is set to '%s'; unset it to use the system's drivers, such as PoCL "
+                          "(pocl-opencl-icd on Debian and Ubuntu)",
+                          variable, getenv(variable));
+    }
+    return error_hint(error, "install your GPU's OpenCL driver, or PoCL to run on the CPU (on "
+                             "Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
+}
+
+static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {
+    Text names = {.arena = arena};
+    for (size_t i = 0; i < platforms.count; i++) {
+        text_printf(&names, "%s%s", i ? ", " : "", platform_name(arena, platforms.items[i]));
+    }
+    error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver offers a device (found: %s)",
+                 text_string(&names));
+    if (strstr(text_string(&names), "Portable Computing Language")) {
+        return error_hint(error, "PoCL offers none when it cannot create its cache folder; set "
+                                 "POCL_CACHE_DIR to a folder that you can write to");
+    }
+    return error_hint(error, "check that the GPU is visible to this process, or install PoCL to "
+                             "run on the CPU (pocl-opencl-icd on Debian and Ubuntu)");
+}
+
+bool device_list(Arena *arena, DeviceList *list, Error *error) {
+    const Platforms platforms = loader_platforms(arena);
+    DeviceInfos devices = {0};
+    for (size_t i = 0; i < platforms.count; i++) {
+        add_devices(arena, platforms.items[i], &devices);
+    }
+    *list = (DeviceList){.items = devices.items, .count = devices.count, .note = platforms.note};
+    if (platforms.count == 0) {
+        return explain_no_driver(error);
+    }
+    return devices.count > 0 || explain_no_device(arena, platforms, error);
+}

@@ -1,0 +1,149 @@
+// Containers often hold NVIDIA's driver without the .icd file that names it to the loader. Loaders
+// read one folder of such files, once, and OCL_ICD_VENDORS is the only way to name another that all
+// of them know. So for that moment it names a folder with the system's files and the missing one.
+#include "device/loader.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define VENDORS "/etc/OpenCL/vendors"
+#define NVIDIA_LIBRARY "libnvidia-opencl.so.1"
+
+typedef VECTOR(const char *) Strings;
+
+const char *loader_user_variable(void) {
+    static const char *const names[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+                                        "OPENCL_VENDOR_PATH"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value && value[0]) {
+            return names[i];
+        }
+    }
+    return NULL;
+}
+
+// Without a driver the loader fails (CL_PLATFORM_NOT_FOUND_KHR) rather than count to zero.
+static Platforms query_platforms(Arena *arena) {
+    cl_uint count = 0;
+    if (clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS) {
+        return (Platforms){0};
+    }
+    cl_platform_id *items = ARENA_NEW(arena, cl_platform_id, count);
+    const bool found = clGetPlatformIDs(count, items, NULL) == CL_SUCCESS;
+    return (Platforms){.items = items, .count = found ? count : 0};
+}
+
+// An .icd file is one line: the name or path of a library.
+static void add_library(Arena *arena, const char *icd_path, Strings *libraries) {
+    FILE *file = fopen(icd_path, "r");
+    if (!file) {
+        return;
+    }
+    char line[4096];
+    if (fgets(line, sizeof line, file)) {
+        VECTOR_PUSH(arena, *libraries, text_copy(arena, line, strcspn(line, "\r\n")));
+    }
+    fclose(file);
+}
+
+static Strings registered_libraries(Arena *arena) {
+    Strings libraries = {0};
+    glob_t files = {0};
+    if (glob(VENDORS "/*.icd", 0, NULL, &files) == 0) {
+        for (size_t i = 0; i < files.gl_pathc; i++) {
+            add_library(arena, files.gl_pathv[i], &libraries);
+        }
+    }
+    globfree(&files);
+    return libraries;
+}
+
+// The library stays loaded: the loader is about to use it, and later calls see that it has.
+static bool nvidia_is_unregistered(Strings libraries) {
+    for (size_t i = 0; i < libraries.count; i++) {
+        if (strstr(libraries.items[i], "libnvidia-opencl")) {
+            return false;
+        }
+    }
+    return !dlopen(NVIDIA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD) && dlopen(NVIDIA_LIBRARY, RTLD_LAZY);
+}
+
+static const char *make_folder(Arena *arena) {
+    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if (parents[i] && parents[i][0]) {
+            const char *folder = mkdtemp(text_format(arena, "%s/episim-icd-XXXXXX", parents[i]));
+            if (folder) {
+                return folder;
+            }
+        }
+    }
+    return NULL;
+}
+
+static const char *icd_path(Arena *arena, const char *folder, size_t index) {
+    return text_format(arena, "%s/%03zu.icd", folder, index);
+}
+
+static bool write_icd_files(Arena *arena, const char *folder, Strings libraries) {
+    for (size_t i = 0; i < libraries.count; i++) {
+        FILE *file = fopen(icd_path(arena, folder, i), "w");
+        if (!file) {
+            return false;
+        }
+        fprintf(file, "%s\n", libraries.items[i]);
+        if (fclose(file) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void remove_folder(Arena *arena, const char *folder, size_t files) {
+    for (size_t i = 0; i < files; i++) {
+        unlink(icd_path(arena, folder, i));
+    }
+    rmdir(folder);
+}
+
+static bool start_loader_with(Arena *arena, Strings libraries) {
+    const char *folder = make_folder(arena);
+    if (!folder) {
+        return false;
+    }
+    const bool written = write_icd_files(arena, folder, libraries);
+    if (written) {
+        // Older Khronos loaders append file names without a separator.
+        setenv("OCL_ICD_VENDORS", text_format(arena, "%s/", folder), 1);
+        query_platforms(arena);
+        unsetenv("OCL_ICD_VENDORS");
+    }
+    remove_folder(arena, folder, libraries.count);
+    return written;
+}
+
+// Returns a note if there was anything to do.
+static const char *add_unregistered_nvidia(Arena *arena) {
+    Strings libraries = registered_libraries(arena);
+    if (!nvidia_is_unregistered(libraries)) {
+        return NULL;
+    }
+    VECTOR_PUSH(arena, libraries, NVIDIA_LIBRARY);
+    if (start_loader_with(arena, libraries)) {
+        return "using NVIDIA's " NVIDIA_LIBRARY ", though no .icd file in " VENDORS " names it";
+    }
+    return "NVIDIA's driver is not used; to register it, write the line " NVIDIA_LIBRARY
+           " into " VENDORS "/nvidia.icd";
+}
+
+Platforms loader_platforms(Arena *arena) {
+    const char *note = loader_user_variable() ? NULL : add_unregistered_nvidia(arena);
+    Platforms platforms = query_platforms(arena);
+    platforms.note = note;
+    return platforms;
+}

@@ -1,0 +1,18 @@
+// Getting the OpenCL loader to find the installed drivers. Private to this folder.
+#ifndef EPISIM_DEVICE_LOADER_H
+#define EPISIM_DEVICE_LOADER_H
+
+#include "device/opencl.h"
+
+typedef struct {
+    cl_platform_id *items;
+    cl_uint count;
+    const char *note; // for the user, or NULL
+} Platforms;
+
+Platforms loader_platforms(Arena *arena);
+
+// The first of the loader's environment variables that the user has set, or NULL.
+const char *loader_user_variable(void);
+
+#endif
