@@ -1,4 +1,4 @@
-// Speaking to the user on standard error, and hearing Ctrl-C.
+// Speaking to the user on standard error.
 #ifndef EPISIM_CLI_TERMINAL_H
 #define EPISIM_CLI_TERMINAL_H
 
@@ -6,9 +6,6 @@
 
 #include "base/error.h"
 #include "base/observer.h"
-
-// Called once by main, before any thread exists.
-void terminal_start(void);
 
 // Whether the stream is a terminal and the user has not set NO_COLOR.
 bool terminal_has_colour(FILE *stream);

@@ -1,0 +1,183 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+
+static const Command *const COMMANDS[] = {
+    &devices_command,
+};
+
+static const char *usage(Arena *arena, const Command *command) {
+    return command->operands ? text_format(arena, "%s %s", command->name, command->operands)
+                             : command->name;
+}
+
+static void print_overview(FILE *stream) {
+    fputs("episim simulates stochastic epidemics on CPUs and GPUs, with the same result on each.\n"
+          "\nUsage: episim COMMAND [options]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    }
+    fputs("\nExamples:\n"
+          "  episim run models/sir.yaml --replicas 10000\n"
+          "  episim run models/sir.yaml --set beta=0.2 -o masks.h5\n"
+          "  episim compare sir.h5 masks.h5\n"
+          "\n'episim help COMMAND' gives a command's options; 'episim --version' the version.\n",
+          stream);
+}
+
+static void print_help(Arena *arena, const Command *command) {
+    static const Option help_option[] = {
+        {.name = "help", .kind = OPTION_FLAG, .letter = 'h', .help = "show this help"}, {0}};
+    Text options = {.arena = arena};
+    options_describe(command->options, &options);
+    options_describe(help_option, &options);
+    printf("Usage: episim %s [options]\n\n%s\nOptions:\n%s\nExamples:\n%s", usage(arena, command),
+           command->description, text_string(&options), command->examples);
+}
+
+static const Command *find_command(const char *name, Error *error) {
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (text_equal(COMMANDS[i]->name, name)) {
+            return COMMANDS[i];
+        }
+        suggestion_offer(&suggestion, COMMANDS[i]->name);
+    }
+    suggestion_offer(&suggestion, "help");
+    suggestion_offer(&suggestion, "--help");
+    suggestion_offer(&suggestion, "--version");
+    error_record(error, STATUS_INPUT, (Place){0}, "unknown command '%s'", name);
+    if (strstr(name, ".yaml") || strstr(name, ".yml")) {
+        error_record_hint(error, "did you mean 'episim run %s'?", name);
+    } else {
+        error_record_hint(error, "the command comes first; 'episim --help' lists them");
+        error_suggest(error, &suggestion);
+    }
+    return NULL;
+}
+
+static bool is_help(const char *word) {
+    return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+static bool asks_for_help(Words words) {
+    for (size_t i = 0; i < words.count && !text_equal(words.items[i], "--"); i++) {
+        if (is_help(words.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_shell_word(Text *line, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=.,:/@%";
+    if (word[0] && word[strspn(word, plain)] == '\0') {
+        text_printf(line, " %s", word);
+        return;
+    }
+    text_add(line, " '");
+    for (; *word; word++) {
+        text_printf(line, *word == '\'' ? "'\\%c'" : "%c", *word);
+    }
+    text_add(line, "'");
+}
+
+static const char *command_line(Arena *arena, const Command *command, Words words) {
+    Text line = {.arena = arena};
+    text_printf(&line, "episim %s", command->name);
+    for (size_t i = 0; i < words.count; i++) {
+        add_shell_word(&line, words.items[i]);
+    }
+    return text_string(&line);
+}
+
+static bool check_operands(Arena *arena, const Command *command, Words operands, Error *error) {
+    if (operands.count > command->max_operands) {
+        error_record(error, STATUS_INPUT, (Place){0}, "unexpected argument '%s'",
+                     operands.items[command->max_operands]);
+    } else if (operands.count < command->min_operands) {
+        error_record(error, STATUS_INPUT, (Place){0}, "'%s' needs %s", command->name,
+                     command->operands);
+    } else {
+        return true;
+    }
+    return error_hint(error, "usage: episim %s [options]", usage(arena, command));
+}
+
+static bool invoke(Arena *arena, const Command *command, Words words, Error *error) {
+    Invocation invocation = {.arena = arena,
+                             .settings = arena_alloc(arena, 1, command->settings_size),
+                             .line = command_line(arena, command, words)};
+    if (!options_parse(arena, command->options, words, invocation.settings, &invocation.operands,
+                       error)) {
+        if (!error->hint[0]) {
+            error_record_hint(error, "'episim help %s' lists the options", command->name);
+        }
+        return false;
+    }
+    return check_operands(arena, command, invocation.operands, error) &&
+           command->run(&invocation, error);
+}
+
+static bool dispatch(Arena *arena, const char *name, Words words, Error *error) {
+    if (text_equal(name, "--version") || text_equal(name, "-V") || text_equal(name, "version")) {
+        puts("episim " EPISIM_VERSION);
+        return true;
+    }
+    const bool is_help_command = is_help(name) || text_equal(name, "help");
+    if (is_help_command && (words.count == 0 || asks_for_help(words))) {
+        print_overview(stdout);
+        return true;
+    }
+    const Command *command = find_command(is_help_command ? words.items[0] : name, error);
+    if (command && (is_help_command || asks_for_help(words))) {
+        print_help(arena, command);
+        return true;
+    }
+    return command && invoke(arena, command, words, error);
+}
+
+// A reader that has seen enough, as `head` has, is not a failure.
+static bool flush_output(Error *error) {
+    const bool flushed = fflush(stdout) == 0;
+    const char *cause = flushed ? "a write failed" : strerror(errno);
+    if ((flushed && !ferror(stdout)) || signals_pipe_closed()) {
+        return true;
+    }
+    return error_set(error, STATUS_FAILURE, "cannot write to standard output: %s", cause);
+}
+
+static void exit_out_of_memory(void) {
+    fputs("episim: error: out of memory\n", stderr);
+    _exit(STATUS_FAILURE);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_INPUT;
+    }
+    signals_start();
+    arena_on_exhaustion(exit_out_of_memory);
+    Arena arena = {0};
+    Error error = {0};
+    const Words words = {.items = (const char **)argv + 2, .count = (size_t)argc - 2};
+    const bool succeeded = dispatch(&arena, argv[1], words, &error);
+    const bool flushed = flush_output(&error);
+    arena_free(&arena);
+    if (succeeded && flushed) {
+        return STATUS_OK;
+    }
+    if (error.message[0]) {
+        terminal_error(&error);
+    }
+    return (int)error.status;
+}
