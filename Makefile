@@ -1,11 +1,14 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PACKAGES := OpenCL hdf5 yaml-0.1
 
 # Contraction would make the host's results depend on its processor.
 PROJECT_CFLAGS := -std=c11 -Wall -Wextra -ffp-contract=off -D_XOPEN_SOURCE=700 -Isrc -Ikernels \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-PROJECT_LIBS := $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 KERNELS := $(sort $(shell find kernels -name '*.cl'))
@@ -13,7 +16,19 @@ CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(BUILD)/kernels.o
 DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
 
-.PHONY: all drivers clean
+SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all
+# Oclgrind preloads its library ahead of the sanitizer's, and NVIDIA's driver maps the shadow gap.
+SANITIZE_ENVIRONMENT := \
+	ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0:allocator_may_return_null=1:exitcode=99 \
+	UBSAN_OPTIONS=print_stacktrace=1:exitcode=99 \
+	LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0'
+PIP_INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check
+PYTEST := .venv/bin/python -m pytest -n $(JOBS) $(PYTEST_FLAGS)
+# A second make sees the packages that this one has just installed.
+REMAKE = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: all drivers demo test lint sanitize clean check-packages print-cflags
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -31,7 +46,7 @@ $(BUILD)/core.a: $(CORE_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -41,6 +56,39 @@ $(BUILD)/kernels.c: scripts/embed.sh $(KERNELS)
 
 $(BUILD)/kernels.o: $(BUILD)/kernels.c
 	$(CC) -Isrc $(CFLAGS) -c -o $@ $<
+
+check-packages:
+	@scripts/install-deps.sh --check build
+
+print-cflags:
+	@echo $(PROJECT_CFLAGS) $(CPPFLAGS)
+
+# If only PoCL cannot be installed, another driver may still serve.
+demo:
+	@scripts/install-deps.sh build run || scripts/install-deps.sh --check build 2>/dev/null
+	$(MAKE) $(REMAKE) all
+	$(BUILD)/episim run models/sir.yaml --replicas 10000
+
+test:
+	@scripts/install-deps.sh build run test
+	$(MAKE) $(REMAKE) all drivers .venv/installed
+	EPISIM_BUILD=$(BUILD) $(PYTEST)
+
+lint:
+	@scripts/install-deps.sh build test lint
+	$(MAKE) $(REMAKE) .venv/installed
+	scripts/lint.sh
+
+sanitize:
+	@scripts/install-deps.sh build run test
+	$(MAKE) $(REMAKE) all drivers .venv/installed BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)'
+	EPISIM_BUILD=$(BUILD)/sanitize $(SANITIZE_ENVIRONMENT) $(PYTEST) -m 'not slow and not unsanitized'
+
+# A Python too old or too new for the pinned versions gets those that it can have.
+.venv/installed: tests/requirements.txt
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) -r $< || $(PIP_INSTALL) $$(sed '/^#/d; s/==.*//' $<)
+	touch $@
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,93 @@
+#!/bin/sh
+# Installs the system packages that are missing, on Debian and Ubuntu; elsewhere, lists them.
+# Usage: install-deps.sh [--check] GROUP...     Groups: build, run, test, lint.
+# With --check it only lists what is missing.
+set -eu
+
+has() { command -v "$1" >/dev/null; }
+has_library() { ${PKG_CONFIG:-pkg-config} --exists "$1"; }
+has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -x c - >/dev/null; }
+has_pocl() { grep -qs pocl /etc/OpenCL/vendors/*.icd; }
+has_venv() { ${PYTHON:-python3} -c 'import ensurepip'; }
+
+# need PACKAGE DESCRIPTION PROBE...
+need() {
+    package=$1
+    description=$2
+    shift 2
+    if ! "$@" 2>/dev/null; then
+        packages="$packages $package"
+        report="$report$(printf '\n  %-22s%s' "$package" "$description")"
+    fi
+}
+
+need_group() {
+    case $1 in
+    build)
+        need build-essential 'a C11 compiler and the C library' has_header stdio.h
+        need pkg-config 'pkg-config' has "${PKG_CONFIG:-pkg-config}"
+        need ocl-icd-opencl-dev 'the OpenCL loader and headers' has_library OpenCL
+        need libhdf5-dev 'HDF5, with headers' has_library hdf5
+        need libyaml-dev 'LibYAML, with headers' has_library yaml-0.1
+        need librandom123-dev 'the Random123 headers' has_header Random123/philox.h
+        ;;
+    run)
+        need pocl-opencl-icd 'PoCL, the OpenCL driver for CPUs' has_pocl
+        ;;
+    test)
+        need python3-venv 'Python 3 with venv' has_venv
+        need oclgrind 'Oclgrind' has oclgrind
+        need netcdf-bin 'ncdump, from netCDF' has ncdump
+        ;;
+    lint)
+        need clang-format 'clang-format' has clang-format
+        need clang-tidy 'clang-tidy' has clang-tidy
+        ;;
+    *)
+        echo "install-deps.sh: unknown group '$1'" >&2
+        exit 2
+        ;;
+    esac
+}
+
+find_missing() {
+    packages=
+    report=
+    for group in "$@"; do
+        need_group "$group"
+    done
+}
+
+give_up() {
+    echo "These are missing (with their names on Debian and Ubuntu):$report" >&2
+    if has apt-get; then
+        echo "Install them with: sudo apt-get install$packages" >&2
+    else
+        echo "Install them with your system's package manager or its modules." >&2
+    fi
+    exit 1
+}
+
+apt_get() {
+    if [ "$(id -u)" = 0 ]; then
+        DEBIAN_FRONTEND=noninteractive apt-get "$@"
+    else
+        has sudo && sudo env DEBIAN_FRONTEND=noninteractive apt-get "$@"
+    fi
+}
+
+may_install=true
+if [ "${1:-}" = --check ]; then
+    may_install=false
+    shift
+fi
+
+find_missing "$@"
+if [ -n "$packages" ] && $may_install && has apt-get; then
+    echo "Installing:$packages"
+    # One unreachable repository need not stop the installation.
+    apt_get update -qq || true
+    apt_get install -y -qq --no-install-recommends $packages || give_up
+    find_missing "$@"
+fi
+[ -z "$packages" ] || give_up
