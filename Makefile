@@ -11,7 +11,7 @@ PROJECT_CFLAGS := -std=c11 -Wall -Wextra -ffp-contract=off -D_XOPEN_SOURCE=700 -
 PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
-KERNELS := $(sort $(shell find kernels -name '*.cl'))
+KERNELS := $(sort $(shell find kernels -name '*.cl')) $(BUILD)/kernels/random123.cl
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(BUILD)/kernels.o
 DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
@@ -49,6 +49,12 @@ $(BUILD)/core.a: $(CORE_OBJECTS)
 $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The system's Random123, flattened into OpenCL C because a device is given a single source.
+$(BUILD)/kernels/random123.cl:
+	@mkdir -p $(@D)
+	echo '#include <Random123/philox.h>' | $(CC) $(CPPFLAGS) -E -P -undef -D__OPENCL_VERSION__=120 \
+		-DR123_USE_PHILOX_64BIT=0 '-DR123_STATIC_INLINE=static inline' -x c -o $@ -
 
 $(BUILD)/kernels.c: scripts/embed.sh $(KERNELS)
 	@mkdir -p $(@D)

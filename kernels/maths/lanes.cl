@@ -1,0 +1,115 @@
+// The number types of a program, as scalars and as vectors of WIDTH lanes. prelude_add defines
+// WIDTH and SINGLE. The host includes this file as C, with one lane in double precision.
+//
+//     real   vreal   the floating-point type
+//     word   vword   the unsigned integer of the same size
+//     mask   vmask   what a comparison gives: use it with ?:, &&, || and !, never as a number
+//
+// Results have the same bits everywhere as long as code keeps to correctly rounded operations.
+
+#ifdef __OPENCL_C_VERSION__
+#pragma OPENCL FP_CONTRACT OFF
+#define CONSTANT __constant
+#define TABLE_POINTER __constant scalar *
+#define UNROLLED _Pragma("unroll")
+#else
+#define CONSTANT static const
+#define TABLE_POINTER const scalar *
+#define UNROLLED
+#endif
+
+// For functions whose call would cost as much as their body, or whose arguments are constants.
+#define INLINED __attribute__((always_inline))
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+
+#if SINGLE
+#define REAL_TYPE float
+#define WORD_TYPE uint
+#define MASK_TYPE int
+#define REAL(literal) JOIN(literal, f)
+#define BY_PRECISION(wide, narrow) (narrow)
+#else
+#ifdef __OPENCL_C_VERSION__
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define REAL_TYPE double
+#define WORD_TYPE ulong
+#define MASK_TYPE long
+#define REAL(literal) literal
+#define BY_PRECISION(wide, narrow) (wide)
+#endif
+
+#define REAL_EPSILON BY_PRECISION(0x1p-52, 0x1p-23f)
+#define REAL_MIN BY_PRECISION(0x1p-1022, 0x1p-126f)
+#define REAL_INFINITY ((REAL_TYPE)INFINITY)
+// Devices differ in the NaN that arithmetic makes, so every function here returns this one.
+#define REAL_NAN JOIN(as_, REAL_TYPE)(BY_PRECISION(0x7FF8000000000000UL, 0x7FC00000U))
+// Every whole number up to this one is a real.
+#define COUNT_LIMIT BY_PRECISION(0x1p53, 0x1p24f)
+
+#define FRACTION_BITS BY_PRECISION(52, 23)
+#define EXPONENT_BIAS BY_PRECISION(1023, 127)
+#define EXPONENT_FIELD BY_PRECISION(0x7FF0000000000000UL, 0x7F800000U)
+#define SIGN_BIT BY_PRECISION(0x8000000000000000UL, 0x80000000U)
+#define ONE_BITS BY_PRECISION(0x3FF0000000000000UL, 0x3F800000U)
+// Just under the square root of 1/2, where logarithms split their argument.
+#define ROOT_HALF_BITS BY_PRECISION(0x3FE6A09E00000000UL, 0x3F3504F3U)
+#define LN2 REAL(0.6931471805599453094)
+
+typedef REAL_TYPE real;
+typedef WORD_TYPE word;
+typedef int mask;
+// A real that stays one number in the vector form of a file.
+typedef REAL_TYPE scalar;
+
+#define real_to_bits(x) JOIN(as_, WORD_TYPE)(x)
+#define real_from_bits(w) JOIN(as_, REAL_TYPE)(w)
+#define real_from_word(w) ((real)(w))
+// Quicker, for a word whose top bit is clear.
+#define real_from_small(w) ((real)(MASK_TYPE)(w))
+#define word_from_real(x) ((word)(x))
+#define mask_any(m) (m)
+
+#if WIDTH == 1
+typedef real vreal;
+typedef word vword;
+typedef mask vmask;
+
+#define vreal_to_bits(x) real_to_bits(x)
+#define vreal_from_bits(w) real_from_bits(w)
+#define vreal_from_word(w) real_from_word(w)
+#define vreal_from_small(w) real_from_small(w)
+#define vword_from_real(x) word_from_real(x)
+#define vload_real(p) (*(p))
+#define vstore_real(x, p) (*(p) = (x))
+#define vany(m) (m)
+#else
+#define LANES(name) JOIN(name, WIDTH)
+typedef LANES(REAL_TYPE) vreal;
+typedef LANES(WORD_TYPE) vword;
+typedef LANES(MASK_TYPE) vmask;
+
+#define vreal_to_bits(x) LANES(JOIN(as_, WORD_TYPE))(x)
+#define vreal_from_bits(w) LANES(JOIN(as_, REAL_TYPE))(w)
+#define vreal_from_word(w) LANES(JOIN(convert_, REAL_TYPE))(w)
+#define vreal_from_small(w) vreal_from_word(LANES(JOIN(as_, MASK_TYPE))(w))
+#define vword_from_real(x) LANES(JOIN(convert_, WORD_TYPE))(x)
+// `p` points to WIDTH scalars in any address space, and needs only their alignment.
+#define vload_real(p) LANES(vload)(0, p)
+#define vstore_real(x, p) LANES(vstore)(x, 0, p)
+
+// Whether the mask holds in some lane. PoCL's `any` looks at the lanes one by one.
+static inline INLINED int vany(vmask m) {
+#if defined(__clang_major__) && __clang_major__ >= 14 &&                                           \
+    (defined(__x86_64__) || defined(__aarch64__))
+    return __builtin_reduce_or(m) < 0;
+#else
+    return any(m);
+#endif
+}
+#endif
+
+#define vload_word(p) vload_real(p)
+#define vstore_word(w, p) vstore_real(w, p)
+#define vmask_any(m) vany(m)

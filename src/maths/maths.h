@@ -1,0 +1,18 @@
+// Elementary functions on the host, with the very bits that a device gives in double precision.
+// docs/random-numbers.md states their accuracy.
+#ifndef EPISIM_MATHS_MATHS_H
+#define EPISIM_MATHS_MATHS_H
+
+double maths_log(double x);
+double maths_log10(double x);
+double maths_log1p(double x);
+double maths_exp(double x);
+double maths_expm1(double x);
+double maths_sin(double x); // NaN beyond 2^46, and so is the cosine
+double maths_cos(double x);
+double maths_tanh(double x);
+double maths_pow(double x, double y);
+double maths_mod(double x, double y); // has the sign of y; NaN if y is 0
+double maths_round(double x);         // halves go away from zero
+
+#endif

@@ -1,0 +1,36 @@
+// The devices' maths (kernels/maths/) compiled as C, with one lane in double precision. It brings
+// many short names with it, so most code should use maths/maths.h.
+#ifndef EPISIM_MATHS_PORTABLE_H
+#define EPISIM_MATHS_PORTABLE_H
+
+#include <Random123/philox.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define WIDTH 1
+#define SINGLE 0
+#define ulong uint64_t
+#define uint uint32_t
+
+static inline uint64_t as_uint64_t(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static inline double as_double(uint64_t bits) {
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+// Each file needs the ones before it.
+// clang-format off
+#include "maths/lanes.cl"
+#include "maths/philox.cl"
+#include "maths/waiting.cl"
+#include "maths/functions.cl"
+// clang-format on
+
+#endif
