@@ -28,6 +28,7 @@ CONSTANT scalar ep_wait_table[] = {0.999999974f,  -0.499999964f, 0.33334194f,
                                    0.149778543f,  -0.142686011f, 0.0853107517f};
 
 static inline INLINED real ep_choice(word a, word b) {
+    (void)b;
     return real_from_small(a >> 8) * 0x1p-24f;
 }
 

@@ -38,7 +38,7 @@ static Verdict judge(Arena *arena, const DeviceInfo *info, Precision precision) 
     }
     Error error;
     Device *device = device_open(info, &error);
-    const bool passed = device != NULL;
+    const bool passed = device && selftest_run(device, precision, &error);
     if (device) {
         verdict.self_test = passed ? "passed" : "failed";
     }

@@ -60,7 +60,7 @@ typedef struct {
 
 // Queues `items` work-items in groups of `group`, and does not wait. `items` is rounded up to whole
 // groups, so the kernel must ignore the excess; no items is no work. A group of 0 lets the driver
-// choose (PoCL compiles the kernel anew for each size, so prefer a fixed one).
+// choose.
 bool kernel_launch(Kernel *kernel, size_t items, size_t group, Arguments arguments, Error *error);
 // The largest group that this kernel can run in.
 size_t kernel_max_group(const Kernel *kernel);

@@ -24,11 +24,11 @@ static const char *device_string(Arena *arena, cl_device_id id, cl_device_info q
     return text;
 }
 
-static const char *platform_name(Arena *arena, cl_platform_id id) {
+static const char *platform_string(Arena *arena, cl_platform_id id, cl_platform_info query) {
     size_t length = 0;
-    clGetPlatformInfo(id, CL_PLATFORM_NAME, 0, NULL, &length);
+    clGetPlatformInfo(id, query, 0, NULL, &length);
     char *text = ARENA_NEW(arena, char, length + 1);
-    clGetPlatformInfo(id, CL_PLATFORM_NAME, length, text, NULL);
+    clGetPlatformInfo(id, query, length, text, NULL);
     return text;
 }
 
@@ -78,7 +78,10 @@ static DeviceInfo describe(Arena *arena, cl_platform_id platform, cl_device_id i
     clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info.max_group, &info.max_group,
                     NULL);
     copy_trimmed(info.name, sizeof info.name, device_string(arena, id, CL_DEVICE_NAME));
-    copy_trimmed(info.platform, sizeof info.platform, platform_name(arena, platform));
+    copy_trimmed(info.platform, sizeof info.platform,
+                 platform_string(arena, platform, CL_PLATFORM_NAME));
+    copy_trimmed(info.platform_version, sizeof info.platform_version,
+                 platform_string(arena, platform, CL_PLATFORM_VERSION));
     copy_trimmed(info.driver, sizeof info.driver, device_string(arena, id, CL_DRIVER_VERSION));
     copy_trimmed(info.language, sizeof info.language,
                  device_string(arena, id, CL_DEVICE_OPENCL_C_VERSION));
@@ -118,11 +121,12 @@ static bool explain_no_driver(Error *error) {
 static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {
     Text names = {.arena = arena};
     for (size_t i = 0; i < platforms.count; i++) {
-        text_printf(&names, "%s%s", i ? ", " : "", platform_name(arena, platforms.items[i]));
+        text_printf(&names, "%s%s", i ? ", " : "",
+                    platform_string(arena, platforms.items[i], CL_PLATFORM_NAME));
     }
     error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver offers a device (found: %s)",
                  text_string(&names));
-    if (strstr(text_string(&names), "Portable Computing Language")) {
+    if (strstr(text_string(&names), POCL_PLATFORM)) {
         return error_hint(error, "PoCL offers none when it cannot create its cache folder; set "
                                  "POCL_CACHE_DIR to a folder that you can write to");
     }
@@ -131,6 +135,8 @@ static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {
 }
 
 bool device_list(Arena *arena, DeviceList *list, Error *error) {
+    // Otherwise PoCL compiles a kernel again for each size of launch, and again for its binary.
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
     const Platforms platforms = loader_platforms(arena);
     DeviceInfos devices = {0};
     for (size_t i = 0; i < platforms.count; i++) {

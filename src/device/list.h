@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/precision.h"
 
+#define POCL_PLATFORM "Portable Computing Language"
+
 // In the order of preference.
 typedef enum { DEVICE_GPU, DEVICE_ACCELERATOR, DEVICE_CPU } DeviceType;
 
@@ -14,7 +16,7 @@ typedef enum { DEVICE_GPU, DEVICE_ACCELERATOR, DEVICE_CPU } DeviceType;
 typedef struct {
     size_t index; // in the list
     DeviceType type;
-    char name[256], platform[256], driver[256];
+    char name[256], platform[256], platform_version[256], driver[256];
     char language[256]; // such as "OpenCL C 1.2 PoCL"
     uint32_t compute_units, megahertz;
     uint64_t memory, largest_buffer, local_memory; // bytes
@@ -36,10 +38,12 @@ typedef struct {
 } DeviceList;
 
 // Every device of every platform. Having none is an error that says what to install or set. The
-// first call in a process may briefly change the environment, so make it before starting threads.
+// first call in a process changes the environment, so make it before starting threads.
 bool device_list(Arena *arena, DeviceList *list, Error *error);
 
 const char *device_type_name(DeviceType type); // "gpu", "accelerator" or "cpu"
+
+bool device_is_pocl(const DeviceInfo *info);
 
 // Why the device cannot compute in this precision, such as "no double precision"; NULL if it can.
 const char *device_obstacle(const DeviceInfo *info, Precision precision);

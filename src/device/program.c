@@ -1,3 +1,4 @@
+#include "device/cache.h"
 #include "device/opencl.h"
 
 // Without -w, PoCL prints a count of warnings on standard error.
@@ -24,14 +25,64 @@ static bool compile(Device *device, cl_program handle, Error *error) {
     return opencl_check(device, code, "compile the kernels", error);
 }
 
-Program *program_build(Device *device, const char *source, Error *error) {
+static cl_program build_source(Device *device, const char *source, Error *error) {
     cl_int code = CL_SUCCESS;
     cl_program handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
     if (!opencl_check(device, code, "create a program", error)) {
         return NULL;
     }
     VECTOR_PUSH(&device->arena, device->programs, handle);
-    if (!compile(device, handle, error)) {
+    return compile(device, handle, error) ? handle : NULL;
+}
+
+// NULL if there is none, or if the driver refuses it.
+static cl_program load_binary(Device *device, const CacheEntry *entry) {
+    const Bytes binary = cache_read(entry);
+    if (!binary.data) {
+        return NULL;
+    }
+    cl_device_id id = device->info.device_id;
+    const unsigned char *data = binary.data;
+    cl_program handle =
+        clCreateProgramWithBinary(device->context, 1, &id, &binary.length, &data, NULL, NULL);
+    if (!handle) {
+        return NULL;
+    }
+    VECTOR_PUSH(&device->arena, device->programs, handle);
+    Error refusal;
+    return compile(device, handle, &refusal) ? handle : NULL;
+}
+
+static void save_binary(cl_program handle, const CacheEntry *entry) {
+    size_t length = 0;
+    clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL);
+    unsigned char *data = ARENA_NEW(entry->arena, unsigned char, length);
+    if (length > 0 &&
+        clGetProgramInfo(handle, CL_PROGRAM_BINARIES, sizeof data, &data, NULL) == CL_SUCCESS) {
+        cache_write(entry, (Bytes){data, length});
+    }
+}
+
+// PoCL has a cache too, but preprocesses the source to find it there, which takes 0.1 s.
+static cl_program build_cached(Device *device, const char *source, Error *error) {
+    Arena arena = {0};
+    const CacheEntry entry =
+        cache_entry(&arena, &device->info, build_options(&device->info), source);
+    cl_program handle = load_binary(device, &entry);
+    if (!handle) {
+        handle = build_source(device, source, error);
+        if (handle) {
+            save_binary(handle, &entry);
+        }
+    }
+    arena_free(&arena);
+    return handle;
+}
+
+Program *program_build(Device *device, const char *source, Error *error) {
+    cl_program handle = device_is_pocl(&device->info) ? build_cached(device, source, error)
+                                                      : build_source(device, source, error);
+    if (!handle) {
         return NULL;
     }
     Program *program = ARENA_NEW(&device->arena, Program, 1);

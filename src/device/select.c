@@ -10,6 +10,10 @@ const char *device_type_name(DeviceType type) {
     return names[type];
 }
 
+bool device_is_pocl(const DeviceInfo *info) {
+    return text_equal(info->platform, POCL_PLATFORM);
+}
+
 const char *device_obstacle(const DeviceInfo *info, Precision precision) {
     if (!info->available) {
         return "its driver marks it as unavailable";
@@ -63,9 +67,8 @@ static bool matches(const DeviceInfo *info, const char *choice) {
     if (is_index(choice)) {
         return strtoul(choice, NULL, 10) == info->index;
     }
-    const bool is_pocl = contains(info->platform, "Portable Computing Language");
     return choice[0] && (contains(info->name, choice) || contains(info->platform, choice) ||
-                         (is_pocl && strcasecmp(choice, "pocl") == 0));
+                         (device_is_pocl(info) && strcasecmp(choice, "pocl") == 0));
 }
 
 // By type; then a card with its own memory before an integrated one; then by size and clock.

@@ -4,7 +4,10 @@
 
 #include "device/device.h"
 
-// The error names the operation that the device got wrong.
+// The error names the operation that the device got wrong. A pass is remembered in the cache.
 bool selftest_run(Device *device, Precision precision, Error *error);
+
+// Denormals are optional in single precision, so a device that admits to lacking them still passes.
+bool selftest_waives_denormals(const DeviceInfo *info, Precision precision);
 
 #endif

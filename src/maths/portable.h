@@ -1,15 +1,19 @@
-// The devices' maths (kernels/maths/) compiled as C, with one lane in double precision. It brings
-// many short names with it, so most code should use maths/maths.h.
+// The devices' maths (kernels/maths/) compiled as C, with one lane, in double precision unless
+// SINGLE is defined as 1. It brings many short names with it, so most code should use
+// maths/maths.h.
 #ifndef EPISIM_MATHS_PORTABLE_H
 #define EPISIM_MATHS_PORTABLE_H
 
 #include <Random123/philox.h>
-#include <math.h>
 #include <stdint.h>
 #include <string.h>
+#include <tgmath.h>
+#undef I
 
 #define WIDTH 1
+#ifndef SINGLE
 #define SINGLE 0
+#endif
 #define ulong uint64_t
 #define uint uint32_t
 
@@ -21,6 +25,18 @@ static inline uint64_t as_uint64_t(double x) {
 
 static inline double as_double(uint64_t bits) {
     double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+static inline uint32_t as_uint32_t(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static inline float as_float(uint32_t bits) {
+    float x;
     memcpy(&x, &bits, sizeof x);
     return x;
 }

@@ -1,0 +1,104 @@
+// A file holds a checksum of its key and value, and then the value. Its name is a hash of the key.
+#include "device/cache.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/version.h"
+
+enum { LARGEST_FILE = 256 << 20 };
+
+// With these a user makes a driver compile the same source differently.
+static const char *const COMPILER_VARIABLES[] = {
+    "POCL_EXTRA_BUILD_FLAGS",       "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME",
+    "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_BUILD_OPTIONS",  "OCLGRIND_BUILD_OPTIONS",
+};
+
+static const char *cache_folder(Arena *arena) {
+    const char *caches = getenv("XDG_CACHE_HOME");
+    if (caches && caches[0] == '/') {
+        return text_format(arena, "%s/episim", caches);
+    }
+    const char *home = getenv("HOME");
+    return home && home[0] == '/' ? text_format(arena, "%s/.cache/episim", home) : NULL;
+}
+
+CacheEntry cache_entry(Arena *arena, const DeviceInfo *info, const char *topic,
+                       const char *source) {
+    Text key = {.arena = arena};
+    text_printf(&key, EPISIM_VERSION "\n%s\n%s\n%s\n%s\n%s\n", info->platform,
+                info->platform_version, info->name, info->driver, topic);
+    for (size_t i = 0; i < COUNT_OF(COMPILER_VARIABLES); i++) {
+        const char *value = getenv(COMPILER_VARIABLES[i]);
+        text_printf(&key, "%s\n", value ? value : "");
+    }
+    text_add(&key, source);
+    CacheEntry entry = {.arena = arena, .key = text_string(&key)};
+    const char *folder = cache_folder(arena);
+    if (folder) {
+        entry.path =
+            text_format(arena, "%s/%016" PRIx64, folder, hash_bytes(0, key.bytes, key.length));
+    }
+    return entry;
+}
+
+// Its seed differs from the name's, so it also tells apart two keys that share a name.
+static uint64_t checksum(const CacheEntry *entry, Bytes value) {
+    return hash_bytes(hash_bytes(1, entry->key, strlen(entry->key)), value.data, value.length);
+}
+
+static Bytes read_value(const CacheEntry *entry, FILE *file) {
+    struct stat status;
+    uint64_t stored = 0;
+    if (fstat(fileno(file), &status) != 0 || status.st_size > LARGEST_FILE ||
+        status.st_size < (off_t)sizeof stored || fread(&stored, sizeof stored, 1, file) != 1) {
+        return (Bytes){0};
+    }
+    const size_t length = (size_t)status.st_size - sizeof stored;
+    char *data = ARENA_NEW(entry->arena, char, length + 1);
+    const Bytes value = {data, fread(data, 1, length, file)};
+    return checksum(entry, value) == stored ? value : (Bytes){0};
+}
+
+Bytes cache_read(const CacheEntry *entry) {
+    FILE *file = entry->path ? fopen(entry->path, "rb") : NULL;
+    if (!file) {
+        return (Bytes){0};
+    }
+    const Bytes value = read_value(entry, file);
+    fclose(file);
+    return value;
+}
+
+// Private to the user, because the files hold code that will be run.
+static void make_parents(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+// Renamed into place, so that runs at the same time never see half an entry.
+void cache_write(const CacheEntry *entry, Bytes value) {
+    if (!entry->path) {
+        return;
+    }
+    char *draft = text_format(entry->arena, "%s.XXXXXX", entry->path);
+    make_parents(draft);
+    const int file = mkstemp(draft);
+    if (file < 0) {
+        return;
+    }
+    const uint64_t sum = checksum(entry, value);
+    const bool written = write(file, &sum, sizeof sum) == (ssize_t)sizeof sum &&
+                         write(file, value.data, value.length) == (ssize_t)value.length;
+    if (close(file) != 0 || !written || rename(draft, entry->path) != 0) {
+        unlink(draft);
+    }
+}

@@ -1,0 +1,14 @@
+#include "ensemble/selftest_single.h"
+
+#define SINGLE 1
+#include "maths/portable.h"
+
+#include "selftest.cl"
+
+void selftest_single_answer(uint64_t seed, uint32_t index, uint64_t *answers) {
+    word narrow[CHECK_COUNT];
+    selftest_answer(seed, index, narrow);
+    for (int check = 0; check < CHECK_COUNT; check++) {
+        answers[check] = narrow[check];
+    }
+}
