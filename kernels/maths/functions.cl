@@ -38,6 +38,12 @@ static inline INLINED ep_pair ep_pair_product(ep_pair a, real high, real low) {
     return product;
 }
 
+// A polynomial of an even number of terms, as two halves that a processor works on together.
+static inline INLINED real ep_split_polynomial(real x, TABLE_POINTER coefficients, int count) {
+    return fma(x, ep_polynomial(x * x, coefficients + 1, count / 2, 2),
+               ep_polynomial(x * x, coefficients, count / 2, 2));
+}
+
 // A NaN stays one.
 static inline INLINED real ep_clamp(real x, real low, real high) {
     return x < low ? low : x > high ? high : x;
@@ -72,7 +78,7 @@ static inline INLINED real ep_log_limits(real x, real logarithm) {
 static inline INLINED real ep_log_plus(real x, real small) {
     real k, f = ep_log_reduce(x, &k);
     real s = f / (REAL(2.0) + f), z = s * s;
-    real series = ep_polynomial(z, ep_inverse_odds, BY_PRECISION(10, 4), 1);
+    real series = ep_split_polynomial(z, ep_inverse_odds, BY_PRECISION(10, 4));
     real rest = fma(s, fma(z + z, series, -f), fma(k, (real)LN2_LOW, small));
     return fma(k, (real)LN2, f + rest);
 }
@@ -116,7 +122,7 @@ static inline INLINED ep_pair ep_exp_reduce(real x, real small, real *exponent) 
     real k = fma(x, (real)REAL(1.4426950408889634), (real)ROUNDER) - ROUNDER;
     real leading = fma(k, (real)-LN2, x), trailing = fma(k, (real)-LN2_LOW, small);
     real r = leading + trailing, lost = (leading - r) + trailing;
-    real series = ep_polynomial(r, ep_inverse_factorials + 2, BY_PRECISION(12, 7), 1);
+    real series = ep_split_polynomial(r, ep_inverse_factorials + 2, BY_PRECISION(12, 6));
     ep_pair result = {r, fma(r, fma(r, series, lost), lost)};
     *exponent = k;
     return result;

@@ -56,9 +56,12 @@ static inline INLINED void philox_rounds(ulong seed, WIDE_TYPE *c) {
         key0 += 0x9E3779B9UL;
         key1 += 0xBB67AE85UL;
     }
+    // This is LOW_HALF, since seed (seed + 1) is even. A compiler that sees the constant merges the
+    // caller's shifts into the last round, and ends up with 64-bit multiplications.
+    ulong low_half = LOW_HALF + (seed * (seed + 1) & 1);
     UNROLLED
     for (int i = 0; i < 4; i++)
-        c[i] &= LOW_HALF;
+        c[i] &= low_half;
 }
 
 static inline INLINED vRandomBlock vep_philox(ulong seed, vword c0, vword c1, vword c2, vword c3) {

@@ -15,6 +15,8 @@ static const struct {
     unsigned scalar_parts, vector_parts; // the flags that ask for each form
 } optional_files[] = {
     {"maths/functions.cl", ANY_PART, ANY_PART},
+    {"maths/streams.cl", PRELUDE_SAMPLERS, PRELUDE_VECTOR_SAMPLERS},
+    {"maths/counts.cl", PRELUDE_SAMPLERS, PRELUDE_VECTOR_SAMPLERS},
 };
 
 static bool has_vector_form(const char *name) {

@@ -47,6 +47,8 @@ static inline float as_float(uint32_t bits) {
 #include "maths/philox.cl"
 #include "maths/waiting.cl"
 #include "maths/functions.cl"
+#include "maths/streams.cl"
+#include "maths/counts.cl"
 // clang-format on
 
 #endif
