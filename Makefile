@@ -34,13 +34,20 @@ REMAKE = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 all: $(BUILD)/episim
 
-drivers: $(DRIVERS)
+drivers: $(DRIVERS) $(BUILD)/tests/fake_icd.so
 
 $(BUILD)/episim: $(CLI_OBJECTS) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
 
 $(BUILD)/tests/drivers/%: $(BUILD)/tests/drivers/%.o $(BUILD)/core.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(PROJECT_LIBS)
+
+$(BUILD)/tests/drivers/frame: $(patsubst %,$(BUILD)/src/cli/%.o,options option_value signals terminal)
+
+# -Bsymbolic keeps its calls from going back to the loader's functions of the same name.
+$(BUILD)/tests/fake_icd.so: tests/fake_icd.c | check-packages
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $<
 
 $(BUILD)/core.a: $(CORE_OBJECTS)
 	rm -f $@
