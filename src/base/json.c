@@ -3,29 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-// The length of the well-formed UTF-8 sequence at `bytes`, or 0 (Unicode, table 3-7).
-static size_t sequence_length(const unsigned char *bytes) {
-    const unsigned lead = bytes[0];
-    if (lead < 0xC2 || lead > 0xF4) {
-        return lead < 0x80;
-    }
-    const size_t length = 2U + (lead >= 0xE0) + (lead >= 0xF0);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-    }
-    const unsigned start = lead << 8 | bytes[1];
-    const bool overlong = (lead == 0xE0 && start < 0xE0A0) || (lead == 0xF0 && start < 0xF090);
-    const bool surrogate = lead == 0xED && start >= 0xEDA0;
-    return overlong || surrogate || start >= 0xF490 ? 0 : length;
-}
+#include "base/utf8.h"
 
 // File names need not be UTF-8, but JSON must be.
 static void add_quoted(Text *text, const char *string) {
     text_add(text, "\"");
     while (*string) {
-        const size_t length = sequence_length((const unsigned char *)string);
+        const size_t length = utf8_sequence_length(string);
         if (length == 0) {
             text_add(text, "\\ufffd");
         } else if (*string == '"' || *string == '\\') {

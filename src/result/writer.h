@@ -70,10 +70,12 @@ bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows,
 // the name as given.
 void result_writer_input(ResultWriter *writer, const Source *source);
 
-// Attributes. Setting one again replaces it. Text has a fixed length, and is marked as ASCII where
-// it is ASCII, as VTKHDF needs.
+// Attributes. Setting one again replaces it.
 void result_writer_set_text(ResultWriter *writer, ResultNode node, const char *name,
                             const char *value);
+// Of fixed length, as VTKHDF's Type must be. h5py gives these as bytes, so prefer text.
+void result_writer_set_ascii(ResultWriter *writer, ResultNode node, const char *name,
+                             const char *value);
 void result_writer_set_number(ResultWriter *writer, ResultNode node, const char *name,
                               double value);
 void result_writer_set_count(ResultWriter *writer, ResultNode node, const char *name,

@@ -1,0 +1,174 @@
+#define _GNU_SOURCE // NOLINT: the C library's name for the switch that gives O_TMPFILE
+#include "result/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "result/hdf.h"
+
+enum { MAX_LINKS = 40, PERMISSIONS = 0777, NEW_FILE_MODE = 0666 };
+
+bool draft_fail(const Draft *draft, const char *cause, Error *error) {
+    return error_set(error, STATUS_FAILURE, "cannot write '%s': %s", draft->shown, cause);
+}
+
+static bool is_result(const char *path) {
+    Arena arena = {0};
+    Error ignored;
+    const hid_t file = hdf_open(path, (Place){0}, &ignored);
+    const char *format = file < 0 ? NULL : hdf_read_text(file, "format", &arena);
+    const bool ours = format && text_equal(format, HDF_FORMAT);
+    hdf_close(file);
+    arena_free(&arena);
+    return ours;
+}
+
+static bool check_replaceable(const Draft *draft, const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return (errno == ENOENT && path[0]) || draft_fail(draft, strerror(errno), error);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        draft_fail(draft, S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file",
+                   error);
+        return error_hint(error, "give -o the name of a file, such as result.h5");
+    }
+    if (access(path, R_OK | W_OK) != 0) {
+        return draft_fail(draft, strerror(errno), error);
+    }
+    if (!is_result(path)) {
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "'%s' exists and is not an episim result, so it will not be overwritten",
+                     draft->shown);
+        return error_hint(error, "choose another name with -o, or remove the file");
+    }
+    return true;
+}
+
+// Ends in a slash.
+static const char *folder_of(const char *path, Arena *arena) {
+    const char *slash = strrchr(path, '/');
+    return slash ? text_copy(arena, path, (size_t)(slash - path) + 1) : "./";
+}
+
+// Unlike realpath, it follows a link to a file that does not exist yet.
+static const char *follow_links(const char *path, Arena *arena) {
+    char link[PATH_MAX];
+    for (int i = 0; i < MAX_LINKS; i++) {
+        const ssize_t length = readlink(path, link, sizeof link);
+        if (length <= 0) {
+            break;
+        }
+        const char *folder = link[0] == '/' ? "" : folder_of(path, arena);
+        path = text_format(arena, "%s%.*s", folder, (int)length, link);
+    }
+    return path;
+}
+
+bool draft_create(Draft *draft, const char *target, Arena *arena, Error *error) {
+    *draft = (Draft){.shown = text_format(arena, "%s", target)};
+    if (!check_replaceable(draft, target, error)) {
+        return false;
+    }
+    draft->target = follow_links(draft->shown, arena);
+    draft->folder = folder_of(draft->target, arena);
+    // Process numbers alone repeat among the machines that share a folder.
+    const double now = clock_seconds();
+    draft->path = text_format(arena, "%s.episim-%016" PRIx64 ".partial", draft->folder,
+                              hash_bytes((uint64_t)getpid(), &now, sizeof now));
+    draft->descriptor = open(draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    if (draft->descriptor < 0) {
+        const bool no_folder = errno == ENOENT;
+        draft_fail(draft, no_folder ? "its folder does not exist" : strerror(errno), error);
+        return error_hint(error, "choose another place with -o");
+    }
+    draft->is_named = true;
+    return true;
+}
+
+static ShortText path_of_descriptor(int descriptor) {
+    ShortText path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+#ifdef O_TMPFILE
+static bool copy_beginning(int from, int to) {
+    char bytes[4096];
+    const ssize_t length = pread(from, bytes, sizeof bytes, 0);
+    return length >= 0 && (size_t)length < sizeof bytes &&
+           pwrite(to, bytes, (size_t)length, 0) == length &&
+           lseek(to, lseek(from, 0, SEEK_CUR), SEEK_SET) >= 0;
+}
+
+// HDF5 can only create a file by name, so the nameless one is slipped under its descriptor.
+void draft_hide(Draft *draft, int descriptor) {
+    const int hidden = open(draft->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
+    if (hidden < 0) {
+        return;
+    }
+    if (access(path_of_descriptor(hidden).text, F_OK) != 0 || !copy_beginning(descriptor, hidden) ||
+        dup3(hidden, descriptor, O_CLOEXEC) < 0) {
+        close(hidden);
+        return;
+    }
+    draft_discard(draft);
+    draft->descriptor = hidden;
+}
+#else
+void draft_hide(Draft *draft, int descriptor) {
+    (void)draft;
+    (void)descriptor;
+}
+#endif
+
+static bool ensure_named(Draft *draft) {
+    draft->is_named =
+        draft->is_named || linkat(AT_FDCWD, path_of_descriptor(draft->descriptor).text, AT_FDCWD,
+                                  draft->path, AT_SYMLINK_FOLLOW) == 0;
+    return draft->is_named;
+}
+
+// Makes the new name last. Not every file system can, and the result is in place by now.
+static void sync_folder(const char *folder) {
+    const int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+bool draft_publish(Draft *draft, Error *error) {
+    struct stat earlier;
+    if (stat(draft->target, &earlier) == 0) {
+        fchmod(draft->descriptor, earlier.st_mode & PERMISSIONS);
+    }
+    if (fsync(draft->descriptor) != 0) {
+        return draft_fail(draft, strerror(errno), error);
+    }
+    if (!check_replaceable(draft, draft->target, error)) {
+        return false;
+    }
+    if (!ensure_named(draft) || rename(draft->path, draft->target) != 0) {
+        return draft_fail(draft, strerror(errno), error);
+    }
+    draft->is_named = false;
+    sync_folder(draft->folder);
+    return true;
+}
+
+void draft_discard(Draft *draft) {
+    close(draft->descriptor);
+    if (draft->is_named) {
+        unlink(draft->path);
+    }
+    draft->is_named = false;
+}

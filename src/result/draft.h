@@ -1,0 +1,30 @@
+// A file that is written beside its target, and then takes the target's place in one step.
+#ifndef EPISIM_RESULT_DRAFT_H
+#define EPISIM_RESULT_DRAFT_H
+
+#include "base/error.h"
+
+typedef struct {
+    const char *shown;  // the target as the user named it
+    const char *target; // with symbolic links followed, so that they survive
+    const char *folder;
+    const char *path; // the draft's own
+    int descriptor;
+    bool is_named; // whether `path` exists
+} Draft;
+
+// Makes an empty file at draft->path. Refuses a target that is anything but a result that may be
+// written. End with draft_discard if it succeeds.
+bool draft_create(Draft *draft, const char *target, Arena *arena, Error *error);
+
+// Where the system can, moves the file, which is open as `descriptor`, to one without a name, so
+// that not even a killed process leaves it behind.
+void draft_hide(Draft *draft, int descriptor);
+
+bool draft_publish(Draft *draft, Error *error);
+void draft_discard(Draft *draft);
+
+// Records that the target cannot be written, and is false.
+bool draft_fail(const Draft *draft, const char *cause, Error *error);
+
+#endif

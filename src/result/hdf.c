@@ -1,0 +1,212 @@
+#include "result/hdf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Fixed-length strings are read in one piece, and a damaged file may claim any size.
+enum { MAX_STRING_BYTES = 1 << 28 };
+
+void hdf_start(void) {
+    // HDF5's exit handler crashes on a file whose closing failed, as it does on a full disk.
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+herr_t hdf_close(hid_t id) {
+    return id > 0 ? H5Idec_ref(id) : 0;
+}
+
+// The system's reason, wherever it is in the stack, says more than HDF5's innermost one.
+static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *cause) {
+    static const char mark[] = "errno = ";
+    Text *text = cause;
+    const char *number = entry->desc ? strstr(entry->desc, mark) : NULL;
+    if (number) {
+        text->length = 0;
+        text_add(text, strerror((int)strtol(number + strlen(mark), NULL, 10)));
+    } else if (depth == 0 && entry->desc) {
+        text_add(text, entry->desc);
+    }
+    return 0;
+}
+
+const char *hdf_cause(Arena *arena) {
+    Text cause = {.arena = arena};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, &cause);
+    return cause.length ? cause.bytes : "HDF5 gave no reason";
+}
+
+hid_t hdf_file_access(void) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_sec2(access);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    // Results never change in place, and many cluster file systems have no locks.
+    H5Pset_file_locking(access, false, true);
+#endif
+    return access;
+}
+
+static void explain_unopened(const char *path, Place place, Error *error) {
+    Arena arena = {0};
+    const char *cause = hdf_cause(&arena);
+    if (H5Fis_hdf5(path) > 0) {
+        error_record(error, STATUS_INPUT, place, "'%s' is damaged: %s", path, cause);
+    } else {
+        error_record(error, STATUS_INPUT, place, "'%s' is not an HDF5 file", path);
+    }
+    arena_free(&arena);
+}
+
+hid_t hdf_open(const char *path, Place place, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+        error_record(error, STATUS_INPUT, place, "cannot read '%s': %s", path, strerror(errno));
+        return H5I_INVALID_HID;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_record(error, STATUS_INPUT, place, "cannot read '%s': it is %s", path,
+                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        return H5I_INVALID_HID;
+    }
+    hdf_start();
+    const hid_t settings = hdf_file_access();
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, settings);
+    if (file < 0) {
+        explain_unopened(path, place, error);
+    }
+    hdf_close(settings);
+    return file;
+}
+
+hid_t hdf_text_type(void) {
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+static void widen(size_t rank, const size_t *sizes, hsize_t *wide) {
+    for (size_t i = 0; i < rank; i++) {
+        wide[i] = sizes[i];
+    }
+}
+
+hid_t hdf_space(size_t rank, const size_t *sizes) {
+    hsize_t wide[RESULT_MAX_RANK] = {0};
+    widen(rank, sizes, wide);
+    return H5Screate_simple((int)rank, wide, NULL);
+}
+
+HdfBlock hdf_block(hid_t dataset, size_t rank, const size_t *start, const size_t *count) {
+    if (!start || rank == 0) {
+        return (HdfBlock){H5S_ALL, H5S_ALL};
+    }
+    hsize_t offsets[RESULT_MAX_RANK];
+    hsize_t sizes[RESULT_MAX_RANK];
+    widen(rank, start, offsets);
+    widen(rank, count, sizes);
+    HdfBlock block = {hdf_space(rank, count), H5Dget_space(dataset)};
+    if (H5Sselect_hyperslab(block.file, H5S_SELECT_SET, offsets, NULL, sizes, NULL) < 0) {
+        hdf_close(block.file);
+        block.file = H5I_INVALID_HID;
+    }
+    return block;
+}
+
+void hdf_block_close(HdfBlock block) {
+    hdf_close(block.memory);
+    hdf_close(block.file);
+}
+
+static bool is_attribute(hid_t holder) {
+    return H5Iget_type(holder) == H5I_ATTR;
+}
+
+static bool read_all(hid_t holder, hid_t type, void *values) {
+    return (is_attribute(holder)
+                ? H5Aread(holder, type, values)
+                : H5Dread(holder, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0;
+}
+
+static const char **read_variable_strings(hid_t holder, hid_t type, size_t count, Arena *arena) {
+    char **strings = ARENA_NEW(arena, char *, count);
+    if (!read_all(holder, type, (void *)strings)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        char *held = strings[i];
+        strings[i] = text_format(arena, "%s", held ? held : "");
+        H5free_memory(held);
+    }
+    return (const char **)strings;
+}
+
+static const char **read_fixed_strings(hid_t holder, hid_t type, size_t count, Arena *arena) {
+    const size_t width = H5Tget_size(type);
+    if (width == 0 || count > MAX_STRING_BYTES / width) {
+        return NULL;
+    }
+    char *bytes = arena_alloc(arena, count, width);
+    if (!read_all(holder, type, bytes)) {
+        return NULL;
+    }
+    const bool spaced = H5Tget_strpad(type) == H5T_STR_SPACEPAD;
+    const char **strings = ARENA_NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++, bytes += width) {
+        size_t length = strnlen(bytes, width);
+        while (spaced && length > 0 && bytes[length - 1] == ' ') {
+            length--;
+        }
+        strings[i] = text_copy(arena, bytes, length);
+    }
+    return strings;
+}
+
+const char **hdf_read_strings(hid_t holder, size_t count, Arena *arena) {
+    const hid_t type = is_attribute(holder) ? H5Aget_type(holder) : H5Dget_type(holder);
+    const char **strings = NULL;
+    if (H5Tget_class(type) == H5T_STRING) {
+        strings = H5Tis_variable_str(type) > 0 ? read_variable_strings(holder, type, count, arena)
+                                               : read_fixed_strings(holder, type, count, arena);
+    }
+    hdf_close(type);
+    return strings;
+}
+
+static hid_t open_single(hid_t object, const char *name) {
+    if (H5Aexists(object, name) <= 0) {
+        return H5I_INVALID_HID;
+    }
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hid_t space = H5Aget_space(attribute);
+    const bool single = H5Sget_simple_extent_npoints(space) == 1;
+    hdf_close(space);
+    if (!single) {
+        hdf_close(attribute);
+    }
+    return single ? attribute : H5I_INVALID_HID;
+}
+
+const char *hdf_read_text(hid_t object, const char *name, Arena *arena) {
+    const hid_t attribute = open_single(object, name);
+    const char **strings = attribute < 0 ? NULL : hdf_read_strings(attribute, 1, arena);
+    hdf_close(attribute);
+    return strings ? strings[0] : NULL;
+}
+
+bool hdf_read_number(hid_t object, const char *name, hid_t type, void *value) {
+    const hid_t attribute = open_single(object, name);
+    const bool read = attribute >= 0 && H5Aread(attribute, type, value) >= 0;
+    hdf_close(attribute);
+    return read;
+}
+
+bool hdf_is_numeric(hid_t dataset) {
+    const hid_t type = H5Dget_type(dataset);
+    const H5T_class_t class = H5Tget_class(type);
+    hdf_close(type);
+    return class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
+}

@@ -1,0 +1,130 @@
+// Dimensions, stored as HDF5 dimension scales. The attributes of that convention are written here
+// and not by H5DSattach_scale, which rewrites a scale's list of users each time it gains one.
+#include "base/utf8.h"
+#include "result/writer_state.h"
+
+enum { NUMBERS_AT_ONCE = 1 << 16 };
+
+static const char *copy_text(Arena *arena, const char *text) {
+    return utf8_repair(arena, text_format(arena, "%s", text));
+}
+
+int result_writer_dimension(ResultWriter *writer, const ResultDimension *dimension) {
+    Arena *arena = &writer->arena;
+    ResultDimension copy = *dimension;
+    copy.name = writer_legal_name(writer, dimension->name);
+    copy.units = dimension->units ? copy_text(arena, dimension->units) : NULL;
+    if (dimension->values) {
+        copy.values = arena_copy(arena, dimension->values, copy.size, sizeof *copy.values);
+    }
+    if (dimension->labels) {
+        const char **labels = ARENA_NEW(arena, const char *, copy.size);
+        for (size_t i = 0; i < copy.size; i++) {
+            labels[i] = copy_text(arena, dimension->labels[i]);
+        }
+        copy.labels = labels;
+    }
+    const int number = (int)writer->dimensions.count;
+    VECTOR_PUSH(arena, writer->dimensions, copy);
+    map_put_name(&writer->dimension_names, copy.name, number);
+    if (text_equal(copy.name, "time")) {
+        writer_scale(writer, RESULT_ROOT, number, 0);
+    }
+    return number;
+}
+
+static void write_numbers(ResultWriter *writer, hid_t scale, const ResultDimension *dimension) {
+    Arena scratch = {0};
+    int64_t *numbers = ARENA_NEW(&scratch, int64_t, NUMBERS_AT_ONCE);
+    for (size_t start = 0; start < dimension->size && !writer->failed; start += NUMBERS_AT_ONCE) {
+        const size_t left = dimension->size - start;
+        const size_t count = left < NUMBERS_AT_ONCE ? left : NUMBERS_AT_ONCE;
+        for (size_t i = 0; i < count; i++) {
+            numbers[i] = (int64_t)((uint64_t)dimension->first + start + i);
+        }
+        const HdfBlock block = hdf_block(scale, 1, &start, &count);
+        writer_check(writer, H5Dwrite(scale, H5T_NATIVE_INT64, block.memory, block.file,
+                                      H5P_DEFAULT, numbers));
+        hdf_block_close(block);
+    }
+    arena_free(&scratch);
+}
+
+static hid_t coordinate_type(const ResultWriter *writer, const ResultDimension *dimension) {
+    if (dimension->labels) {
+        return writer->text_type;
+    }
+    return dimension->numbered ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE;
+}
+
+static ResultNode add_scale(ResultWriter *writer, ResultNode group, const char *name,
+                            const ResultDimension *dimension) {
+    const hid_t type = coordinate_type(writer, dimension);
+    const ResultNode node = writer_add_dataset(
+        writer, group, name, type, hdf_space(1, &dimension->size), H5Pcreate(H5P_DATASET_CREATE));
+    writer->nodes.items[node].rank = 1;
+    const hid_t scale = writer_open_node(writer, node);
+    const void *listed = dimension->labels ? (const void *)dimension->labels : dimension->values;
+    if (listed) {
+        writer_check(writer, H5Dwrite(scale, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, listed));
+    } else if (dimension->numbered) {
+        write_numbers(writer, scale, dimension);
+    } else {
+        name = text_format(&writer->arena, HDF_BARE_SCALE "%10zu", dimension->size);
+    }
+    writer_set_fixed_text(writer, node, "CLASS", "DIMENSION_SCALE", H5T_STR_NULLTERM);
+    writer_set_fixed_text(writer, node, "NAME", name, H5T_STR_NULLTERM);
+    if (dimension->units) {
+        result_writer_set_text(writer, node, "units", dimension->units);
+    }
+    return node;
+}
+
+// A numbered name must not be that of another dimension, which this group may yet need.
+static const char *scale_name(ResultWriter *writer, ResultNode group, const char *own, int repeat) {
+    if (repeat == 0 && !writer_name_is_taken(writer, group, own)) {
+        return own;
+    }
+    const char *numbered = text_format(&writer->arena, "%s_%d", own, repeat ? repeat + 1 : 2);
+    return writer_free_name(writer, group, numbered);
+}
+
+ResultNode writer_scale(ResultWriter *writer, ResultNode group, int dimension, int repeat) {
+    const int key[] = {group, dimension, repeat};
+    ResultNode scale = map_get(&writer->scales, key, sizeof key);
+    if (scale == MAP_ABSENT) {
+        const ResultDimension *declared = &writer->dimensions.items[dimension];
+        scale =
+            add_scale(writer, group, scale_name(writer, group, declared->name, repeat), declared);
+        map_put(&writer->scales, key, sizeof key, scale);
+    }
+    return scale;
+}
+
+void writer_attach_scales(ResultWriter *writer, ResultNode variable, const ResultNode *scales) {
+    const Node *user = &writer->nodes.items[variable];
+    hvl_t lists[RESULT_MAX_RANK];
+    for (size_t i = 0; i < user->rank; i++) {
+        Node *scale = &writer->nodes.items[scales[i]];
+        lists[i] = (hvl_t){.len = 1, .p = &scale->reference};
+        VECTOR_PUSH(&writer->arena, scale->uses, (ScaleUse){user->reference, (int)i, 0});
+    }
+    const hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
+    writer_set_attribute(writer, variable, "DIMENSION_LIST", type, hdf_space(1, &user->rank),
+                         lists);
+    hdf_close(type);
+}
+
+void writer_finish_scales(ResultWriter *writer) {
+    const hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(ScaleUse));
+    H5Tinsert(type, "dataset", offsetof(ScaleUse, dataset), H5T_STD_REF_OBJ);
+    H5Tinsert(type, "dimension", offsetof(ScaleUse, dimension), H5T_NATIVE_INT);
+    for (size_t i = 0; i < writer->nodes.count; i++) {
+        const Node *scale = &writer->nodes.items[i];
+        if (scale->uses.count > 0) {
+            writer_set_attribute(writer, (ResultNode)i, "REFERENCE_LIST", type,
+                                 hdf_space(1, &scale->uses.count), scale->uses.items);
+        }
+    }
+    hdf_close(type);
+}
