@@ -66,7 +66,7 @@ def test_every_device_of_every_platform_is_listed_with_its_verdict():
         assert problem in verdict["problem"]
         assert not verdict["usable"] and not verdict["auto"]
     (cpu,) = devices.values()
-    passed = {"usable": True, "problem": None, "self_test": "passed", "auto": True}
+    passed = {"usable": True, "problem": None, "hint": None, "self_test": "passed", "auto": True}
     assert (cpu["type"], cpu["double"], cpu["single"]) == ("cpu", passed, passed)
     assert 0 < cpu["largest_buffer"] <= cpu["memory"]
     text = episim("devices", env=env).stdout
@@ -136,6 +136,18 @@ def test_the_self_test_catches_a_real_compiler_that_cuts_corners(flags, precisio
 def test_an_unwritable_driver_cache_names_the_variable():
     env = machine(pocl=True, POCL_CACHE_DIR="/dev/null/pocl")
     assert "set POCL_CACHE_DIR" in episim("devices", env=env, status=3).stderr
+
+
+def test_a_full_driver_cache_names_the_variable(tmp_path):
+    env = {"POCL_CACHE_DIR": tmp_path, "XDG_CACHE_HOME": tmp_path}
+    done = execute("sh", "-c", 'ulimit -f 4; "$0" devices', EPISIM, env=env)
+    assert "set POCL_CACHE_DIR" in done.stdout
+
+
+@pytest.mark.unsanitized
+def test_a_driver_that_does_not_load_is_not_called_absent():
+    done = execute("sh", "-c", 'ulimit -v 60000; "$0" devices', EPISIM, status=3)
+    assert "registered but does not load" in done.stderr
 
 
 @pytest.mark.skipif("nvidia" in REGISTERED, reason="NVIDIA's driver is registered here")

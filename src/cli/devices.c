@@ -22,6 +22,7 @@ static const Precision PRECISIONS[] = {PRECISION_DOUBLE, PRECISION_SINGLE};
 // How a device fares in one precision.
 typedef struct {
     const char *problem;   // NULL if it is usable
+    const char *hint;      // the mend, or NULL
     const char *self_test; // "passed", "failed", or NULL if it could not be run
     bool is_auto;
 } Verdict;
@@ -42,7 +43,10 @@ static Verdict judge(Arena *arena, const DeviceInfo *info, Precision precision) 
     if (device) {
         verdict.self_test = passed ? "passed" : "failed";
     }
-    verdict.problem = passed ? NULL : text_format(arena, "%s", error.message);
+    if (!passed) {
+        verdict.problem = text_format(arena, "%s", error.message);
+        verdict.hint = error.hint[0] ? text_format(arena, "%s", error.hint) : NULL;
+    }
     device_close(device);
     return verdict;
 }
@@ -86,6 +90,9 @@ static void describe_verdict(const Verdict *verdict, Precision precision, Text *
         text_printf(out, "usable, self-test passed%s\n",
                     verdict->is_auto ? "; auto takes this device" : "");
     }
+    if (verdict->hint) {
+        text_printf(out, "%14shint: %s\n", "", verdict->hint);
+    }
 }
 
 static void describe_entry(const Entry *entry, Text *out) {
@@ -114,6 +121,7 @@ static void write_verdict(const Verdict *verdict, Precision precision, Json *jso
     json_begin_object(json, precision_name(precision));
     json_bool(json, "usable", !verdict->problem);
     json_string(json, "problem", verdict->problem);
+    json_string(json, "hint", verdict->hint);
     json_string(json, "self_test", verdict->self_test);
     json_bool(json, "auto", verdict->is_auto);
     json_end_object(json);

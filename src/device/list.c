@@ -105,7 +105,11 @@ static void add_devices(Arena *arena, cl_platform_id platform, DeviceInfos *devi
     }
 }
 
-static bool explain_no_driver(Error *error) {
+bool device_is_pocl(const DeviceInfo *info) {
+    return text_equal(info->platform, POCL_PLATFORM);
+}
+
+static bool explain_no_driver(Arena *arena, Error *error) {
     error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver was found");
     const char *variable = loader_user_variable();
     if (variable) {
@@ -113,6 +117,13 @@ static bool explain_no_driver(Error *error) {
                           "%s is set to '%s'; unset it to use the system's drivers, such as PoCL "
                           "(pocl-opencl-icd on Debian and Ubuntu)",
                           variable, getenv(variable));
+    }
+    const char *failure = loader_failure(arena);
+    if (failure) {
+        return error_hint(error,
+                          "one is registered but does not load (%s); reinstall it, or lift any cap "
+                          "on address space (ulimit -v)",
+                          failure);
     }
     return error_hint(error, "install your GPU's OpenCL driver, or PoCL to run on the CPU (on "
                              "Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
@@ -127,8 +138,8 @@ static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {
     error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver offers a device (found: %s)",
                  text_string(&names));
     if (strstr(text_string(&names), POCL_PLATFORM)) {
-        return error_hint(error, "PoCL offers none when it cannot create its cache folder; set "
-                                 "POCL_CACHE_DIR to a folder that you can write to");
+        return error_hint(
+            error, "PoCL offers none when it cannot create its cache folder; " POCL_CACHE_MEND);
     }
     return error_hint(error, "check that the GPU is visible to this process, or install PoCL to "
                              "run on the CPU (pocl-opencl-icd on Debian and Ubuntu)");
@@ -144,7 +155,7 @@ bool device_list(Arena *arena, DeviceList *list, Error *error) {
     }
     *list = (DeviceList){.items = devices.items, .count = devices.count, .note = platforms.note};
     if (platforms.count == 0) {
-        return explain_no_driver(error);
+        return explain_no_driver(arena, error);
     }
     return devices.count > 0 || explain_no_device(arena, platforms, error);
 }

@@ -7,8 +7,6 @@
 #include "base/error.h"
 #include "base/precision.h"
 
-#define POCL_PLATFORM "Portable Computing Language"
-
 // In the order of preference.
 typedef enum { DEVICE_GPU, DEVICE_ACCELERATOR, DEVICE_CPU } DeviceType;
 

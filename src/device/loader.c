@@ -63,6 +63,16 @@ static Strings registered_libraries(Arena *arena) {
     return libraries;
 }
 
+const char *loader_failure(Arena *arena) {
+    const Strings libraries = registered_libraries(arena);
+    for (size_t i = 0; i < libraries.count; i++) {
+        if (!dlopen(libraries.items[i], RTLD_LAZY)) {
+            return text_format(arena, "%s", dlerror());
+        }
+    }
+    return NULL;
+}
+
 // The library stays loaded: the loader is about to use it, and later calls see that it has.
 static bool nvidia_is_unregistered(Strings libraries) {
     for (size_t i = 0; i < libraries.count; i++) {

@@ -15,4 +15,7 @@ Platforms loader_platforms(Arena *arena);
 // The first of the loader's environment variables that the user has set, or NULL.
 const char *loader_user_variable(void);
 
+// Why a driver that an .icd file names cannot be loaded, or NULL if each one can.
+const char *loader_failure(Arena *arena);
+
 #endif

@@ -65,7 +65,7 @@ bool opencl_check(const Device *device, cl_int code, const char *action, Error *
     error_record(error, STATUS_FAILURE, (Place){0}, "cannot %s on %s: %s%s (%d)", action,
                  device->info.name, no_memory ? "out of memory: " : "", opencl_code_name(code),
                  code);
-    if ((no_memory || code == CL_OUT_OF_RESOURCES) && device->allocated > 0) {
+    if (no_memory || (code == CL_OUT_OF_RESOURCES && device->allocated > 0)) {
         return error_hint(error,
                           "this run holds %s of the device's %s, and other programs may hold the "
                           "rest; a smaller --memory asks for less",

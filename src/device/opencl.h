@@ -8,6 +8,9 @@
 
 #include "device/device.h"
 
+#define POCL_PLATFORM "Portable Computing Language"
+#define POCL_CACHE_MEND "set POCL_CACHE_DIR to a folder that you can write to"
+
 struct Device {
     DeviceInfo info;
     cl_context context;

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "device/cache.h"
 #include "device/opencl.h"
 
@@ -12,15 +14,28 @@ static const char *build_log(Device *device, cl_program handle) {
     clGetProgramBuildInfo(handle, device->info.device_id, CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
     char *log = ARENA_NEW(&device->arena, char, length + 1);
     clGetProgramBuildInfo(handle, device->info.device_id, CL_PROGRAM_BUILD_LOG, length, log, NULL);
+    for (size_t end = strlen(log); end > 0 && log[end - 1] == '\n'; end--) {
+        log[end - 1] = '\0';
+    }
     return log;
+}
+
+// PoCL gives no diagnostic when it is its own files that it cannot write.
+static bool explain_build_failure(Device *device, cl_program handle, Error *error) {
+    const char *log = build_log(device, handle);
+    error_record(error, STATUS_FAILURE, (Place){0}, "cannot compile the kernels on %s:\n%s",
+                 device->info.name, log);
+    if (device_is_pocl(&device->info) && !strstr(log, "error: ")) {
+        return error_hint(error, "PoCL's cache folder may be read-only or full; " POCL_CACHE_MEND);
+    }
+    return false;
 }
 
 static bool compile(Device *device, cl_program handle, Error *error) {
     cl_device_id id = device->info.device_id;
     const cl_int code = clBuildProgram(handle, 1, &id, build_options(&device->info), NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE) {
-        return error_set(error, STATUS_FAILURE, "cannot compile the kernels on %s:\n%s",
-                         device->info.name, build_log(device, handle));
+        return explain_build_failure(device, handle, error);
     }
     return opencl_check(device, code, "compile the kernels", error);
 }
@@ -71,7 +86,7 @@ static cl_program build_cached(Device *device, const char *source, Error *error)
     cl_program handle = load_binary(device, &entry);
     if (!handle) {
         handle = build_source(device, source, error);
-        if (handle) {
+        if (handle && entry.path) {
             save_binary(handle, &entry);
         }
     }

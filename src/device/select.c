@@ -10,10 +10,6 @@ const char *device_type_name(DeviceType type) {
     return names[type];
 }
 
-bool device_is_pocl(const DeviceInfo *info) {
-    return text_equal(info->platform, POCL_PLATFORM);
-}
-
 const char *device_obstacle(const DeviceInfo *info, Precision precision) {
     if (!info->available) {
         return "its driver marks it as unavailable";

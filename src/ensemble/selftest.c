@@ -65,7 +65,7 @@ static bool mark(Arena *arena, const DeviceInfo *info, Precision precision, Answ
                              "%s fails the self-test in %s precision: %s", info->name,
                              precision_name(precision), FAULTS[check]);
                 return error_hint(error, "its results could not be trusted; update its driver, or "
-                                         "see 'episim devices' for another device or precision");
+                                         "use another device or precision");
             }
         }
     }
