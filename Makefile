@@ -44,10 +44,9 @@ $(BUILD)/tests/drivers/%: $(BUILD)/tests/drivers/%.o $(BUILD)/core.a
 
 $(BUILD)/tests/drivers/frame: $(patsubst %,$(BUILD)/src/cli/%.o,options option_value signals terminal)
 
-# -Bsymbolic keeps its calls from going back to the loader's functions of the same name.
 $(BUILD)/tests/fake_icd.so: tests/fake_icd.c | check-packages
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $<
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) -shared -fPIC -o $@ $<
 
 $(BUILD)/core.a: $(CORE_OBJECTS)
 	rm -f $@

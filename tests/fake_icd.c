@@ -45,8 +45,8 @@ static cl_int answer(const void *value, size_t length, size_t room, void *out, s
 #define STRING(text) answer(text, strlen(text) + 1, room, out, size)
 #define VALUE(type, value) answer(&(type){value}, sizeof(type), room, out, size)
 
-cl_int clGetPlatformInfo(cl_platform_id id, cl_platform_info query, size_t room, void *out,
-                         size_t *size) {
+static cl_int get_platform_info(cl_platform_id id, cl_platform_info query, size_t room, void *out,
+                                size_t *size) {
     if (query == CL_PLATFORM_EXTENSIONS) {
         return STRING("cl_khr_icd");
     }
@@ -154,7 +154,7 @@ static cl_int succeed(void) {
 #define SUCCEEDS(call) .call = (void *)succeed
 
 static const cl_icd_dispatch dispatch = {
-    .clGetPlatformInfo = clGetPlatformInfo,
+    .clGetPlatformInfo = get_platform_info,
     .clGetDeviceIDs = get_devices,
     .clGetDeviceInfo = get_device_info,
     .clCreateContext = create_context,
@@ -177,7 +177,7 @@ static const cl_icd_dispatch dispatch = {
     SUCCEEDS(clReleaseContext),
 };
 
-cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *out, cl_uint *size) {
+static cl_int get_platforms(cl_uint room, cl_platform_id *out, cl_uint *size) {
     if (out && room > 0) {
         *out = (cl_platform_id)&platform;
     }
@@ -187,8 +187,11 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *out, cl_uint *size) 
     return CL_SUCCESS;
 }
 
-void *clGetExtensionFunctionAddress(const char *name) {
-    return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? (void *)clIcdGetPlatformIDsKHR : NULL;
+void *clGetExtensionFunctionAddress(const char *func_name) {
+    if (strcmp(func_name, "clGetPlatformInfo") == 0) {
+        return (void *)get_platform_info;
+    }
+    return strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0 ? (void *)get_platforms : NULL;
 }
 
 // NOLINTEND(misc-unused-parameters, readability-non-const-parameter)
