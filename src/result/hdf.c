@@ -210,3 +210,7 @@ bool hdf_is_numeric(hid_t dataset) {
     hdf_close(type);
     return class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
 }
+
+bool hdf_is_scale(hid_t dataset) {
+    return H5Aexists(dataset, "CLASS") > 0;
+}

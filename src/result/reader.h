@@ -46,6 +46,14 @@ bool result_reader_find(ResultReader *reader, const char *group, const char *nam
 bool result_reader_read(ResultReader *reader, const ResultVariable *variable, const size_t *start,
                         const size_t *count, double *values, Error *error);
 
+// Reads `count` consecutive values, from the position `first` on. It lets a variable of any shape
+// pass through a buffer of any size.
+bool result_reader_read_range(ResultReader *reader, const ResultVariable *variable, size_t first,
+                              size_t count, double *values, Error *error);
+
+// Reports that the file contradicts its format at `path`, and is false.
+bool result_reader_damaged(const ResultReader *reader, const char *path, Error *error);
+
 // The dimension's place among the variable's, or -1.
 int result_variable_axis(const ResultVariable *variable, const char *dimension);
 

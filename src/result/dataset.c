@@ -1,0 +1,133 @@
+#include "result/dataset.h"
+
+#include <math.h>
+
+#include "result/scales.h"
+
+enum { MAX_DEPTH = 8, MAX_VISITS = 10000, MAX_LISTED = 6 };
+
+typedef struct {
+    const char *file, *path;
+    Place place;
+    Arena *arena;
+} Request;
+
+// Gathers the paths of datasets that the user may have meant.
+typedef struct {
+    Arena *arena;
+    const char *prefix;
+    int depth, visits;
+    VECTOR(const char *) paths;
+} Survey;
+
+static herr_t survey_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+    Survey *survey = context;
+    const hid_t object =
+        link->type == H5L_TYPE_HARD ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    const char *prefix = survey->prefix;
+    const H5I_type_t type = H5Iget_type(object);
+    if (type == H5I_GROUP && survey->depth < MAX_DEPTH) {
+        survey->prefix = text_format(survey->arena, "%s%s/", prefix, name);
+        survey->depth++;
+        H5Literate(object, H5_INDEX_NAME, H5_ITER_INC, NULL, survey_link, survey);
+        survey->depth--;
+        survey->prefix = prefix;
+    } else if (type == H5I_DATASET && hdf_is_numeric(object) && !hdf_is_scale(object)) {
+        VECTOR_PUSH(survey->arena, survey->paths, text_format(survey->arena, "%s%s", prefix, name));
+    }
+    hdf_close(object);
+    return ++survey->visits > MAX_VISITS;
+}
+
+static bool hint_at_datasets(const Request *request, hid_t group, const char *prefix,
+                             Error *error) {
+    Survey survey = {.arena = request->arena, .prefix = prefix};
+    H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, survey_link, &survey);
+    Suggestion suggestion = {.typed = request->path + (request->path[0] == '/')};
+    Text list = {.arena = request->arena};
+    for (size_t i = 0; i < survey.paths.count; i++) {
+        suggestion_offer(&suggestion, survey.paths.items[i]);
+        if (i <= MAX_LISTED) {
+            text_printf(&list, "%s%s", i ? ", " : "",
+                        i < MAX_LISTED ? survey.paths.items[i] : "...");
+        }
+    }
+    if (list.length) {
+        error_record_hint(error, "it has %s", list.bytes);
+    }
+    error_suggest(error, &suggestion);
+    return false;
+}
+
+// The netCDF conventions for missing and packed values, which xarray's files follow.
+static void unpack(hid_t object, Dataset *dataset) {
+    double fill = NAN;
+    double missing = NAN;
+    double scale = 1;
+    double offset = 0;
+    hdf_read_number(object, "_FillValue", H5T_NATIVE_DOUBLE, &fill);
+    hdf_read_number(object, "missing_value", H5T_NATIVE_DOUBLE, &missing);
+    hdf_read_number(object, "scale_factor", H5T_NATIVE_DOUBLE, &scale);
+    hdf_read_number(object, "add_offset", H5T_NATIVE_DOUBLE, &offset);
+    for (size_t i = 0; i < dataset->count; i++) {
+        const double stored = dataset->values[i];
+        dataset->values[i] = stored == fill || stored == missing ? NAN : stored * scale + offset;
+    }
+}
+
+static bool read_values(const Request *request, hid_t object, size_t limit, Dataset *dataset,
+                        Error *error) {
+    Scales scales = scales_begin(request->arena, false);
+    Shape shape;
+    if (!scales_read_shape(&scales, object, &shape)) {
+        return error_at(error, request->place, "the dimensions of '%s' in '%s' cannot be read",
+                        request->path, request->file);
+    }
+    if (shape.count > limit) {
+        return error_at(error, request->place, "'%s' in '%s' has more than %s values",
+                        request->path, request->file, text_count(limit).text);
+    }
+    *dataset = (Dataset){.rank = shape.rank,
+                         .dimensions = shape.dimensions,
+                         .units = hdf_read_text(object, "units", request->arena),
+                         .count = shape.count,
+                         .values = ARENA_NEW(request->arena, double, shape.count)};
+    if (H5Dread(object, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, dataset->values) < 0) {
+        return error_at(error, request->place, "cannot read '%s' in '%s': %s", request->path,
+                        request->file, hdf_cause(request->arena));
+    }
+    unpack(object, dataset);
+    return true;
+}
+
+static bool check_object(const Request *request, hid_t file, hid_t object, Error *error) {
+    if (object < 0) {
+        error_record(error, STATUS_INPUT, request->place, "'%s' has no dataset '%s'", request->file,
+                     request->path);
+        return hint_at_datasets(request, file, "", error);
+    }
+    if (H5Iget_type(object) == H5I_GROUP) {
+        error_record(error, STATUS_INPUT, request->place, "'%s' in '%s' is a group, not a dataset",
+                     request->path, request->file);
+        return hint_at_datasets(request, object, text_format(request->arena, "%s/", request->path),
+                                error);
+    }
+    return hdf_is_numeric(object) ||
+           error_at(error, request->place, "'%s' in '%s' does not hold numbers", request->path,
+                    request->file);
+}
+
+bool dataset_read(const char *file, const char *path, size_t limit, Place place, Arena *arena,
+                  Dataset *dataset, Error *error) {
+    const hid_t opened = hdf_open(file, place, error);
+    if (opened < 0) {
+        return false;
+    }
+    const Request request = {file, path, place, arena};
+    const hid_t object = H5Oopen(opened, path, H5P_DEFAULT);
+    const bool read = check_object(&request, opened, object, error) &&
+                      read_values(&request, object, limit, dataset, error);
+    hdf_close(object);
+    hdf_close(opened);
+    return read;
+}

@@ -1,0 +1,249 @@
+#include "result/reader.h"
+
+#include <math.h>
+
+#include "base/version.h"
+#include "result/scales.h"
+
+// Far more than any disk holds. Positions below it are exact as doubles, and safe to add.
+#define MAX_VALUES ((size_t)1 << 53)
+
+typedef struct {
+    ResultGroup group;
+    Map names;
+} Listing;
+
+struct ResultReader {
+    Arena arena;
+    const char *path;
+    hid_t file;
+    Scales scales;
+    Map listed;
+    VECTOR(Listing) listings;
+    const ResultVariable *open_variable; // the last one read, whose chunks are still cached
+    hid_t open_dataset;
+};
+
+static bool check_format(ResultReader *reader, Error *error) {
+    if (!text_equal(result_reader_text(reader, "format"), HDF_FORMAT)) {
+        const hid_t root = H5Gopen2(reader->file, "/", H5P_DEFAULT);
+        const bool sound = H5Aexists(root, "format") >= 0;
+        hdf_close(root);
+        return sound ? error_set(error, STATUS_INPUT,
+                                 "'%s' is an HDF5 file, but not an episim result", reader->path)
+                     : result_reader_damaged(reader, "/", error);
+    }
+    const uint64_t version = result_reader_count(reader, "format_version");
+    if (version > HDF_FORMAT_VERSION) {
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "'%s' has format version %s, but episim " EPISIM_VERSION
+                     " reads only up to %d",
+                     reader->path, text_count(version).text, HDF_FORMAT_VERSION);
+        return error_hint(error, "use episim %s or later",
+                          result_reader_text(reader, "episim_version"));
+    }
+    return version > 0 || result_reader_damaged(reader, "format_version", error);
+}
+
+ResultReader *result_reader_open(const char *path, Error *error) {
+    Arena arena = {0};
+    ResultReader *reader = ARENA_NEW(&arena, ResultReader, 1);
+    reader->arena = arena;
+    reader->path = text_format(&reader->arena, "%s", path);
+    reader->scales = scales_begin(&reader->arena, true);
+    reader->listed.arena = &reader->arena;
+    reader->file = hdf_open(path, (Place){0}, error);
+    if (reader->file < 0 || !check_format(reader, error)) {
+        result_reader_close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+void result_reader_close(ResultReader *reader) {
+    if (reader) {
+        hdf_close(reader->open_dataset);
+        hdf_close(reader->file);
+        Arena arena = reader->arena;
+        arena_free(&arena);
+    }
+}
+
+const char *result_reader_path(const ResultReader *reader) {
+    return reader->path;
+}
+
+bool result_reader_damaged(const ResultReader *reader, const char *path, Error *error) {
+    return error_set(error, STATUS_INPUT, "'%s' is damaged at '%s'", reader->path, path);
+}
+
+const char *result_reader_text(ResultReader *reader, const char *name) {
+    const char *text = hdf_read_text(reader->file, name, &reader->arena);
+    return text ? text : "";
+}
+
+double result_reader_number(ResultReader *reader, const char *name) {
+    double value = 0;
+    return hdf_read_number(reader->file, name, H5T_NATIVE_DOUBLE, &value) ? value : NAN;
+}
+
+uint64_t result_reader_count(ResultReader *reader, const char *name) {
+    uint64_t value = 0;
+    return hdf_read_number(reader->file, name, H5T_NATIVE_UINT64, &value) ? value : 0;
+}
+
+typedef struct {
+    ResultReader *reader;
+    const char *group;
+    const char *reached; // the path to blame if the walk fails
+    VECTOR(ResultVariable) variables;
+    VECTOR(const char *) groups;
+    Map names;
+} Walk;
+
+static bool list_variable(Walk *walk, hid_t dataset, const char *name) {
+    Arena *arena = &walk->reader->arena;
+    Shape shape;
+    if (!scales_read_shape(&walk->reader->scales, dataset, &shape) || shape.count > MAX_VALUES) {
+        return false;
+    }
+    map_put_name(&walk->names, name, (int)walk->variables.count);
+    VECTOR_PUSH(arena, walk->variables,
+                (ResultVariable){.name = text_format(arena, "%s", name),
+                                 .path = walk->reached,
+                                 .rank = shape.rank,
+                                 .dimensions = shape.dimensions,
+                                 .count = shape.count,
+                                 .units = hdf_read_text(dataset, "units", arena)});
+    return true;
+}
+
+static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+    if (link->type != H5L_TYPE_HARD) {
+        return 0;
+    }
+    Walk *walk = context;
+    Arena *arena = &walk->reader->arena;
+    walk->reached = text_format(arena, "%s%s%s", walk->group, walk->group[0] ? "/" : "", name);
+    const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    const H5I_type_t type = H5Iget_type(object);
+    bool sound = object >= 0;
+    if (type == H5I_GROUP) {
+        VECTOR_PUSH(arena, walk->groups, walk->reached);
+    } else if (type == H5I_DATASET && hdf_is_numeric(object) && !hdf_is_scale(object)) {
+        sound = list_variable(walk, object, name);
+    }
+    hdf_close(object);
+    return sound ? 0 : -1;
+}
+
+// A result that another program has rewritten may have lost its creation order.
+static H5_index_t best_order(hid_t group) {
+    const hid_t creation = H5Gget_create_plist(group);
+    unsigned flags = 0;
+    H5Pget_link_creation_order(creation, &flags);
+    hdf_close(creation);
+    return flags & H5P_CRT_ORDER_TRACKED ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
+}
+
+static bool walk_group(Walk *walk) {
+    hdf_start();
+    const char *path = walk->group[0] ? walk->group : "/";
+    walk->reached = path;
+    const htri_t exists = H5Lexists(walk->reader->file, path, H5P_DEFAULT);
+    if (exists <= 0) {
+        return exists == 0;
+    }
+    const hid_t group = H5Gopen2(walk->reader->file, path, H5P_DEFAULT);
+    const bool sound =
+        H5Literate(group, best_order(group), H5_ITER_INC, NULL, list_link, walk) >= 0;
+    hdf_close(group);
+    return sound;
+}
+
+static const Listing *find_listing(ResultReader *reader, const char *path, Error *error) {
+    int index = map_get_name(&reader->listed, path);
+    if (index == MAP_ABSENT) {
+        Walk walk = {.reader = reader, .group = path, .names = {.arena = &reader->arena}};
+        if (!walk_group(&walk)) {
+            result_reader_damaged(reader, walk.reached, error);
+            return NULL;
+        }
+        const ResultGroup group = {walk.variables.items, walk.variables.count, walk.groups.items,
+                                   walk.groups.count};
+        index = (int)reader->listings.count;
+        VECTOR_PUSH(&reader->arena, reader->listings, (Listing){group, walk.names});
+        map_put_name(&reader->listed, path, index);
+    }
+    return &reader->listings.items[index];
+}
+
+bool result_reader_group(ResultReader *reader, const char *path, ResultGroup *group, Error *error) {
+    const Listing *listing = find_listing(reader, path, error);
+    *group = listing ? listing->group : (ResultGroup){0};
+    return listing;
+}
+
+bool result_reader_find(ResultReader *reader, const char *group, const char *name,
+                        const ResultVariable **variable, Error *error) {
+    const Listing *listing = find_listing(reader, group, error);
+    const int index = listing ? map_get_name(&listing->names, name) : MAP_ABSENT;
+    *variable = index == MAP_ABSENT ? NULL : &listing->group.variables[index];
+    return listing;
+}
+
+bool result_reader_read(ResultReader *reader, const ResultVariable *variable, const size_t *start,
+                        const size_t *count, double *values, Error *error) {
+    hdf_start();
+    if (reader->open_variable != variable) {
+        hdf_close(reader->open_dataset);
+        reader->open_dataset = H5Dopen2(reader->file, variable->path, H5P_DEFAULT);
+        reader->open_variable = variable;
+    }
+    const HdfBlock block = hdf_block(reader->open_dataset, variable->rank, start, count);
+    const bool read = H5Dread(reader->open_dataset, H5T_NATIVE_DOUBLE, block.memory, block.file,
+                              H5P_DEFAULT, values) >= 0;
+    hdf_block_close(block);
+    return read || result_reader_damaged(reader, variable->path, error);
+}
+
+// Describes the largest block that starts at `first` and has at most `most` values, all
+// consecutive. Returns their number.
+static size_t leading_block(const ResultVariable *variable, size_t first, size_t most,
+                            size_t *start, size_t *count) {
+    size_t values = 1;
+    bool whole = true; // whether the block spans all the later dimensions
+    for (size_t i = variable->rank; i-- > 0;) {
+        const size_t size = variable->dimensions[i].size;
+        start[i] = first % size;
+        first /= size;
+        const size_t wanted = whole ? most / values : 1;
+        count[i] = wanted < size - start[i] ? wanted : size - start[i];
+        values *= count[i];
+        whole = whole && count[i] == size;
+    }
+    return values;
+}
+
+bool result_reader_read_range(ResultReader *reader, const ResultVariable *variable, size_t first,
+                              size_t count, double *values, Error *error) {
+    size_t start[RESULT_MAX_RANK];
+    size_t sizes[RESULT_MAX_RANK];
+    for (size_t done = 0; done < count;) {
+        const size_t block = leading_block(variable, first + done, count - done, start, sizes);
+        if (!result_reader_read(reader, variable, start, sizes, values + done, error)) {
+            return false;
+        }
+        done += block;
+    }
+    return true;
+}
+
+int result_variable_axis(const ResultVariable *variable, const char *dimension) {
+    for (size_t i = 0; i < variable->rank; i++) {
+        if (text_equal(variable->dimensions[i].name, dimension)) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
