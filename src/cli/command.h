@@ -26,5 +26,6 @@ typedef struct {
 } Command;
 
 extern const Command devices_command;
+extern const Command show_command;
 
 #endif

@@ -10,6 +10,7 @@
 
 static const Command *const COMMANDS[] = {
     &devices_command,
+    &show_command,
 };
 
 static const char *usage(Arena *arena, const Command *command) {

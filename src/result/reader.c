@@ -247,3 +247,11 @@ int result_variable_axis(const ResultVariable *variable, const char *dimension) 
     }
     return -1;
 }
+
+size_t result_variable_stride(const ResultVariable *variable, size_t axis) {
+    size_t stride = 1;
+    for (size_t i = axis + 1; i < variable->rank; i++) {
+        stride *= variable->dimensions[i].size;
+    }
+    return stride;
+}

@@ -56,5 +56,7 @@ bool result_reader_damaged(const ResultReader *reader, const char *path, Error *
 
 // The dimension's place among the variable's, or -1.
 int result_variable_axis(const ResultVariable *variable, const char *dimension);
+// How many positions lie between neighbours along a dimension.
+size_t result_variable_stride(const ResultVariable *variable, size_t axis);
 
 #endif

@@ -1,0 +1,25 @@
+// What a stored result says, at a glance. The memory used does not grow with the replicas.
+#ifndef EPISIM_ANALYSIS_SUMMARY_H
+#define EPISIM_ANALYSIS_SUMMARY_H
+
+#include "base/json.h"
+#include "result/reader.h"
+
+// Appends the summary for a person; `with_origin` adds the command, the version and the date.
+bool summary_describe(const char *path, bool with_origin, Text *out, Error *error);
+
+// Adds members to the open object: file, kind, model, description, precision, device,
+// simulate_seconds, command, episim_version and created, then those of its kind. An ensemble's are
+// method, dt, seed, replicas, first_replica, events, outcomes and series.
+bool summary_encode(const char *path, Json *json, Error *error);
+
+// The part that depends on the root attribute `kind`. Each has a row in summary.c.
+typedef struct {
+    const char *kind;
+    bool (*describe)(ResultReader *reader, Text *out, Error *error);
+    bool (*encode)(ResultReader *reader, Json *json, Error *error);
+} SummaryKind;
+
+extern const SummaryKind ensemble_summary;
+
+#endif

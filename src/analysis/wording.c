@@ -1,0 +1,142 @@
+#include "analysis/wording.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/date.h"
+#include "base/utf8.h"
+
+const char *wording_number(double value, Arena *arena) {
+    const double size = fabs(value);
+    if (isnan(value)) {
+        return "-";
+    }
+    if (size >= 999.95 && size < 1e15) {
+        return text_format(arena, "%s%s", value < 0 ? "-" : "",
+                           text_count((uint64_t)round(size)).text);
+    }
+    return text_format(arena, "%.4g", value + 0.0);
+}
+
+static bool find_origin(const ResultDimension *time, int64_t *day) {
+    static const char since[] = "days since ";
+    return time->units && strncmp(time->units, since, strlen(since)) == 0 &&
+           date_parse(time->units + strlen(since), day);
+}
+
+const char *wording_time(const ResultDimension *time, size_t index, Arena *arena) {
+    if (!time->values) {
+        return result_dimension_label(time, index, arena);
+    }
+    int64_t origin = 0;
+    if (!find_origin(time, &origin) || !(fabs(time->values[index]) < 1e6)) {
+        return text_format(arena, "%.10g", time->values[index]);
+    }
+    const double days = floor(time->values[index]);
+    const ShortText date = date_format(origin + (int64_t)days);
+    const int minutes = (int)((time->values[index] - days) * 24 * 60 + 1e-6);
+    return minutes ? text_format(arena, "%s %02d:%02d", date.text, minutes / 60, minutes % 60)
+                   : text_format(arena, "%s", date.text);
+}
+
+const char *wording_moment(const ResultDimension *time, size_t index, Arena *arena) {
+    int64_t origin = 0;
+    const char *moment = wording_time(time, index, arena);
+    if (find_origin(time, &origin)) {
+        return moment;
+    }
+    return text_format(arena, "%s %s", time->units && time->units[0] ? time->units : "time",
+                       moment);
+}
+
+const char *wording_attribute(ResultReader *reader, const char *name, Arena *arena) {
+    char *text = text_format(arena, "%s", result_reader_text(reader, name));
+    for (char *gap = strpbrk(text, "\n\r\t"); gap; gap = strpbrk(gap, "\n\r\t")) {
+        *gap = gap[1] ? ' ' : '\0';
+    }
+    return utf8_printable(arena, text);
+}
+
+const char *wording_element(const ResultVariable *variable, size_t position, Arena *arena) {
+    const char *labels = NULL;
+    bool leading = false;
+    for (size_t i = variable->rank; i-- > 0; position /= variable->dimensions[i].size) {
+        const ResultDimension *dimension = &variable->dimensions[i];
+        if (text_equal(dimension->name, "time") || text_equal(dimension->name, "replica")) {
+            leading = true;
+            continue;
+        }
+        const char *label = result_dimension_label(dimension, position % dimension->size, arena);
+        if (leading && !dimension->labels) {
+            label = text_format(arena, "%s=%s", dimension->name, label);
+        }
+        labels = labels ? text_format(arena, "%s, %s", label, labels) : label;
+    }
+    return labels ? text_format(arena, "%s[%s]", variable->name, labels)
+                  : text_format(arena, "%s", variable->name);
+}
+
+static double mean_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += values[i];
+    }
+    return sum / (double)count;
+}
+
+const char *wording_sparkline(const double *values, size_t count, size_t width, Arena *arena) {
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    width = count < width ? count : width;
+    double *heights = ARENA_NEW(arena, double, width);
+    double low = 0;
+    double high = 0;
+    for (size_t i = 0; i < width; i++) {
+        const size_t first = i * count / width;
+        heights[i] = mean_of(values + first, (i + 1) * count / width - first);
+        if (isfinite(heights[i])) {
+            low = fmin(low, heights[i]);
+            high = fmax(high, heights[i]);
+        }
+    }
+    Text line = {.arena = arena};
+    for (size_t i = 0; i < width; i++) {
+        const double share = high > low ? (heights[i] - low) / (high - low) : heights[i];
+        text_add(&line, isfinite(share) ? bars[lround(share * (COUNT_OF(bars) - 1.0))] : " ");
+    }
+    return text_string(&line);
+}
+
+void grid_add_row(Grid *grid, const char *const *cells) {
+    for (size_t i = 0; grid->alignment[i]; i++) {
+        VECTOR_PUSH(grid->arena, grid->cells, utf8_printable(grid->arena, cells[i]));
+    }
+}
+
+static size_t width_of(const char *cell) {
+    return text_width(cell, strlen(cell));
+}
+
+void grid_describe(const Grid *grid, Text *out) {
+    const size_t columns = strlen(grid->alignment);
+    size_t *widths = ARENA_NEW(grid->arena, size_t, columns);
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        const size_t width = width_of(grid->cells.items[i]);
+        widths[i % columns] = width > widths[i % columns] ? width : widths[i % columns];
+    }
+    size_t owed = 0; // spaces, written only if something follows them
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        const char *cell = grid->cells.items[i];
+        const size_t spare = widths[i % columns] - width_of(cell);
+        const size_t before = grid->alignment[i % columns] == 'r' ? spare : 0;
+        owed += before;
+        if (cell[0]) {
+            text_printf(out, "%*s%s", (int)owed, "", cell);
+            owed = 0;
+        }
+        owed += spare - before + 2;
+        if ((i + 1) % columns == 0) {
+            text_add(out, "\n");
+            owed = 0;
+        }
+    }
+}

@@ -1,0 +1,51 @@
+#include <stdio.h>
+
+#include "analysis/summary.h"
+#include "cli/command.h"
+
+typedef struct {
+    bool json;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {.name = "json",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, json),
+     .help = "print the summary as JSON"},
+    {0},
+};
+
+static bool encode(const char *path, Text *out, Error *error) {
+    Json json = {.text = out};
+    json_begin_object(&json, NULL);
+    const bool encoded = summary_encode(path, &json, error);
+    json_end_object(&json);
+    return encoded;
+}
+
+static bool run(const Invocation *invocation, Error *error) {
+    const Settings *settings = invocation->settings;
+    const char *path = invocation->operands.items[0];
+    Text out = {.arena = invocation->arena};
+    if (!(settings->json ? encode(path, &out, error) : summary_describe(path, true, &out, error))) {
+        return false;
+    }
+    fputs(text_string(&out), stdout);
+    return true;
+}
+
+const Command show_command = {
+    .name = "show",
+    .operands = "FILE",
+    .summary = "summarise a stored result, and say how it was made",
+    .description = "Prints each outcome's mean, median and central 95% of replicas, and the mean\n"
+                   "of each series over time, summed over its strata. Then come the command,\n"
+                   "version and date that made the file.\n",
+    .examples = "  episim show sir.h5\n"
+                "  episim show sir.h5 --json\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = OPTIONS,
+    .settings_size = sizeof(Settings),
+    .run = run,
+};
