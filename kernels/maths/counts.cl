@@ -72,7 +72,7 @@ typedef struct {
 } ep_law;
 
 static inline INLINED ep_law ep_count_law(real n, real p, real mean) {
-    real whole = floor(mean);
+    real whole = real_floor(mean);
     real b = fma(sqrt(fma(-mean, p, mean)), (real)REAL(2.53), (real)REAL(1.15));
     real a = fma(b, (real)REAL(0.0248), fma(p, (real)REAL(0.01), (real)REAL(-0.0873)));
     ep_law law = {p, whole, n - whole, (mean - whole) + REAL(0.5), a, b};
@@ -123,7 +123,7 @@ static inline INLINED ep_pair ep_rarity_bounds(ep_outcome outcome) {
 static inline INLINED real ep_count_proposal(ep_law law, real u, real *slope) {
     real stretch = REAL(1.0) / (REAL(0.5) - fabs(u)), bend = law.a * stretch;
     *slope = fma(bend, stretch, law.b);
-    return floor(fma(u, law.b + (bend + bend), law.centre));
+    return real_floor(fma(u, law.b + (bend + bend), law.centre));
 }
 
 // Keeps a finite `chosen`. Otherwise returns an accepted offset, or infinity.
@@ -179,7 +179,7 @@ static inline real ep_poisson(RandomStream *stream, real mean) {
 }
 
 static inline INLINED mask ep_is_count(real n) {
-    return n >= REAL(0.0) && n <= COUNT_LIMIT && floor(n) == n;
+    return n >= REAL(0.0) && n <= COUNT_LIMIT && real_floor(n) == n;
 }
 
 static inline real ep_binomial(RandomStream *stream, real n, real p) {

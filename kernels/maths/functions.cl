@@ -172,7 +172,7 @@ static inline real ep_pow(real x, real y) {
     ep_pair power = ep_pair_product(logarithm, y, REAL(0.0));
     real result = ep_exp_plus(power.high, fabs(power.high) < REAL(750.0) ? power.low : REAL(0.0));
     result = size == REAL(1.0) && y == y ? REAL(1.0) : result;
-    mask whole = floor(y) == y, odd = whole && REAL(2.0) * floor(REAL(0.5) * y) != y;
+    mask whole = real_floor(y) == y, odd = whole && REAL(2.0) * real_floor(REAL(0.5) * y) != y;
     result = odd && x == x ? ep_times_sign(result, x) : result;
     result = x < REAL(0.0) && size < REAL_INFINITY && !whole ? REAL_NAN : result;
     return y == REAL(0.0) || x == REAL(1.0) ? REAL(1.0) : result;
@@ -211,7 +211,7 @@ static inline real ep_mod_step(real x, real divisor) {
     real digit = COUNT_LIMIT / 4;
     while (mask_any(x >= divisor * digit))
         divisor = x >= divisor * digit ? divisor * digit : divisor;
-    real rest = fma(-floor(x / divisor), divisor, x);
+    real rest = fma(-real_floor(x / divisor), divisor, x);
     return x < divisor ? x : rest < REAL(0.0) ? rest + divisor : rest;
 }
 
@@ -227,7 +227,7 @@ static inline real ep_mod(real x, real y) {
 
 // Halves go away from zero.
 static inline real ep_round(real x) {
-    real whole = floor(fabs(x));
+    real whole = real_floor(fabs(x));
     real result = ep_times_sign(fabs(x) - whole >= REAL(0.5) ? whole + REAL(1.0) : whole, x);
     return x == x ? result : REAL_NAN;
 }

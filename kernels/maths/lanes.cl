@@ -57,6 +57,15 @@
 #define ROOT_HALF_BITS BY_PRECISION(0x3FE6A09E00000000UL, 0x3F3504F3U)
 #define LN2 REAL(0.6931471805599453094)
 
+// PoCL's floor and any take dozens of instructions, where its compiler knows how to use one.
+#if defined(__OPENCL_C_VERSION__) && __clang_major__ >= 14 && (__SSE4_1__ || __aarch64__)
+#define FLOOR(x) __builtin_elementwise_floor(x)
+#define ANY(m) (__builtin_reduce_or(m) < 0)
+#else
+#define FLOOR(x) floor(x)
+#define ANY(m) any(m)
+#endif
+
 typedef REAL_TYPE real;
 typedef WORD_TYPE word;
 typedef int mask;
@@ -69,6 +78,8 @@ typedef REAL_TYPE scalar;
 // Quicker, for a word whose top bit is clear.
 #define real_from_small(w) ((real)(MASK_TYPE)(w))
 #define word_from_real(x) ((word)(x))
+#define real_floor(x) FLOOR(x)
+// Whether the mask holds in some lane.
 #define mask_any(m) (m)
 
 #if WIDTH == 1
@@ -98,18 +109,10 @@ typedef LANES(MASK_TYPE) vmask;
 // `p` points to WIDTH scalars in any address space, and needs only their alignment.
 #define vload_real(p) LANES(vload)(0, p)
 #define vstore_real(x, p) LANES(vstore)(x, 0, p)
-
-// Whether the mask holds in some lane. PoCL's `any` looks at the lanes one by one.
-static inline INLINED int vany(vmask m) {
-#if defined(__clang_major__) && __clang_major__ >= 14 &&                                           \
-    (defined(__x86_64__) || defined(__aarch64__))
-    return __builtin_reduce_or(m) < 0;
-#else
-    return any(m);
-#endif
-}
+#define vany(m) ANY(m)
 #endif
 
 #define vload_word(p) vload_real(p)
 #define vstore_word(w, p) vstore_real(w, p)
+#define vreal_floor(x) FLOOR(x)
 #define vmask_any(m) vany(m)
