@@ -12,8 +12,8 @@
 // Uniform on (0, 1], and as fine near 0 as 52 bits are.
 static inline INLINED real ep_fine_uniform(word a, word b) {
 #if SINGLE
-    real low = real_from_small(b >> 9) + 0.5f;
-    return fma(low, (real)0x1p-54f, real_from_small(a >> 1) * 0x1p-31f);
+    real low = real_from_small(b & 0x3FFFFFU) + 0.5f;
+    return fma(low, (real)0x1p-53f, real_from_small(a >> 1) * 0x1p-31f);
 #else
     return ep_choice(a, b) + 0x1p-53;
 #endif
@@ -36,9 +36,8 @@ static inline INLINED real ep_count_by_inversion(real mean, real p, real uniform
     real tail = -fma(scale, r.high + r.low, scale - REAL(1.0));
     real left = tail - uniform, negligible = tail * (REAL_EPSILON / 4), count = REAL(0.0);
     scalar k = 0;
-    for (mask going = left > REAL(0.0); mask_any(going);) {
-        left = going ? left : REAL(0.0);
-        term = going ? term : REAL(0.0);
+    do {
+        term = left > REAL(0.0) ? term : REAL(0.0); // a lane that has finished stays so
         UNROLLED
         for (int i = 0; i < TERMS_PER_CHECK; i++) {
             count += left > REAL(0.0) ? (real)REAL(1.0) : REAL(0.0);
@@ -47,8 +46,8 @@ static inline INLINED real ep_count_by_inversion(real mean, real p, real uniform
             left -= term;
         }
         // Rounding may leave a remainder that the terms will never use up.
-        going = left > REAL(0.0) && (term > negligible || k < mean);
-    }
+        left = term > (k < mean ? REAL(0.0) : negligible) ? left : REAL(0.0);
+    } while (mask_any(left > REAL(0.0)));
     return count;
 }
 
@@ -131,9 +130,9 @@ static inline INLINED real ep_count_attempt(ep_law law, word a, word b, real cho
     real slope, offset = ep_count_proposal(law, ep_choice(a, b) - REAL(0.5), &slope);
     ep_outcome outcome = ep_count_outcome(law, offset);
     ep_pair bounds = ep_rarity_bounds(outcome);
-    real height = ep_choice(b, a) * (ROOF * law.b), rarity = bounds.high;
-    slope = outcome.successes * outcome.failures > REAL(0.0) ? slope : REAL(0.0);
-    slope = chosen < REAL_INFINITY ? REAL(0.0) : slope;
+    real height = ep_fine_uniform(b, a) * (ROOF * law.b), rarity = bounds.high;
+    slope = outcome.successes * outcome.failures > REAL(0.0) ? slope : -REAL_INFINITY;
+    slope = chosen < REAL_INFINITY ? -REAL_INFINITY : slope;
     mask doubtful = height * bounds.low < slope && !(height * bounds.high < slope);
     if (mask_any(doubtful))
         rarity = doubtful ? ep_rarity(outcome.successes, outcome.failures, outcome.gap) : rarity;

@@ -1,0 +1,120 @@
+// Evaluates the reproducible maths for tests/maths_probe.py, on the host or on EPISIM_DEVICE.
+//
+//     maths double|single WIDTH functions|samplers PROBE_FILE      (a WIDTH of 0 is the host)
+//
+// Standard input holds Requests, each followed by four rows of `count` reals; each is answered by
+// `count` reals on standard output.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codegen/prelude.h"
+#include "device/device.h"
+#include "input/file.h"
+#include "maths/portable.h"
+
+// clang-format off
+#define probe probe_functions
+#define PROBE_SAMPLERS 0
+#include "maths_probe.cl"
+#undef probe
+#undef PROBE_SAMPLERS
+#define probe probe_samplers
+#define PROBE_SAMPLERS 1
+#include "maths_probe.cl"
+// clang-format on
+
+enum { ROWS = 4, GROUP = 32 };
+
+typedef struct {
+    uint64_t seed;
+    uint32_t which, count;
+} Request;
+
+typedef struct {
+    Precision precision;
+    int width;
+    bool samplers;
+    Device *device;
+    Kernel *kernel;
+} Prober;
+
+static bool open_device(Prober *prober, Arena *arena, const char *probe_path, Error *error) {
+    Files files = {.arena = arena};
+    const Source *probe_file = file_read(&files, probe_path, (Place){0}, error);
+    DeviceList all, chosen;
+    if (!probe_file || !device_list(arena, &all, error) ||
+        !device_select(arena, &all, device_choice_or_default(NULL), prober->precision, &chosen,
+                       error))
+        return false;
+    Text source = {.arena = arena};
+    prelude_add(&source, prober->precision, prober->width,
+                prober->samplers ? PRELUDE_SAMPLERS | PRELUDE_VECTOR_SAMPLERS : PRELUDE_MATHS);
+    text_printf(&source, "#define PROBE_SAMPLERS %d\n%s", prober->samplers, probe_file->text);
+    prober->device = device_open(&chosen.items[0], error);
+    Program *program =
+        prober->device ? program_build(prober->device, text_string(&source), error) : NULL;
+    prober->kernel = program ? program_kernel(program, "apply", error) : NULL;
+    return prober->kernel != NULL;
+}
+
+static bool apply_on_device(const Prober *prober, Request request, const void *in, void *out,
+                            Error *error) {
+    size_t row = request.count * precision_bytes(prober->precision);
+    Buffer *arguments = buffer_upload(prober->device, in, ROWS * row, error);
+    Buffer *results = arguments ? buffer_create(prober->device, row, error) : NULL;
+    bool done = results &&
+                kernel_launch(prober->kernel, request.count / (size_t)prober->width, GROUP,
+                              ARGUMENTS(argument_uint(request.which), argument_ulong(request.seed),
+                                        argument_uint(request.count), argument_buffer(arguments),
+                                        argument_buffer(results)),
+                              error) &&
+                buffer_read(results, 0, row, out, error);
+    buffer_release(arguments);
+    buffer_release(results);
+    return done;
+}
+
+static void apply_on_host(const Prober *prober, Request request, const double *in, double *out) {
+    for (size_t item = 0; item < request.count; item++) {
+        double x[ROWS];
+        for (size_t i = 0; i < ROWS; i++)
+            x[i] = in[i * request.count + item];
+        out[item] = (prober->samplers ? probe_samplers : probe_functions)((int)request.which,
+                                                                          request.seed, item, x);
+    }
+}
+
+static bool answer(const Prober *prober, Request request, Error *error) {
+    Arena arena = {0};
+    size_t row = request.count * precision_bytes(prober->precision);
+    void *in = arena_alloc(&arena, ROWS, row), *out = arena_alloc(&arena, 1, row);
+    bool done = fread(in, row, ROWS, stdin) == ROWS ||
+                error_set(error, STATUS_INPUT, "a request is cut short");
+    if (done && prober->device)
+        done = apply_on_device(prober, request, in, out, error);
+    else if (done)
+        apply_on_host(prober, request, in, out);
+    done = done && fwrite(out, row, 1, stdout) == 1 && fflush(stdout) == 0;
+    arena_free(&arena);
+    return done;
+}
+
+int main(int count, char **words) {
+    if (count != 5)
+        return STATUS_INPUT;
+    Prober prober = {
+        .precision = text_equal(words[1], "single") ? PRECISION_SINGLE : PRECISION_DOUBLE,
+        .width = (int)strtol(words[2], NULL, 10),
+        .samplers = text_equal(words[3], "samplers"),
+    };
+    Arena arena = {0};
+    Error error = {0};
+    bool done = prober.width == 0 || open_device(&prober, &arena, words[4], &error);
+    for (Request request; done && fread(&request, sizeof request, 1, stdin) == 1;)
+        done = answer(&prober, request, &error);
+    if (!done)
+        fprintf(stderr, "%s\n", error.message);
+    device_close(prober.device);
+    arena_free(&arena);
+    return done ? STATUS_OK : STATUS_FAILURE;
+}

@@ -1,0 +1,115 @@
+// Applies one function, chosen by number, to arrays of arguments. The driver compiles this twice:
+// as C with the scalar names, and for a device with the vector names. The numbers follow the lists
+// in tests/maths_probe.py.
+
+#ifdef __OPENCL_C_VERSION__
+#define FORM(name) v##name
+#else
+#define FORM(name) name
+#endif
+
+#if PROBE_SAMPLERS
+// The parts of rejection for n, p, the mean and u, by number.
+static FORM(real) probe_rejection(int which, const FORM(real) * x) {
+    FORM(ep_law) law = FORM(ep_count_law)(x[0], x[1], x[2]);
+    FORM(real) slope, offset = FORM(ep_count_proposal)(law, x[3], &slope);
+    FORM(ep_outcome) outcome = FORM(ep_count_outcome)(law, offset);
+    FORM(ep_pair) bounds = FORM(ep_rarity_bounds)(outcome);
+    FORM(real)
+    parts[] = {law.whole + offset, slope / (ROOF * law.b), bounds.low, bounds.high,
+               FORM(ep_rarity)(outcome.successes, outcome.failures, outcome.gap)};
+    return parts[which];
+}
+
+// Each item is a replica of its own.
+static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
+    FORM(RandomStream) stream = FORM(ep_stream)(seed, item, 3, 7);
+    switch (which) {
+    case 0:
+        return FORM(ep_uniform)(&stream, x[0], x[1]);
+    case 1:
+        return FORM(ep_normal)(&stream, x[0], x[1]);
+    case 2:
+        return FORM(ep_lognormal)(&stream, x[0], x[1]);
+    case 3:
+        return FORM(ep_gamma)(&stream, x[0], x[1]);
+    case 4:
+        return FORM(ep_beta)(&stream, x[0], x[1]);
+    case 5:
+        return FORM(ep_exponential)(&stream, x[0]);
+    case 6:
+        return FORM(ep_poisson)(&stream, x[0]);
+    case 7:
+        return FORM(ep_binomial)(&stream, x[0], x[1]);
+    case 8:
+        return FORM(ep_negative_binomial)(&stream, x[0], x[1]);
+    case 9:
+        return FORM(ep_hypergeometric)(&stream, x[0], x[1], x[2]);
+    case 10:
+        FORM(ep_poisson)(&stream, x[1]);
+        return FORM(ep_poisson)(&stream, x[0]);
+    case 11:
+        return FORM(ep_fine_uniform)(FORM(real_to_bits)(x[0]), FORM(real_to_bits)(x[1]));
+    case 12:
+        return FORM(ep_count_by_inversion)(x[0], x[1], x[2]);
+    default:
+        return probe_rejection(which - 13, x);
+    }
+}
+#else
+// Random words come and go in the bits of the reals.
+static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
+    (void)item;
+    FORM(word) a = FORM(real_to_bits)(x[0]), b = FORM(real_to_bits)(x[1]);
+    switch (which) {
+    case 0:
+        return FORM(ep_log)(x[0]);
+    case 1:
+        return FORM(ep_log10)(x[0]);
+    case 2:
+        return FORM(ep_log1p)(x[0]);
+    case 3:
+        return FORM(ep_exp)(x[0]);
+    case 4:
+        return FORM(ep_expm1)(x[0]);
+    case 5:
+        return FORM(ep_sin)(x[0]);
+    case 6:
+        return FORM(ep_cos)(x[0]);
+    case 7:
+        return FORM(ep_tanh)(x[0]);
+    case 8:
+        return FORM(ep_pow)(x[0], x[1]);
+    case 9:
+        return FORM(ep_mod)(x[0], x[1]);
+    case 10:
+        return FORM(ep_round)(x[0]);
+    case 11:
+        return FORM(ep_choice)(a, b);
+    case 12:
+        return FORM(ep_wait)(a, b);
+    default: {
+        FORM(word) c = FORM(real_to_bits)(x[2]), d = FORM(real_to_bits)(x[3]);
+        FORM(RandomBlock) block = FORM(ep_philox)(seed, a, b, c, d);
+        return FORM(real_from_bits)(block.w[which - 13]);
+    }
+    }
+}
+#endif
+
+#ifdef __OPENCL_C_VERSION__
+// `in` holds four rows of `count` arguments, and `count` is a multiple of WIDTH.
+__kernel void apply(int which, ulong seed, uint count, __global const real *in,
+                    __global real *out) {
+    size_t first = get_global_id(0) * WIDTH;
+    if (first >= count)
+        return;
+    word items[WIDTH];
+    for (int lane = 0; lane < WIDTH; lane++)
+        items[lane] = first + lane;
+    vreal x[4];
+    for (size_t i = 0; i < 4; i++)
+        x[i] = vload_real(in + i * count + first);
+    vstore_real(probe(which, seed, vload_word(items), x), out + first);
+}
+#endif
