@@ -57,7 +57,7 @@ $(BUILD)/%.o: %.c | check-packages
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The system's Random123, flattened into OpenCL C because a device is given a single source.
-$(BUILD)/kernels/random123.cl:
+$(BUILD)/kernels/random123.cl: | check-packages
 	@mkdir -p $(@D)
 	echo '#include <Random123/philox.h>' | $(CC) $(CPPFLAGS) -E -P -undef -D__OPENCL_VERSION__=120 \
 		-DR123_USE_PHILOX_64BIT=0 '-DR123_STATIC_INLINE=static inline' -x c -o $@ -
@@ -78,22 +78,22 @@ print-cflags:
 # If only PoCL cannot be installed, another driver may still serve.
 demo:
 	@scripts/install-deps.sh build run || scripts/install-deps.sh --check build 2>/dev/null
-	$(MAKE) $(REMAKE) all
+	@$(MAKE) $(REMAKE) all
 	$(BUILD)/episim run models/sir.yaml --replicas 10000
 
 test:
 	@scripts/install-deps.sh build run test
-	$(MAKE) $(REMAKE) all drivers .venv/installed
+	@$(MAKE) $(REMAKE) all drivers .venv/installed
 	EPISIM_BUILD=$(BUILD) $(PYTEST)
 
 lint:
 	@scripts/install-deps.sh build test lint
-	$(MAKE) $(REMAKE) .venv/installed
+	@$(MAKE) $(REMAKE) .venv/installed
 	scripts/lint.sh
 
 sanitize:
 	@scripts/install-deps.sh build run test
-	$(MAKE) $(REMAKE) all drivers .venv/installed BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)'
+	@$(MAKE) $(REMAKE) all drivers .venv/installed BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)'
 	EPISIM_BUILD=$(BUILD)/sanitize $(SANITIZE_ENVIRONMENT) $(PYTEST) -m 'not slow and not unsanitized'
 
 # A Python too old or too new for the pinned versions gets those that it can have.

@@ -84,10 +84,10 @@ fi
 
 find_missing "$@"
 if [ -n "$packages" ] && $may_install && has apt-get; then
-    echo "Installing:$packages"
+    echo "Installing, which may take a few minutes:$packages"
     # One unreachable repository need not stop the installation.
     apt_get update -qq || true
-    apt_get install -y -qq --no-install-recommends $packages || give_up
+    apt_get install -y -qq --no-install-recommends $packages >/dev/null || give_up
     find_missing "$@"
 fi
 [ -z "$packages" ] || give_up

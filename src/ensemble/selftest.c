@@ -8,7 +8,7 @@
 
 #include "selftest.cl"
 
-enum { CASES = 256, CPU_LANES = 4 };
+enum { CASES = 256, VECTOR_LANES = 4 };
 static const uint64_t SEED = 0x243F6A8885A308D3U;
 
 static const char *const FAULTS[CHECK_COUNT] = {
@@ -74,7 +74,7 @@ static bool mark(Arena *arena, const DeviceInfo *info, Precision precision, Answ
 
 bool selftest_run(Device *device, Precision precision, Error *error) {
     const DeviceInfo *info = device_info(device);
-    const int width = info->type == DEVICE_CPU ? CPU_LANES : 1;
+    const int width = info->float_width >= VECTOR_LANES ? VECTOR_LANES : 1;
     Arena arena = {0};
     Text source = {.arena = &arena};
     prelude_add(&source, precision, width, PRELUDE_MATHS);
