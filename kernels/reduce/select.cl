@@ -7,17 +7,17 @@ typedef struct {
     uint shift;
 } Window;
 
-enum { GUIDE = 256, NO_WINDOW = 255, OUTER_BINS = 2, LEAST_WIDTH = 8 };
+enum { MARKS = 256, OUTER_BINS = 2, LEAST_WIDTH = 8 };
 
 // A team's local memory, but for the tally.
 typedef struct {
     ulong scratch[TEAM];
     Window windows[WINDOWS]; // ascending and disjoint
     uint open, width;        // windows in use, and bins in each
-    // The first window that meets each step of 2^guide_shift keys, from the first window on. Most
-    // keys are in no window, and one look here shows it.
-    uint guide_shift;
-    uchar guide[GUIDE + 1];
+    // Whether each step of 2^mark_shift keys, from the first window on, meets a window. Most keys
+    // are in none, and one look here shows it.
+    uint mark_shift;
+    uchar marks[MARKS + 1];
 } Shared;
 
 // The search for one cell's targets.
@@ -30,109 +30,130 @@ typedef struct {
 
 // The least shift that brings `span` below `steps`.
 static uint shift_to_fit(ulong span, uint steps) {
-    uint shift = (uint)sub_sat(clz((ulong)steps), clz(span));
+    uint shift = (uint)max((int)clz((ulong)steps) - (int)clz(span), 0);
     return shift + (span >> shift >= steps);
 }
 
-static uint window_bin(Window window, uint width, ulong key) {
-    ulong step = min((key - window.low) >> window.shift, (ulong)(width - OUTER_BINS));
-    return key < window.low ? 0 : (uint)step + 1;
+static uint search_bins_used(const Search *search) {
+    return search->shared->open * search->shared->width;
 }
 
-static uint search_bins_used(Search search) {
-    return search.shared->open * search.shared->width;
+static __local uint *search_witness(const Search *search, uint window) {
+    return search->tally + search->bins + window * WITNESS_WORDS;
 }
 
-static __local uint *search_witness(Search search, uint window) {
-    return search.tally + search.bins + window * WITNESS_WORDS;
-}
-
-static void team_clear_tally(Search search) {
-    uint used = search_bins_used(search), witnesses = search.shared->open * WITNESS_WORDS;
-    FOR_SHARE(i, used) search.tally[i] = 0;
-    FOR_SHARE(i, witnesses) search_witness(search, 0)[i] = 0;
+STEP void team_clear_tally(const Search *search) {
+    uint used = search_bins_used(search), words = search->shared->open * WITNESS_WORDS;
+    __local uint *bins = search->tally, *witnesses = search_witness(search, 0);
+    FOR_SHARE(i, used) {
+        bins[i] = 0;
+    }
+    FOR_SHARE(i, words) {
+        witnesses[i] = 0;
+    }
     team_wait();
 }
 
-// The first pass has one window, centred on the extreme keys of a sample. Any sample gives the same
-// result; a bad one costs a pass.
-static void team_open_first_window(Search search, ulong least, ulong most) {
+// The first pass has one window, around the extremes of a sample. Any sample gives the same result;
+// a bad one costs a pass.
+STEP void team_open_first_window(const Search *search, const Summary *sample) {
     if (MEMBER == 0) {
-        uint steps = search.bins - OUTER_BINS, shift = shift_to_fit(most - least, steps);
-        uint needed = (uint)((most - least) >> shift) + 1;
-        uint margin = min((steps - needed) / 2, needed / 2 + 2);
+        ulong least = ~sample->not_min, span = sample->max - least;
+        uint steps = search->bins - OUTER_BINS, shift = shift_to_fit(span, steps);
+        uint needed = (uint)(span >> shift) + 1, margin = min((steps - needed) / 2, needed / 8 + 2);
         Window window = {sub_sat(least, (ulong)margin << shift), ULONG_MAX, shift};
-        search.shared->windows[0] = window;
-        search.shared->open = 1;
-        search.shared->width = needed + 2 * margin + OUTER_BINS;
+        search->shared->windows[0] = window;
+        search->shared->open = 1;
+        search->shared->width = needed + 2 * margin + OUTER_BINS;
     }
     team_wait();
 }
 
 // Returns the widest window's span.
-static ulong place_windows(Search search) {
-    __local Window *windows = search.shared->windows;
-    uint open = 0, most = min((uint)WINDOWS, search.bins / LEAST_WIDTH);
+static ulong place_windows(const Search *search) {
+    __local Window *windows = search->shared->windows;
+    uint open = 0, most = min((uint)WINDOWS, search->bins / LEAST_WIDTH);
     ulong widest = 0;
-    for (uint i = 0; i < search.target_count && open < most; i++) {
-        Target target = search.targets[i];
-        if (target.low >= target.high || (open > 0 && target.low == windows[open - 1].low))
-            continue;
-        windows[open].low = target.low;
-        windows[open++].high = target.high;
-        widest = max(widest, target.high - target.low);
+    for (uint i = 0; i < search->target_count && open < most; i++) {
+        ulong low = search->targets[i].low, high = search->targets[i].high;
+        if (low < high && (open == 0 || low > windows[open - 1].high)) {
+            windows[open].low = low;
+            windows[open++].high = high;
+            widest = max(widest, high - low);
+        }
     }
-    search.shared->open = open;
+    search->shared->open = open;
     return widest;
 }
 
 static void divide_windows(__local Shared *shared, uint bins, ulong widest) {
     uint steps = (uint)min(widest, (ulong)(bins / shared->open - OUTER_BINS - 1)) + 1;
     ulong base = shared->windows[0].low;
-    uint guide_shift = shift_to_fit(shared->windows[shared->open - 1].high - base, GUIDE);
-    for (uint i = shared->open; i-- > 0;) {
+    uint mark_shift = shift_to_fit(shared->windows[shared->open - 1].high - base, MARKS);
+    for (uint i = 0; i < shared->open; i++) {
         ulong low = shared->windows[i].low, high = shared->windows[i].high;
         shared->windows[i].shift = shift_to_fit(high - low, steps);
-        for (ulong at = (low - base) >> guide_shift; at <= (high - base) >> guide_shift; at++)
-            shared->guide[min(at, (ulong)GUIDE)] = (uchar)i;
+        for (ulong at = (low - base) >> mark_shift; at <= (high - base) >> mark_shift; at++) {
+            shared->marks[at] = 1;
+        }
     }
     shared->width = steps + OUTER_BINS;
-    shared->guide_shift = guide_shift;
+    shared->mark_shift = mark_shift;
 }
 
 // The windows of a later pass. False if every target has been found.
-static bool team_open_windows(Search search) {
-    FOR_SHARE(i, GUIDE + 1) search.shared->guide[i] = NO_WINDOW;
-    team_wait();
-    if (MEMBER == 0) {
-        search.shared->width = 0;
-        ulong widest = place_windows(search);
-        if (search.shared->open > 0)
-            divide_windows(search.shared, search.bins, widest);
+STEP bool team_open_windows(const Search *search) {
+    __local Shared *shared = search->shared;
+    FOR_SHARE(i, MARKS + 1) {
+        shared->marks[i] = 0;
     }
     team_wait();
-    return search.shared->open > 0;
+    if (MEMBER == 0) {
+        shared->width = 0;
+        ulong widest = place_windows(search);
+        if (shared->open > 0) {
+            divide_windows(shared, search->bins, widest);
+        }
+    }
+    team_wait();
+    return shared->open > 0;
 }
 
-// The window that holds the key, or NO_WINDOW; it is not before window `at`.
-static uint window_from(__local const Shared *shared, uint at, ulong key) {
-    while (at < shared->open && key > shared->windows[at].high)
-        at++;
-    return at < shared->open && key >= shared->windows[at].low ? at : NO_WINDOW;
+// The only window that might hold the key.
+static uint window_near(__local const Shared *shared, ulong key) {
+    uint at = 0;
+    for (uint i = 1; i < shared->open; i++) {
+        at += shared->windows[i].low <= key;
+    }
+    return at;
 }
 
-static void tally_first(Search search, const Block *block) {
-    Window window = search.shared->windows[0];
-    uint width = search.shared->width, bins[BLOCK];
-    FOR_KEYS(i, block) bins[i] = window_bin(window, width, block->keys[i]);
-    FOR_KEYS(i, block) shared_increment(&search.tally[bins[i]]);
+static bool window_holds(__local const Window *window, ulong key) {
+    return key - window->low <= window->high - window->low;
 }
 
-static void tally_key(Search search, uint at, ulong key) {
-    Window window = search.shared->windows[at];
-    uint width = search.shared->width;
-    shared_increment(&search.tally[at * width + 1 + (uint)((key - window.low) >> window.shift)]);
-    if (window.shift > 0) {
+STEP void tally_first(const Search *search, const Block *block) {
+    Window window = search->shared->windows[0];
+    __local uint *tally = search->tally;
+    ulong last = search->shared->width - OUTER_BINS, bins[BLOCK];
+    FOR_KEYS(i, block) {
+        ulong key = block->keys[i];
+        bins[i] = key < window.low ? 0 : min((key - window.low) >> window.shift, last) + 1;
+    }
+    FOR_KEYS(i, block) {
+        shared_increment(&tally[bins[i]]);
+    }
+}
+
+static void tally_key(const Search *search, ulong key) {
+    uint at = window_near(search->shared, key);
+    __local const Window *window = &search->shared->windows[at];
+    if (!window_holds(window, key)) {
+        return;
+    }
+    uint shift = window->shift, bin = (uint)((key - window->low) >> shift) + 1;
+    shared_increment(&search->tally[at * search->shared->width + bin]);
+    if (shift > 0) {
         __local uint *witness = search_witness(search, at);
         shared_or(&witness[0], (uint)key);
         shared_or(&witness[1], (uint)(key >> 32));
@@ -141,69 +162,86 @@ static void tally_key(Search search, uint at, ulong key) {
     }
 }
 
-static void tally_later(Search search, const Block *block) {
-    __local const Shared *shared = search.shared;
-    ulong base = shared->windows[0].low;
-    uint shift = shared->guide_shift;
+STEP void tally_later(const Search *search, const Block *block) {
+    __local const uchar *marks = search->shared->marks;
+    ulong base = search->shared->windows[0].low;
+    uint shift = search->shared->mark_shift;
+#if TEAM == 1
+    // Sifting first saves a branch that no processor could predict.
+    ulong marked[BLOCK];
+    uint count = 0;
     FOR_KEYS(i, block) {
-        ulong key = block->keys[i];
-        uint at = shared->guide[min((key - base) >> shift, (ulong)GUIDE)];
-        if (at != NO_WINDOW && (at = window_from(shared, at, key)) != NO_WINDOW)
-            tally_key(search, at, key);
+        marked[count] = block->keys[i];
+        count += marks[min((block->keys[i] - base) >> shift, (ulong)MARKS)];
     }
+    for (uint i = 0; i < count; i++) {
+        tally_key(search, marked[i]);
+    }
+#else
+    FOR_KEYS(i, block) {
+        if (marks[min((block->keys[i] - base) >> shift, (ulong)MARKS)]) {
+            tally_key(search, block->keys[i]);
+        }
+    }
+#endif
 }
 
-// Moves a target into its bin, once the bins have been accumulated.
-static Target target_narrow(Target target, Search search, uint at) {
-    Window window = search.shared->windows[at];
-    uint width = search.shared->width, bin = 0;
-    __local const uint *totals = search.tally + at * width;
-    uint before = at > 0 ? totals[-1] : 0, rank = before + (uint)target.rank;
-    for (uint left = width; left > 1; left -= left / 2)
-        bin += totals[bin + left / 2 - 1] <= rank ? left / 2 : 0;
-    target.rank = rank - (bin > 0 ? totals[bin - 1] : before);
+// Moves a target into its bin of window `at`, once the bins have been accumulated.
+static void target_narrow(Target *target, const Search *search, uint at) {
+    Window window = search->shared->windows[at];
+    uint width = search->shared->width, bin = 0;
+    __local const uint *totals = search->tally + at * width;
+    uint before = at > 0 ? totals[-1] : 0, rank = before + (uint)target->rank;
+    for (uint left = width; left > 1; left -= left / 2) {
+        // A mask, because compilers turn a comparison into a branch that cannot be predicted.
+        uint passed = (uint)(((ulong)totals[bin + left / 2 - 1] - rank - 1) >> 32);
+        bin += left / 2 & passed;
+    }
+    target->rank = rank - (bin > 0 ? totals[bin - 1] : before);
     if (bin == 0) {
-        target.high = min(target.high, window.low - 1);
-        return target;
+        target->high = min(target->high, window.low - 1);
+        return;
     }
     ulong start = add_sat(window.low, (ulong)(bin - 1) << window.shift);
-    target.low = max(target.low, start);
-    if (bin < width - 1)
-        target.high = min(target.high, add_sat(start, (1ul << window.shift) - 1));
-    return target;
+    target->low = max(target->low, start);
+    if (bin < width - 1) {
+        target->high = min(target->high, add_sat(start, (1ul << window.shift) - 1));
+    }
 }
 
 // No key is less than the bits that all have, or more than the bits that any has. So a window with
 // one distinct key ends the search, long before the 64 bits of a real number have been narrowed.
-static Target target_clip(Target target, __local const uint *witness) {
-    target.low = max(target.low, ~upsample(witness[3], witness[2]));
-    target.high = min(target.high, upsample(witness[1], witness[0]));
-    return target;
+static void target_clip(Target *target, __local const uint *witness) {
+    target->low = max(target->low, ~upsample(witness[3], witness[2]));
+    target->high = min(target->high, upsample(witness[1], witness[0]));
 }
 
-static void team_narrow_first(Search search, __global const uint *ranks, const Summary *cell) {
-    team_accumulate(search.shared->scratch, search.tally, search_bins_used(search));
-    FOR_SHARE(i, search.target_count) {
+STEP void team_narrow_first(const Search *search, __global const uint *ranks, const Summary *cell) {
+    team_accumulate(search->shared->scratch, search->tally, search_bins_used(search));
+    FOR_SHARE(i, search->target_count) {
         Target target = {~cell->not_min, cell->max, ranks[i]};
-        search.targets[i] = target_narrow(target, search, 0);
+        target_narrow(&target, search, 0);
+        search->targets[i] = target;
     }
     team_wait();
 }
 
-static void team_narrow_later(Search search) {
-    team_accumulate(search.shared->scratch, search.tally, search_bins_used(search));
-    uint at = 0;
-    FOR_SHARE(i, search.target_count) {
-        Target target = search.targets[i];
-        if (target.low >= target.high)
+STEP void team_narrow_later(const Search *search) {
+    team_accumulate(search->shared->scratch, search->tally, search_bins_used(search));
+    FOR_SHARE(i, search->target_count) {
+        Target target = search->targets[i];
+        if (target.low >= target.high) {
             continue;
-        at = window_from(search.shared, at, target.low);
-        if (at == NO_WINDOW)
-            break;
-        target = target_narrow(target, search, at);
-        if (search.shared->windows[at].shift > 0)
-            target = target_clip(target, search_witness(search, at));
-        search.targets[i] = target;
+        }
+        uint at = window_near(search->shared, target.low);
+        __local const Window *window = &search->shared->windows[at];
+        if (window_holds(window, target.low)) {
+            target_narrow(&target, search, at);
+            if (window->shift > 0) {
+                target_clip(&target, search_witness(search, at));
+            }
+            search->targets[i] = target;
+        }
     }
     team_wait();
 }

@@ -40,14 +40,15 @@ typedef struct {
     uint64_t low, high, rank;
 } Target;
 
-// Values that place the first histogram. So many bracket the 2.5% quantile in 649 of 650 cells.
-enum { SAMPLE = 256 };
+// The most values of a cell that one team takes. A few series of so many fit in a CPU's cache.
+enum { CHUNK = 1 << 15 };
 
 // A pass looks into at most this many intervals; any others wait for the next.
 enum { WINDOWS = 64 };
 
 // A tally is the bins of a histogram, which merge by adding, and then a witness for each window,
-// which merge by `or`: the two halves of the bits set in any of its keys, and of those clear in any.
+// which merge by `or`: the two halves of the bits set in any of its keys, and of those clear in
+// any.
 enum { WITNESS_WORDS = 4 };
 #define tally_words(bins) ((bins) > 0 ? (bins) + WINDOWS * WITNESS_WORDS : 0)
 
@@ -55,7 +56,6 @@ enum { WITNESS_WORDS = 4 };
 typedef struct {
     uint64_t series;
     uint32_t targets, bins, slots; // in each cell
-    uint32_t chunk;                // the most values that a work-group takes
 } Setup;
 
 #endif

@@ -1,13 +1,18 @@
 // The TEAM work-items of a group share one task. On a CPU the team is one work-item, and needs
 // neither barriers nor atomics. All of a team call a team_ function together.
+//
+// A STEP is compiled once on a CPU, where inlining would multiply the time to compile. No function
+// returns a structure, as Oclgrind cannot run what the compiler makes of that.
 
 #if TEAM == 1
 #define MEMBER 0u
+#define STEP static __attribute__((noinline))
 #define team_wait() ((void)0)
 #define shared_increment(word) (++*(word))
 #define shared_or(word, bits) (*(word) |= (bits))
 #else
 #define MEMBER ((uint)get_local_id(0))
+#define STEP static __attribute__((always_inline))
 #define team_wait() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define shared_increment(word) atomic_inc(word)
 #define shared_or(word, bits) atomic_or(word, bits)
@@ -34,19 +39,21 @@ static ulong team_fold(__local ulong *scratch, ulong value, bool add) {
 }
 
 // Replaces each count by the total up to and including it.
-static void team_accumulate(__local ulong *scratch, __local uint *counts, uint length) {
+STEP void team_accumulate(__local ulong *scratch, __local uint *counts, uint length) {
     uint each = (length + TEAM - 1) / TEAM | 1; // odd, so that members use different memory banks
     uint start = min(MEMBER * each, length), end = min(start + each, length);
     uint total = 0;
     team_wait();
 #if TEAM > 1
-    for (uint i = start; i < end; i++)
+    for (uint i = start; i < end; i++) {
         total += counts[i];
+    }
     scratch[MEMBER] = total;
     team_wait();
     total = 0;
-    for (uint member = 0; member < MEMBER; member++)
+    for (uint member = 0; member < MEMBER; member++) {
         total += (uint)scratch[member];
+    }
 #endif
     for (uint i = start; i < end; i++) {
         total += counts[i];

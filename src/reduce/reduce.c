@@ -7,7 +7,6 @@
 
 // None of these sizes changes a result.
 enum {
-    CHUNK = 1 << 15, // values of one cell for one team: a few series of them fit in a CPU's cache
     MOST_SLOTS = 256,
     LEAST_BINS = 256,
     MOST_BINS = 8192,
@@ -68,8 +67,9 @@ static Sizes sizes_for(const ReduceShape *shape) {
         .slots = (uint32_t)least(divide_up(shape->replicas, CHUNK), MOST_SLOTS),
         .piece = least(cells, divide_up(PIECE_BYTES, result_bytes(ranks))),
     };
-    while (ranks > 0 && sizes.bins < least(shape->replicas, MOST_BINS))
+    while (ranks > 0 && sizes.bins < least(shape->replicas, MOST_BINS)) {
         sizes.bins *= 2;
+    }
     sizes.stored = sizes.spread ? cells : sizes.piece;
     return sizes;
 }
@@ -83,35 +83,59 @@ uint64_t reduce_bytes(const ReduceShape *shape) {
 
 // A power of two. On a GPU, one warp for a small cell, and more as each member gets enough to do.
 static size_t team_size(const DeviceInfo *info, uint64_t replicas) {
-    if (info->type == DEVICE_CPU)
+    if (info->type == DEVICE_CPU) {
         return 1;
+    }
     size_t team = 32;
-    while (team < least(replicas / 32, MOST_TEAM))
+    while (team < least(replicas / 32, MOST_TEAM)) {
         team *= 2;
-    while (team > 1 && team > info->max_group)
+    }
+    while (team > 1 && team > info->max_group) {
         team /= 2;
+    }
     return team;
 }
 
 static uint32_t bins_that_fit(const DeviceInfo *info, uint32_t bins) {
-    while (bins > LEAST_BINS && tally_bytes(bins) + SHARED_BYTES > info->local_memory)
+    while (bins > LEAST_BINS && tally_bytes(bins) + SHARED_BYTES > info->local_memory) {
         bins /= 2;
+    }
     return bins;
 }
 
-static bool reducer_compile(Reducer *reducer, Error *error) {
-    static const char *const files[] = {"reduce/state.cl", "reduce/team.cl", "reduce/summary.cl",
-                                        "reduce/select.cl", "reduce/passes.cl"};
+// With only the kernels that the shape needs, which compiles sooner.
+static Program *reducer_program(const Reducer *reducer, Error *error) {
+    const char *const files[] = {
+        "reduce/state.cl",
+        "reduce/team.cl",
+        "reduce/column.cl",
+        "reduce/summary.cl",
+        "reduce/select.cl",
+        "reduce/passes.cl",
+        reducer->sizes.spread ? "reduce/spread.cl" : "reduce/compact.cl",
+    };
     Arena arena = {0};
     Text source = {.arena = &arena};
     text_printf(&source, "#define TEAM %zuu\n#define SINGLE %d\n", reducer->team,
                 reducer->recipe.shape.precision == PRECISION_SINGLE);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
         text_add(&source, embedded_kernel(files[i]));
+    }
     Program *program = program_build(reducer->device, text_string(&source), error);
     arena_free(&arena);
-    return program && (reducer->kernels.cells = program_kernel(program, "reduce_cells", error)) &&
-           (reducer->kernels.sample = program_kernel(program, "reduce_sample", error)) &&
+    return program;
+}
+
+static bool reducer_compile(Reducer *reducer, Error *error) {
+    Program *program = reducer_program(reducer, error);
+    if (!program) {
+        return false;
+    }
+    if (!reducer->sizes.spread) {
+        reducer->kernels.cells = program_kernel(program, "reduce_cells", error);
+        return reducer->kernels.cells;
+    }
+    return (reducer->kernels.sample = program_kernel(program, "reduce_sample", error)) &&
            (reducer->kernels.feed = program_kernel(program, "reduce_feed", error)) &&
            (reducer->kernels.end_pass = program_kernel(program, "reduce_end_pass", error));
 }
@@ -120,7 +144,7 @@ static bool reducer_upload(Reducer *reducer, Error *error) {
     Device *device = reducer->device;
     const Recipe *recipe = &reducer->recipe;
     Setup setup = {recipe->shape.series, (uint32_t)recipe->rank_count, reducer->sizes.bins,
-                   reducer->sizes.slots, CHUNK};
+                   reducer->sizes.slots};
     size_t rank_bytes = recipe->rank_count * sizeof *recipe->ranks;
     return (reducer->setup = buffer_upload(device, &setup, sizeof setup, error)) &&
            (reducer->whole = buffer_upload(device, recipe->shape.whole, setup.series, error)) &&
@@ -134,8 +158,10 @@ static bool reducer_allocate(Reducer *reducer, Error *error) {
     reducer->piece_summaries = ARENA_NEW(&reducer->arena, Summary, sizes.piece);
     reducer->piece_targets = ARENA_NEW(&reducer->arena, Target, sizes.piece * ranks);
     return (reducer->summaries = buffer_create(device, sizes.stored * sizeof(Summary), error)) &&
-           (reducer->targets = buffer_create(device, sizes.stored * ranks * sizeof(Target), error)) &&
-           (reducer->slots = buffer_create(device, spread * sizes.slots * sizeof(Summary), error)) &&
+           (reducer->targets =
+                buffer_create(device, sizes.stored * ranks * sizeof(Target), error)) &&
+           (reducer->slots =
+                buffer_create(device, spread * sizes.slots * sizeof(Summary), error)) &&
            (reducer->tallies = buffer_create(device, spread * tally_bytes(sizes.bins), error)) &&
            (reducer->passes = buffer_create(device, sizeof(uint32_t), error));
 }
@@ -150,19 +176,22 @@ Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error) 
     reducer->sizes.bins = bins_that_fit(device_info(device), reducer->sizes.bins);
     reducer->team = team_size(device_info(device), shape->replicas);
     if (reducer_compile(reducer, error) && reducer_upload(reducer, error) &&
-        reducer_allocate(reducer, error))
+        reducer_allocate(reducer, error)) {
         return reducer;
+    }
     reducer_free(reducer);
     return NULL;
 }
 
 void reducer_free(Reducer *reducer) {
-    if (!reducer)
+    if (!reducer) {
         return;
+    }
     Buffer *buffers[] = {reducer->setup,   reducer->whole, reducer->ranks,   reducer->summaries,
                          reducer->targets, reducer->slots, reducer->tallies, reducer->passes};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         buffer_release(buffers[i]);
+    }
     Arena arena = reducer->arena;
     arena_free(&arena);
 }
@@ -187,13 +216,15 @@ static bool launch(const Reducer *reducer, Kernel *kernel, uint64_t first, uint6
                    uint64_t values, Arguments rest, Error *error) {
     enum { COMMON = 3, MOST = 16 };
     Argument all[MOST] = {[1] = argument_buffer(reducer->setup), argument_buffer(reducer->whole)};
-    for (size_t i = 0; i < rest.count; i++)
+    for (size_t i = 0; i < rest.count; i++) {
         all[COMMON + i] = rest.items[i];
+    }
     for (uint64_t step = tasks_per_launch(reducer, values); first < end; first += step) {
         all[0] = argument_ulong(first);
         if (!kernel_launch(kernel, least(step, end - first) * reducer->team, reducer->team,
-                           (Arguments){all, COMMON + rest.count}, error))
+                           (Arguments){all, COMMON + rest.count}, error)) {
             return false;
+        }
     }
     return true;
 }
@@ -221,7 +252,7 @@ bool reducer_begin(Reducer *reducer, size_t rows, Error *error) {
 }
 
 static bool feed_sample(Reducer *reducer, const Buffer *values, uint32_t batch, Error *error) {
-    return launch(reducer, reducer->kernels.sample, 0, slab_cells(reducer), least(batch, SAMPLE),
+    return launch(reducer, reducer->kernels.sample, 0, slab_cells(reducer), least(batch, CHUNK),
                   ARGUMENTS(argument_buffer(values), argument_uint(batch),
                             argument_buffer(reducer->summaries)),
                   error);
@@ -242,23 +273,26 @@ static bool feed_span(Reducer *reducer, const Buffer *values, uint32_t batch, ui
 
 bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Error *error) {
     bool sample = reducer->pass == 0 && reducer->fed == 0 && reducer->recipe.rank_count > 0;
-    if (sample && replicas > 0 && !feed_sample(reducer, values, (uint32_t)replicas, error))
+    if (sample && replicas > 0 && !feed_sample(reducer, values, (uint32_t)replicas, error)) {
         return false;
+    }
     reducer->fed += replicas;
     uint64_t span = (uint64_t)reducer->sizes.slots * CHUNK;
     for (uint64_t start = 0; start < replicas; start += span) {
         if (!feed_span(reducer, values, (uint32_t)replicas, (uint32_t)start,
-                       (uint32_t)least(span, replicas - start), error))
+                       (uint32_t)least(span, replicas - start), error)) {
             return false;
+        }
     }
     return true;
 }
 
 bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
-    if (reducer->fed != reducer->recipe.shape.replicas)
+    if (reducer->fed != reducer->recipe.shape.replicas) {
         return error_set(error, STATUS_FAILURE,
                          "a pass of the reduction was given %" PRIu64 " replicas of %" PRIu64,
                          reducer->fed, reducer->recipe.shape.replicas);
+    }
     uint32_t passes = 0;
     if (!launch(reducer, reducer->kernels.end_pass, 0, slab_cells(reducer), SUMS * MOST_SLOTS,
                 ARGUMENTS(argument_uint(reducer->pass), argument_buffer(reducer->ranks),
@@ -266,8 +300,9 @@ bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
                           argument_buffer(reducer->slots), argument_buffer(reducer->tallies),
                           argument_buffer(reducer->passes), argument_tally(reducer)),
                 error) ||
-        !buffer_read(reducer->passes, 0, sizeof passes, &passes, error))
+        !buffer_read(reducer->passes, 0, sizeof passes, &passes, error)) {
         return false;
+    }
     reducer->fed = 0;
     reducer->pass++;
     *again = passes > reducer->pass;
@@ -277,8 +312,9 @@ bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
 bool reducer_results(Reducer *reducer, const Statistics *out, Error *error) {
     for (size_t first = 0; first < slab_cells(reducer); first += reducer->sizes.piece) {
         size_t count = least(reducer->sizes.piece, slab_cells(reducer) - first);
-        if (!piece_read(reducer, first, count, error))
+        if (!piece_read(reducer, first, count, error)) {
             return false;
+        }
         piece_finish(reducer, first, count, out);
     }
     return true;
@@ -286,12 +322,14 @@ bool reducer_results(Reducer *reducer, const Statistics *out, Error *error) {
 
 static bool reduce_spread(Reducer *reducer, const Buffer *values, size_t rows,
                           const Statistics *out, Error *error) {
-    if (!reducer_begin(reducer, rows, error))
+    if (!reducer_begin(reducer, rows, error)) {
         return false;
+    }
     for (bool again = true; again;) {
         if (!reducer_feed(reducer, values, reducer->recipe.shape.replicas, error) ||
-            !reducer_end_pass(reducer, &again, error))
+            !reducer_end_pass(reducer, &again, error)) {
             return false;
+        }
     }
     return reducer_results(reducer, out, error);
 }
@@ -311,19 +349,22 @@ static bool piece_start(Reducer *reducer, const Buffer *values, size_t first, si
 
 bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, const Statistics *out,
                     Error *error) {
-    if (reducer->sizes.spread)
+    if (reducer->sizes.spread) {
         return reduce_spread(reducer, values, rows, out, error);
+    }
     reducer->rows = rows;
     size_t step =
         least(reducer->sizes.piece, tasks_per_launch(reducer, reducer->recipe.shape.replicas));
-    if (!piece_start(reducer, values, 0, step, error))
+    if (!piece_start(reducer, values, 0, step, error)) {
         return false;
+    }
     // The device works on the next piece while the host finishes this one.
     for (size_t first = 0; first < slab_cells(reducer); first += step) {
         size_t count = least(step, slab_cells(reducer) - first);
         if (!piece_read(reducer, 0, count, error) ||
-            !piece_start(reducer, values, first + step, step, error))
+            !piece_start(reducer, values, first + step, step, error)) {
             return false;
+        }
         piece_finish(reducer, first, count, out);
     }
     return true;

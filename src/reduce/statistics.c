@@ -26,8 +26,9 @@ uint64_t recipe_bytes(const ReduceShape *shape) {
 static Quantile quantile_locate(double probability, uint64_t replicas) {
     double position = (double)(replicas - 1) * probability;
     size_t below = (size_t)position;
-    if (below >= replicas - 1)
+    if (below >= replicas - 1) {
         return (Quantile){replicas - 1, replicas - 1, 1};
+    }
     return (Quantile){below, below + 1, position - (double)below};
 }
 
@@ -41,8 +42,9 @@ static size_t ranks_tidy(uint32_t *ranks, size_t count, uint64_t replicas) {
     qsort(ranks, count, sizeof *ranks, rank_compare);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (ranks[i] > (kept > 0 ? ranks[kept - 1] : 0) && ranks[i] < replicas - 1)
+        if (ranks[i] > (kept > 0 ? ranks[kept - 1] : 0) && ranks[i] < replicas - 1) {
             ranks[kept++] = ranks[i];
+        }
     }
     return kept;
 }
@@ -50,8 +52,9 @@ static size_t ranks_tidy(uint32_t *ranks, size_t count, uint64_t replicas) {
 static size_t ordered_index(const Recipe *recipe, uint32_t rank) {
     const uint32_t *found =
         bsearch(&rank, recipe->ranks, recipe->rank_count, sizeof rank, rank_compare);
-    if (found)
+    if (found) {
         return (size_t)(found - recipe->ranks) + 1;
+    }
     return rank == 0 ? 0 : recipe->rank_count + 1;
 }
 
@@ -79,13 +82,23 @@ Recipe recipe_create(Arena *arena, const ReduceShape *shape) {
 }
 
 static double key_value(uint64_t key, bool whole, Precision precision) {
-    if (whole)
+    if (whole) {
         return (double)(int64_t)key;
+    }
     uint64_t sign = UINT64_C(1) << (8 * precision_bytes(precision) - 1);
     uint64_t bits = key & sign ? key ^ sign : ~key;
-    if (precision == PRECISION_SINGLE)
-        return ((union { uint32_t bits; float value; }){(uint32_t)bits}).value;
-    return ((union { uint64_t bits; double value; }){bits}).value;
+    if (precision == PRECISION_SINGLE) {
+        return ((union {
+                   uint32_t bits;
+                   float value;
+               }){(uint32_t)bits})
+            .value;
+    }
+    return ((union {
+               uint64_t bits;
+               double value;
+           }){bits})
+        .value;
 }
 
 // NumPy's order of operations, for its bits.
@@ -143,10 +156,12 @@ static Moments real_moments(const Summary *summary, const ReduceShape *shape, do
 static Moments cell_moments(const Summary *summary, const ReduceShape *shape, bool whole,
                             double min, double max) {
     uint64_t n = shape->replicas;
-    if (!isfinite(min) || !isfinite(max))
+    if (!isfinite(min) || !isfinite(max)) {
         return (Moments){min + max, NAN};
-    if (min == max)
+    }
+    if (min == max) {
         return (Moments){min, n > 1 ? 0 : NAN};
+    }
     Moments moments =
         whole ? (Moments){(double)summary_total(summary) / (double)n, summary_sd(summary, n)}
               : real_moments(summary, shape, -min > max ? -min : max);
@@ -175,8 +190,9 @@ static void cell_finish(Recipe *recipe, size_t cell, const Summary *summary, con
 
     double *ordered = recipe->ordered;
     ordered[0] = min;
-    for (size_t i = 0; i < recipe->rank_count; i++)
+    for (size_t i = 0; i < recipe->rank_count; i++) {
         ordered[i + 1] = key_value(targets[i].low, whole, shape->precision);
+    }
     ordered[recipe->rank_count + 1] = max;
     for (size_t i = 0; i < shape->quantiles; i++) {
         Quantile at = recipe->quantiles[i];
@@ -187,6 +203,7 @@ static void cell_finish(Recipe *recipe, size_t cell, const Summary *summary, con
 
 void recipe_apply(Recipe *recipe, size_t first, size_t count, const Summary *summaries,
                   const Target *targets, const Statistics *out) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         cell_finish(recipe, first + i, &summaries[i], &targets[i * recipe->rank_count], out);
+    }
 }

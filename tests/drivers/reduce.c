@@ -4,8 +4,8 @@
 //     reduce double|single ROWS REPLICAS WHOLE SLAB BATCH TEAM LOCAL [PROBABILITY...]
 //
 // WHOLE has a 0 or 1 for each series. SLAB is the rows reduced at once, and BATCH the replicas
-// streamed at once, or 0. TEAM and LOCAL, unless 0, make the device pass for one with such a largest
-// work-group (a CPU if 1, or else a GPU) and so many bytes of local memory.
+// streamed at once, or 0. TEAM and LOCAL, unless 0, make the device pass for one with such a
+// largest work-group (a CPU if 1, or else a GPU) and so many bytes of local memory.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,7 +174,8 @@ int main(int argc, char **argv) {
     Arena arena = {0};
     Error error = {0};
     Job job = job_parse(&arena, argc, argv);
-    job.device = open_disguised(&arena, job.shape.precision, count(argv[7]), count(argv[8]), &error);
+    job.device =
+        open_disguised(&arena, job.shape.precision, count(argv[7]), count(argv[8]), &error);
     if (!job.device || !job_run(&job, &error)) {
         (void)fprintf(stderr, "%s\n", error.message);
     }
