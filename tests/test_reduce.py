@@ -209,13 +209,23 @@ def test_a_false_promise_of_counts_spoils_only_its_cell(batch):
 
 # This is also what runs a GPU's form of the kernels here: PoCL needs a minute to compile it.
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
-@pytest.mark.parametrize(("team", "batch"), [(8, 0), (32, 0), (8, 40), (1, 0), (1, 40)])
-def test_kernels_are_clean_under_oclgrind(team, batch, monkeypatch):
-    values, whole = mixture(70)
-    values, whole = values[:, :, 2::3], whole[2::3]
+@pytest.mark.parametrize(
+    ("team", "replicas", "batch", "series"),
+    [
+        (1, 70, 0, slice(2, None, 3)),
+        (1, 70, 40, slice(2, None, 3)),
+        (8, 70, 40, slice(2, None, 3)),
+        (32, 150, 0, slice(2, None, 3)),
+        (256, CHUNK + 1, CHUNK + 1, [4]),
+    ],
+)
+def test_kernels_are_clean_under_oclgrind(team, replicas, batch, series, monkeypatch):
+    values, whole = mixture(replicas)
+    values, whole = values[:, :, series], np.array(whole)[series]
     expected, _ = reduce(values, whole)
     monkeypatch.delenv("EPISIM_DEVICE", raising=False)
     checker = ("oclgrind", "--data-races", "--uniform-writes", "--check-api")
-    checker += ("--uninitialized", "--build-options", "-cl-opt-disable")  # it needs plain code
+    if not batch:  # Oclgrind takes the buffers that streaming fills with zeros for uninitialised
+        checker += ("--uninitialized", "--build-options", "-cl-opt-disable")
     statistics, _ = reduce(values, whole, under=checker, team=team, batch=batch)
     assert statistics.tobytes() == expected.tobytes()

@@ -50,7 +50,8 @@ static void column_open(Column *column, __constant Setup *setup, __global const 
     column->held = UINT_MAX;
 }
 
-static ulong bits_key(ulong bits) {
+static ulong real_key(Real value) {
+    ulong bits = real_bits(value);
     return bits ^ (bits & SIGN_BIT ? SIGN_BIT | (SIGN_BIT - 1) : SIGN_BIT);
 }
 
@@ -66,16 +67,17 @@ STEP const Block *column_read(Column *column, uint at) {
     block->count = min(BLOCK, (column->count - at + TEAM - 1) / TEAM);
     __global const Real *first = column->first + at * column->stride;
     ulong stride = TEAM * column->stride;
+    Real values[BLOCK];
+    FOR_KEYS(i, block) {
+        values[i] = first[i * stride];
+    }
     if (column->whole) {
         FOR_KEYS(i, block) {
-            block->keys[i] = (ulong)(long)first[i * stride];
+            block->keys[i] = (ulong)(long)values[i];
         }
     } else {
         FOR_KEYS(i, block) {
-            block->keys[i] = real_bits(first[i * stride]);
-        }
-        FOR_KEYS(i, block) {
-            block->keys[i] = bits_key(block->keys[i]);
+            block->keys[i] = real_key(values[i]);
         }
     }
     return block;

@@ -16,7 +16,7 @@ __kernel void reduce_sample(ulong first, __constant Setup *setup, __global const
 }
 
 // Every team of a pass opens the same windows. False if there is nothing to tally.
-static bool team_open_pass(const Search *search, uint pass, const Summary *sample) {
+STEP bool team_open_pass(const Search *search, uint pass, const Summary *sample) {
     if (pass > 0 || search->target_count == 0) {
         return team_open_windows(search);
     }

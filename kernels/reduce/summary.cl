@@ -80,12 +80,12 @@ static void summary_merge(Summary *summary, __global const Summary *other) {
     }
 }
 
-static void team_merge_extremes(__local ulong *scratch, Summary *summary) {
+STEP void team_merge_extremes(__local ulong *scratch, Summary *summary) {
     summary->not_min = team_fold(scratch, summary->not_min, false);
     summary->max = team_fold(scratch, summary->max, false);
 }
 
-static void team_merge_sums(__local ulong *scratch, Summary *summary) {
+STEP void team_merge_sums(__local ulong *scratch, Summary *summary) {
 #pragma unroll
     for (uint i = 0; i < SUMS; i++) {
         summary->sums[i] = team_fold(scratch, summary->sums[i], true);
