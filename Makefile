@@ -57,10 +57,12 @@ $(BUILD)/%.o: %.c | check-packages
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The system's Random123, flattened into OpenCL C because a device is given a single source.
-$(BUILD)/kernels/random123.cl: | check-packages
+# MUL_HI is in kernels/maths/lanes.cl.
+$(BUILD)/kernels/random123.cl: Makefile | check-packages
 	@mkdir -p $(@D)
 	echo '#include <Random123/philox.h>' | $(CC) $(CPPFLAGS) -E -P -undef -D__OPENCL_VERSION__=120 \
-		-DR123_USE_PHILOX_64BIT=0 '-DR123_STATIC_INLINE=static inline' -x c -o $@ -
+		-DR123_USE_64BIT=0 -DR123_USE_MULHILO32_MULHI_INTRIN=1 \
+		-DR123_MULHILO32_MULHI_INTRIN=MUL_HI '-DR123_STATIC_INLINE=static inline' -x c -o $@ -
 
 $(BUILD)/kernels.c: scripts/embed.sh $(KERNELS)
 	@mkdir -p $(@D)

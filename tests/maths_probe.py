@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from support import DRIVERS, ROOT
 
 # In the order of the cases in tests/drivers/maths_probe.cl.

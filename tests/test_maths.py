@@ -5,6 +5,7 @@ import itertools
 import mpmath
 import numpy as np
 import pytest
+
 from maths_probe import HOST, REAL, WORD, Probes, as_reals, assert_same_bits, both_precisions
 from support import REFERENCE_DATA, needs_reference_data
 
@@ -185,7 +186,7 @@ def test_philox_gives_the_known_answers(probe, precision):
         words = [int(word, 16) for word in case]
         counters = [[word] * 16 for word in words[:4]]
         found = philox(probe, words[4] | words[5] << 32, counters, precision, width)
-        assert (found.T == words[6:]).all()
+        assert (words[6:] == found.T).all()
 
 
 @both_precisions

@@ -5,8 +5,9 @@ import itertools
 import mpmath
 import numpy as np
 import pytest
-from maths_probe import HOST, REAL, Probes, as_reals, assert_same_bits, both_precisions
 from scipy import stats
+
+from maths_probe import HOST, REAL, Probes, as_reals, assert_same_bits, both_precisions
 
 DRAWS = 400_000
 OTHER_WIDTHS = {"double": [HOST, 1, 16], "single": [1, 16]}

@@ -134,30 +134,36 @@ static inline INLINED real ep_count_attempt(ep_law law, word a, word b, real cho
     slope = outcome.successes * outcome.failures > REAL(0.0) ? slope : -REAL_INFINITY;
     slope = chosen < REAL_INFINITY ? -REAL_INFINITY : slope;
     mask doubtful = height * bounds.low < slope && !(height * bounds.high < slope);
-    if (mask_any(doubtful))
+    if (mask_any(doubtful)) {
         rarity = doubtful ? ep_rarity(outcome.successes, outcome.failures, outcome.gap) : rarity;
+    }
     return height * rarity < slope ? offset : chosen;
 }
 
-// Lanes whose mean is small get 0. Some lane nearly always needs both of a block's attempts.
+// Lanes whose mean is small get 0. A block serves two attempts.
 static inline INLINED real ep_count_by_rejection(RandomStream *stream, RandomBlock block, real n,
                                                  real p, real mean) {
     ep_law law = ep_count_law(n, p, mean);
     real chosen = mean < REJECTION_FROM ? -law.whole : REAL_INFINITY;
-    for (;;) {
+    for (int attempt = 1;; attempt++) {
         chosen = ep_count_attempt(law, block.w[0], block.w[1], chosen);
-        chosen = ep_count_attempt(law, block.w[2], block.w[3], chosen);
-        if (!mask_any(chosen == REAL_INFINITY))
+        if (!mask_any(chosen == REAL_INFINITY)) {
             return law.whole + chosen;
-        block = ep_next_block(stream, chosen == REAL_INFINITY);
+        }
+        block.w[0] = block.w[2];
+        block.w[1] = block.w[3];
+        if (attempt % 2 == 0) {
+            block = ep_next_block(stream, chosen == REAL_INFINITY);
+        }
     }
 }
 
 // The mean is n p, or for the Poisson law any amount, with p = 0 and an infinite n.
 static inline real ep_count(RandomStream *stream, real n, real p, real mean) {
     real count = REAL(0.0);
-    if (!mask_any(mean > REAL(0.0)))
+    if (!mask_any(mean > REAL(0.0))) {
         return count;
+    }
     RandomBlock block = ep_next_block(stream, mean > REAL(0.0));
     real uniform = ep_fine_uniform(block.w[0], block.w[1]);
     real small_mean = mean < REJECTION_FROM ? mean : REAL(0.0);
@@ -165,8 +171,9 @@ static inline real ep_count(RandomStream *stream, real n, real p, real mean) {
         count = ep_count_by_inversion(small_mean, small_mean > REAL(0.0) ? p : REAL(0.0), uniform);
         count = uniform < small_mean ? (count < n ? count : n) : REAL(0.0);
     }
-    if (mask_any(mean >= REJECTION_FROM))
+    if (mask_any(mean >= REJECTION_FROM)) {
         count += ep_count_by_rejection(stream, block, n, p, mean);
+    }
     return count;
 }
 
@@ -206,8 +213,9 @@ static inline real ep_hypergeometric(RandomStream *stream, real good, real bad, 
     draws = valid ? draws : REAL(0.0);
     for (;;) {
         mask going = draws > REAL(0.0) && good > REAL(0.0) && bad > REAL(0.0);
-        if (!mask_any(going))
+        if (!mask_any(going)) {
             return valid ? count + (good > REAL(0.0) ? draws : REAL(0.0)) : REAL_NAN;
+        }
         real p = going ? draws / (good + bad) : REAL(0.0);
         real marked_good = ep_binomial(stream, good, p), marked_bad = ep_binomial(stream, bad, p);
         mask kept = marked_good + marked_bad <= draws;

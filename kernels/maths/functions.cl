@@ -209,8 +209,9 @@ static inline real ep_cos(real x) {
 // One step of long division: takes from x, exactly, a multiple of the positive divisor.
 static inline real ep_mod_step(real x, real divisor) {
     real digit = COUNT_LIMIT / 4;
-    while (mask_any(x >= divisor * digit))
+    while (mask_any(x >= divisor * digit)) {
         divisor = x >= divisor * digit ? divisor * digit : divisor;
+    }
     real rest = fma(-real_floor(x / divisor), divisor, x);
     return x < divisor ? x : rest < REAL(0.0) ? rest + divisor : rest;
 }
@@ -219,8 +220,9 @@ static inline real ep_mod_step(real x, real divisor) {
 static inline real ep_mod(real x, real y) {
     mask valid = fabs(x) < REAL_INFINITY && fabs(y) > REAL(0.0);
     real rest = valid ? fabs(x) : REAL(0.0), divisor = valid ? fabs(y) : REAL(1.0);
-    while (mask_any(rest >= divisor))
+    while (mask_any(rest >= divisor)) {
         rest = ep_mod_step(rest, divisor);
+    }
     rest = rest > REAL(0.0) && ep_times_sign(x, y) < REAL(0.0) ? divisor - rest : rest;
     return valid ? ep_times_sign(rest, y) : REAL_NAN;
 }

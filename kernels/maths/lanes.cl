@@ -57,13 +57,16 @@
 #define ROOT_HALF_BITS BY_PRECISION(0x3FE6A09E00000000UL, 0x3F3504F3U)
 #define LN2 REAL(0.6931471805599453094)
 
-// PoCL's floor and any take dozens of instructions, where its compiler knows how to use one.
+// PoCL's floor, any and mul_hi take dozens of instructions, where its compiler knows how to use
+// one. NVIDIA's does better with mul_hi than with a 64-bit product.
 #if defined(__OPENCL_C_VERSION__) && __clang_major__ >= 14 && (__SSE4_1__ || __aarch64__)
 #define FLOOR(x) __builtin_elementwise_floor(x)
 #define ANY(m) (__builtin_reduce_or(m) < 0)
+#define MUL_HI(a, b) (uint)((ulong)(a) * (b) >> 32)
 #else
 #define FLOOR(x) floor(x)
 #define ANY(m) any(m)
+#define MUL_HI(a, b) mul_hi(a, b)
 #endif
 
 typedef REAL_TYPE real;

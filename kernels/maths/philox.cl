@@ -60,8 +60,9 @@ static inline INLINED void philox_rounds(ulong seed, WIDE_TYPE *c) {
     // caller's shifts into the last round, and ends up with 64-bit multiplications.
     ulong low_half = LOW_HALF + (seed * (seed + 1) & 1);
     UNROLLED
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 4; i++) {
         c[i] &= low_half;
+    }
 }
 
 static inline INLINED vRandomBlock vep_philox(ulong seed, vword c0, vword c1, vword c2, vword c3) {

@@ -5,7 +5,7 @@
 typedef struct {
     ulong seed;
     word replica, purpose, index;
-    word used; // blocks so far
+    word block; // the next one: 0, -1, -2, ...
 } RandomStream;
 
 // `replica`, `purpose` and `index` (such as the number of a step) have 32 bits each. Any number of
@@ -15,11 +15,12 @@ static inline RandomStream ep_stream(ulong seed, word replica, word purpose, wor
     return stream;
 }
 
-// Only the lanes that are `wanted` move on.
+// Only the lanes that are `wanted` move on. Counting down adds the mask as it is; to count up, a
+// compiler widens it to ones, which Oclgrind gets wrong.
 static inline INLINED RandomBlock ep_next_block(RandomStream *stream, mask wanted) {
     RandomBlock block =
-        ep_philox(stream->seed, stream->replica, stream->used, stream->index, stream->purpose);
-    stream->used += wanted ? (word)1 : (word)0;
+        ep_philox(stream->seed, stream->replica, stream->block, stream->index, stream->purpose);
+    stream->block -= wanted ? (word)1 : (word)0;
     return block;
 }
 
@@ -36,8 +37,9 @@ static inline INLINED real ep_atanh_excess(real s, real x, real y) {
     real z = s * s;
     real excess = s * z * ep_split_polynomial(z, ep_inverse_odds, BY_PRECISION(10, 4));
     mask far = z > REAL(0.03);
-    if (mask_any(far))
+    if (mask_any(far)) {
         excess = far ? fma(ep_log(x / y), (real)REAL(0.5), -s) : excess;
+    }
     return excess;
 }
 

@@ -6,8 +6,9 @@ static inline INLINED real ep_polynomial(real x, TABLE_POINTER coefficients, int
                                          int stride) {
     real sum = coefficients[(count - 1) * stride];
     UNROLLED
-    for (int i = count - 2; i >= 0; i--)
+    for (int i = count - 2; i >= 0; i--) {
         sum = fma(sum, x, (real)coefficients[i * stride]);
+    }
     return sum;
 }
 
@@ -17,12 +18,13 @@ static inline INLINED word ep_centring_bits(real x) {
            EXPONENT_FIELD;
 }
 
-// The tables are log(1 + f) / f on that range, from mpmath.chebyfit(..., [-0.2929, 0.4143], n).
 // ep_choice(a, b) is uniform on [0, 1), and ep_wait(a, b) is exponential with mean 1 and never 0.
 // The choice takes its leading 32 bits from a and the wait from b, so the two are independent down
 // to one part in 2^32. Each goes on with the low 20 bits of the other word, to resolve rare things.
+// ep_wait_table approximates log(1 + f) / f for f in [-0.2929, 0.4143].
 #if SINGLE
 
+// From mpmath.chebyfit.
 CONSTANT scalar ep_wait_table[] = {0.999999974f,  -0.499999964f, 0.33334194f,
                                    -0.250013473f, 0.199559033f,  -0.165781005f,
                                    0.149778543f,  -0.142686011f, 0.0853107517f};
@@ -48,9 +50,11 @@ static inline INLINED real ep_wait(word a, word b) {
 
 #else
 
-CONSTANT scalar ep_wait_table[] = {1.0000000006,   -0.499999994115, 0.333333026415, -0.250000627381,
-                                   0.200025370595, -0.166665417366, 0.142122516516, -0.124210138083,
-                                   0.119463610074, -0.116197599375, 0.0657018718615};
+// A minimax fit in which each coefficient after the first was rounded in turn to 21 bits, which a
+// GPU holds inside an instruction, and the rest fitted again.
+CONSTANT scalar ep_wait_table[] = {0x1.00000002c6199p+0, -0x1p-1,       0x1.55554p-2, -0x1.fffffp-3,
+                                   0x1.99a6dp-3,         -0x1.5561cp-3, 0x1.231d7p-3, -0x1.fb775p-4,
+                                   0x1.e7835p-4,         -0x1.e19fdp-4, 0x1.1701dp-4};
 
 // The number whose exponent is given and whose fraction is `high` followed by 20 bits of `low`.
 static inline INLINED real ep_with_fraction(ulong exponent_bits, word high, word low) {

@@ -20,9 +20,11 @@ static const struct {
 };
 
 static bool has_vector_form(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(lane_prefixes); i++)
-        if (strncmp(name, lane_prefixes[i], strlen(lane_prefixes[i])) == 0)
+    for (size_t i = 0; i < COUNT_OF(lane_prefixes); i++) {
+        if (strncmp(name, lane_prefixes[i], strlen(lane_prefixes[i])) == 0) {
             return true;
+        }
+    }
     return false;
 }
 
@@ -34,10 +36,11 @@ static void add_vector_form(Text *source, const char *file) {
             continue;
         }
         size_t length = strspn(at, NAME_CHARACTERS);
-        if (length == 0)
+        if (length == 0) {
             length = 1;
-        else if (has_vector_form(at))
+        } else if (has_vector_form(at)) {
             text_add(source, "v");
+        }
         text_add_bytes(source, at, length);
         at += length;
     }
@@ -52,9 +55,11 @@ void prelude_add(Text *source, Precision precision, int width, unsigned parts) {
     text_add(source, embedded_kernel("maths/waiting.cl"));
     add_vector_form(source, "maths/waiting.cl");
     for (size_t i = 0; i < COUNT_OF(optional_files); i++) {
-        if (parts & optional_files[i].scalar_parts)
+        if (parts & optional_files[i].scalar_parts) {
             text_add(source, embedded_kernel(optional_files[i].file));
-        if (parts & optional_files[i].vector_parts)
+        }
+        if (parts & optional_files[i].vector_parts) {
             add_vector_form(source, optional_files[i].file);
+        }
     }
 }

@@ -44,8 +44,9 @@ static bool open_device(Prober *prober, Arena *arena, const char *probe_path, Er
     DeviceList all, chosen;
     if (!probe_file || !device_list(arena, &all, error) ||
         !device_select(arena, &all, device_choice_or_default(NULL), prober->precision, &chosen,
-                       error))
+                       error)) {
         return false;
+    }
     Text source = {.arena = arena};
     prelude_add(&source, prober->precision, prober->width,
                 prober->samplers ? PRELUDE_SAMPLERS | PRELUDE_VECTOR_SAMPLERS : PRELUDE_MATHS);
@@ -77,8 +78,9 @@ static bool apply_on_device(const Prober *prober, Request request, const void *i
 static void apply_on_host(const Prober *prober, Request request, const double *in, double *out) {
     for (size_t item = 0; item < request.count; item++) {
         double x[ROWS];
-        for (size_t i = 0; i < ROWS; i++)
+        for (size_t i = 0; i < ROWS; i++) {
             x[i] = in[i * request.count + item];
+        }
         out[item] = (prober->samplers ? probe_samplers : probe_functions)((int)request.which,
                                                                           request.seed, item, x);
     }
@@ -90,18 +92,20 @@ static bool answer(const Prober *prober, Request request, Error *error) {
     void *in = arena_alloc(&arena, ROWS, row), *out = arena_alloc(&arena, 1, row);
     bool done = fread(in, row, ROWS, stdin) == ROWS ||
                 error_set(error, STATUS_INPUT, "a request is cut short");
-    if (done && prober->device)
+    if (done && prober->device) {
         done = apply_on_device(prober, request, in, out, error);
-    else if (done)
+    } else if (done) {
         apply_on_host(prober, request, in, out);
+    }
     done = done && fwrite(out, row, 1, stdout) == 1 && fflush(stdout) == 0;
     arena_free(&arena);
     return done;
 }
 
 int main(int count, char **words) {
-    if (count != 5)
+    if (count != 5) {
         return STATUS_INPUT;
+    }
     Prober prober = {
         .precision = text_equal(words[1], "single") ? PRECISION_SINGLE : PRECISION_DOUBLE,
         .width = (int)strtol(words[2], NULL, 10),
@@ -110,10 +114,12 @@ int main(int count, char **words) {
     Arena arena = {0};
     Error error = {0};
     bool done = prober.width == 0 || open_device(&prober, &arena, words[4], &error);
-    for (Request request; done && fread(&request, sizeof request, 1, stdin) == 1;)
+    for (Request request; done && fread(&request, sizeof request, 1, stdin) == 1;) {
         done = answer(&prober, request, &error);
-    if (!done)
+    }
+    if (!done) {
         fprintf(stderr, "%s\n", error.message);
+    }
     device_close(prober.device);
     arena_free(&arena);
     return done ? STATUS_OK : STATUS_FAILURE;

@@ -102,14 +102,17 @@ static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real)
 __kernel void apply(int which, ulong seed, uint count, __global const real *in,
                     __global real *out) {
     size_t first = get_global_id(0) * WIDTH;
-    if (first >= count)
+    if (first >= count) {
         return;
+    }
     word items[WIDTH];
-    for (int lane = 0; lane < WIDTH; lane++)
+    for (int lane = 0; lane < WIDTH; lane++) {
         items[lane] = first + lane;
+    }
     vreal x[4];
-    for (size_t i = 0; i < 4; i++)
+    for (size_t i = 0; i < 4; i++) {
         x[i] = vload_real(in + i * count + first);
+    }
     vstore_real(probe(which, seed, vload_word(items), x), out + first);
 }
 #endif
