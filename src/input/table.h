@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+enum { TABLE_MAX_CELLS = 1 << 28 };
+
 typedef struct {
     uint32_t text;   // offset in Table.texts
     uint32_t offset; // in the source
@@ -14,7 +16,7 @@ typedef struct {
 typedef struct {
     const Source *source;
     size_t rows, columns;
-    char separator; // ',', ';', '\t', '|' or ' '
+    char separator; // ',', ';', '\t', '|', ' ', or '\n' in a single column
     const TableCell *cells;
     const char *texts;
 } Table;
@@ -37,6 +39,9 @@ int table_find_column(const Table *table, const char *name);
 // Likewise, but a missing or repeated header is an error, which points at `named_at`.
 bool table_require_column(const Table *table, const char *name, Place named_at, size_t *column,
                           Error *error);
+
+// Whether two names differ only in case, spaces and punctuation.
+bool table_names_agree(const char *a, const char *b);
 
 // Whether the text is a number in any of the styles that table_numbers knows.
 bool table_is_number(const char *text);

@@ -1,0 +1,110 @@
+#include "input/join_sheet.h"
+
+bool sheet_open(Sheet *sheet, Files *files) {
+    const YamlNode *name = yaml_require(sheet->spec, "file", "a table", sheet->error);
+    if (!name || !yaml_expect(name, YAML_SCALAR, "'file'", sheet->error)) {
+        return false;
+    }
+    const char *path = file_resolve(sheet->scratch, name->text, name->place);
+    const Source *source = file_read(files, path, name->place, sheet->error);
+    if (!source || !table_parse(sheet->scratch, source, &sheet->table, sheet->error)) {
+        return false;
+    }
+    sheet->origin = text_format(sheet->scratch, "'%s'", path);
+    sheet->wanted = ARENA_NEW(sheet->scratch, bool, sheet->table.rows);
+    sheet->taken = ARENA_NEW(sheet->scratch, bool, sheet->table.columns);
+    return true;
+}
+
+bool sheet_take(Sheet *sheet, const YamlNode *name, const char *what, size_t *column) {
+    if (!yaml_expect(name, YAML_SCALAR, what, sheet->error) ||
+        !table_require_column(&sheet->table, name->text, name->place, column, sheet->error)) {
+        return false;
+    }
+    sheet->taken[*column] = true;
+    return true;
+}
+
+bool sheet_is_total(const char *text) {
+    return table_names_agree(text, "total") || table_names_agree(text, "totals") ||
+           table_names_agree(text, "grand total");
+}
+
+static bool refuse_unmatched(const Sheet *sheet, size_t column, const YamlNode *value) {
+    const Table *table = &sheet->table;
+    Suggestion suggestion = {.typed = value->text};
+    for (size_t row = 1; row < table->rows; row++) {
+        suggestion_offer(&suggestion, table_text(table, row, column));
+    }
+    error_record(sheet->error, STATUS_INPUT, value->place, "no row of %s has '%s' under '%s'",
+                 sheet->origin, value->text, table_text(table, 0, column));
+    error_suggest(sheet->error, &suggestion);
+    return false;
+}
+
+// Keeps the rows that have one of `values` in the named column.
+static bool apply_condition(Sheet *sheet, const YamlNode *name, const YamlNode *values) {
+    size_t column;
+    if (!sheet_take(sheet, name, "a column in 'where'", &column)) {
+        return false;
+    }
+    Map choices = {.arena = sheet->scratch};
+    for (size_t i = 0; i < values->count; i++) {
+        if (!yaml_expect(values->items[i], YAML_SCALAR, "a value in 'where'", sheet->error)) {
+            return false;
+        }
+        map_put_name(&choices, values->items[i]->text, (int)i);
+    }
+    bool *found = ARENA_NEW(sheet->scratch, bool, values->count);
+    for (size_t row = 1; row < sheet->table.rows; row++) {
+        const int choice = map_get_name(&choices, table_text(&sheet->table, row, column));
+        if (choice == MAP_ABSENT) {
+            sheet->wanted[row] = false;
+        } else {
+            found[choice] = true;
+        }
+    }
+    for (size_t i = 0; i < values->count; i++) {
+        if (!found[map_get_name(&choices, values->items[i]->text)]) {
+            return refuse_unmatched(sheet, column, values->items[i]);
+        }
+    }
+    return true;
+}
+
+static void drop_totals(Sheet *sheet, const Axis *axes, size_t rank) {
+    const size_t last = sheet->table.rows - 1;
+    const char *label = table_text(&sheet->table, last, 0);
+    bool totals = last > 1 && !sheet->taken[0] && sheet_is_total(label);
+    for (size_t i = 0; i < rank; i++) {
+        totals = totals && !axis_has(&axes[i], label);
+    }
+    sheet->wanted[last] = sheet->wanted[last] && !totals;
+}
+
+bool sheet_pick_rows(Sheet *sheet, bool headed, const Axis *axes, size_t rank) {
+    sheet->headed = headed;
+    for (size_t row = headed; row < sheet->table.rows; row++) {
+        sheet->wanted[row] = true;
+    }
+    const YamlNode *where = yaml_get(sheet->spec, "where");
+    if (where && !yaml_expect(where, YAML_MAPPING, "'where'", sheet->error)) {
+        return false;
+    }
+    for (size_t i = 0; where && i < where->count; i++) {
+        if (!apply_condition(sheet, where->keys[i],
+                             yaml_as_sequence(sheet->scratch, where->items[i]))) {
+            return false;
+        }
+    }
+    drop_totals(sheet, axes, rank);
+    for (size_t row = 0; row < sheet->table.rows; row++) {
+        sheet->wanted_count += sheet->wanted[row];
+    }
+    if (sheet->wanted_count == 0 && where) {
+        return error_at(sheet->error, where->place, "no row of %s meets all of 'where'",
+                        sheet->origin);
+    }
+    return sheet->wanted_count > 0 ||
+           error_at(sheet->error, sheet->spec->place, "%s has a header but no rows", sheet->origin);
+}

@@ -1,0 +1,28 @@
+// The table that a mapping names, and the rows of it that count. Private to the join.
+#ifndef EPISIM_INPUT_JOIN_SHEET_H
+#define EPISIM_INPUT_JOIN_SHEET_H
+
+#include "input/join_axis.h"
+#include "input/table.h"
+
+typedef struct {
+    Arena *scratch;
+    const YamlNode *spec;
+    const char *origin; // the file's name, in quotes
+    Table table;
+    bool headed;
+    bool *wanted; // for each row; never the header
+    size_t wanted_count;
+    bool *taken; // for each column: it has its part
+    Error *error;
+} Sheet;
+
+// Reads the file. The caller has set `scratch`, `spec` and `error`.
+bool sheet_open(Sheet *sheet, Files *files);
+// Applies `where`, and leaves out a last row of totals unless one of the axes has that label.
+bool sheet_pick_rows(Sheet *sheet, bool headed, const Axis *axes, size_t rank);
+// Finds the column that a scalar names, and marks it as taken.
+bool sheet_take(Sheet *sheet, const YamlNode *name, const char *what, size_t *column);
+bool sheet_is_total(const char *text);
+
+#endif
