@@ -1,5 +1,7 @@
 #include "input/join_sheet.h"
 
+#include <stdlib.h>
+
 bool sheet_open(Sheet *sheet, Files *files) {
     const YamlNode *name = yaml_require(sheet->spec, "file", "a table", sheet->error);
     if (!name || !yaml_expect(name, YAML_SCALAR, "'file'", sheet->error)) {
@@ -107,4 +109,105 @@ bool sheet_pick_rows(Sheet *sheet, bool headed, const Axis *axes, size_t rank) {
     }
     return sheet->wanted_count > 0 ||
            error_at(sheet->error, sheet->spec->place, "%s has a header but no rows", sheet->origin);
+}
+
+// Rows looked at to tell what a column holds. Every row is checked when it is read.
+enum { SAMPLE_ROWS = 1000 };
+
+const char *sheet_header(const Sheet *sheet, size_t column) {
+    return sheet->headed ? table_text(&sheet->table, 0, column) : "";
+}
+
+double sheet_share(const Sheet *sheet, size_t column, const Axis *axis) {
+    size_t seen = 0;
+    size_t found = 0;
+    for (size_t row = 0; row < sheet->table.rows && seen < SAMPLE_ROWS; row++) {
+        const char *text = table_text(&sheet->table, row, column);
+        if (sheet->wanted[row] && (axis || !table_is_missing(text))) {
+            seen++;
+            found += axis ? axis_has(axis, text) : table_is_number(text);
+        }
+    }
+    return seen == 0 ? 1 : (double)found / (double)seen;
+}
+
+bool sheet_is_free_number(const Sheet *sheet, size_t column) {
+    return !sheet->taken[column] && sheet_share(sheet, column, NULL) >= 0.5;
+}
+
+size_t sheet_count_free_numbers(const Sheet *sheet) {
+    size_t count = 0;
+    for (size_t column = 0; column < sheet->table.columns; column++) {
+        count += sheet_is_free_number(sheet, column);
+    }
+    return count;
+}
+
+bool sheet_is_numbering(const Sheet *sheet, TableRange range, const Axis *axis) {
+    const Table *table = &sheet->table;
+    long expected = 0;
+    for (size_t i = 0; i < range.rows * range.columns; i++, expected++) {
+        const char *text =
+            table_text(table, range.row + i / range.columns, range.column + i % range.columns);
+        const char *digits = text + (text[0] == 'V' || text[0] == 'X');
+        char *end;
+        const long number = strtol(digits, &end, 10);
+        expected += i == 0 && number == 1;
+        if (end == digits || *end || number != expected ||
+            (axis && !axis->numbered && axis_has(axis, text))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_word(const char *text) {
+    return !table_is_number(text) && !table_is_missing(text);
+}
+
+// Labels such as 1, 2, 3 look like values, so only the table's shape gives them away.
+static bool has_numeric_header(const Sheet *sheet, const Axis *axes, size_t rank) {
+    const Table *table = &sheet->table;
+    const Axis *across = &axes[rank - 1];
+    if (table->columns != across->count && table->columns != across->count + rank - 1) {
+        return false;
+    }
+    const TableRange top = {0, 1, table->columns - across->count, across->count};
+    bool labels = true;
+    for (size_t column = top.column; column < table->columns; column++) {
+        labels = labels && axis_has(across, table_text(table, 0, column));
+    }
+    const size_t rows = rank == 2 ? axes[0].count : 1;
+    const char *corner = table_text(table, 0, 0);
+    const bool named = top.column > 0 && is_word(corner) && !axis_has(axes, corner);
+    return (labels && named) ||
+           (table->rows == rows + 1 && (labels || sheet_is_numbering(sheet, top, across)));
+}
+
+bool sheet_has_header(const Sheet *sheet, const Axis *axes, size_t rank) {
+    static const char *const naming_keys[] = {"index", "value", "where", "time"};
+    const Table *table = &sheet->table;
+    for (size_t i = 0; i < COUNT_OF(naming_keys); i++) {
+        if (yaml_get(sheet->spec, naming_keys[i])) {
+            return true;
+        }
+    }
+    size_t words = 0;
+    for (size_t column = 0; column < table->columns; column++) {
+        words += is_word(table_text(table, 0, column));
+    }
+    const bool cornered =
+        !table_text(table, 0, 0)[0] && table->rows > 1 && table_text(table, 1, 0)[0];
+    if (words == table->columns || cornered) {
+        return true;
+    }
+    // A word above numbers is their name, unless the rest of its row shows that it is a bad value.
+    for (size_t column = 0; column < table->columns && table->rows > 1; column++) {
+        if (is_word(table_text(table, 0, column)) &&
+            table_is_number(table_text(table, 1, column)) &&
+            (column == 0 || 2 * words > table->columns)) {
+            return true;
+        }
+    }
+    return (rank == 1 || rank == 2) && has_numeric_header(sheet, axes, rank);
 }

@@ -25,4 +25,14 @@ bool sheet_pick_rows(Sheet *sheet, bool headed, const Axis *axes, size_t rank);
 bool sheet_take(Sheet *sheet, const YamlNode *name, const char *what, size_t *column);
 bool sheet_is_total(const char *text);
 
+const char *sheet_header(const Sheet *sheet, size_t column);
+// The share of the column's cells that are labels of `axis`, or numbers if that is NULL.
+double sheet_share(const Sheet *sheet, size_t column, const Axis *axis);
+bool sheet_is_free_number(const Sheet *sheet, size_t column);
+size_t sheet_count_free_numbers(const Sheet *sheet);
+// Whether the cells only count, as the 0, 1, ... of pandas and the 1, 2, ... or V1, V2, ... of R
+// do, and say nothing that the labels of `axis` could contradict.
+bool sheet_is_numbering(const Sheet *sheet, TableRange range, const Axis *axis);
+bool sheet_has_header(const Sheet *sheet, const Axis *axes, size_t rank);
+
 #endif

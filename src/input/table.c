@@ -44,7 +44,8 @@ static bool is_title(const Body *body, const SplitRow *row) {
         return body->usual.count == 1 && row->gap && !row[1].gap && strchr(text, ' ');
     }
     if (spaced) {
-        return row->gap || !one_short;
+        return row->gap || !one_short ||
+               (row->count == 1 && split_count_numbers(body->split, row + 1) == row[1].count);
     }
     return row->gap || row->filled == 1 || 2 * row->filled < body->usual.filled;
 }

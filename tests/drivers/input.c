@@ -125,7 +125,8 @@ static void show_number(const char *text) {
 static void show_date(const char *text) {
     const ShortText date = date_format(strtol(text, NULL, 10));
     int64_t day = 0;
-    printf("%s %" PRId64 "\n", date_parse(date.text, &day) ? date.text : "invalid", day);
+    const bool valid = date_parse(date.text, &day);
+    printf("%s %" PRId64 "\n", valid ? date.text : "invalid", day);
 }
 
 int main(int argc, char **argv) {
