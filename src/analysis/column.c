@@ -3,11 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE_VALUES = 1 << 20, BINS = 1 << 10 };
+#include "base/size.h"
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
+enum { TILE_VALUES = 1 << 20, BINS = 1 << 10 };
 
 bool column_open(Column *column, ResultReader *reader, const ResultVariable *variable, Arena *arena,
                  Error *error) {
@@ -23,7 +21,7 @@ bool column_open(Column *column, ResultReader *reader, const ResultVariable *var
                        .replicas = replicas,
                        .strata = result_variable_stride(variable, (size_t)axis),
                        .elements = variable->count / replicas,
-                       .tile = ARENA_NEW(arena, double, smaller(variable->count, TILE_VALUES))};
+                       .tile = ARENA_NEW(arena, double, size_min(variable->count, TILE_VALUES))};
     return true;
 }
 
@@ -44,8 +42,8 @@ static bool load_tile(Column *column, size_t first, size_t replicas, Error *erro
     const size_t last = variable->rank - 1;
     column->tile_width = last == column->axis
                              ? 1
-                             : smaller(variable->dimensions[last].size - start[last],
-                                       TILE_VALUES / smaller(column->replicas, TILE_VALUES));
+                             : size_min(variable->dimensions[last].size - start[last],
+                                        TILE_VALUES / size_min(column->replicas, TILE_VALUES));
     column->tile_element = column->element;
     column->tile_replica = first;
     count[last] = column->tile_width;
@@ -55,7 +53,7 @@ static bool load_tile(Column *column, size_t first, size_t replicas, Error *erro
 }
 
 bool column_read(Column *column, size_t first, ColumnBlock *block, Error *error) {
-    const size_t count = smaller(column->replicas - first, TILE_VALUES);
+    const size_t count = size_min(column->replicas - first, TILE_VALUES);
     const bool loaded = first == column->tile_replica && column->element >= column->tile_element &&
                         column->element < column->tile_element + column->tile_width;
     if (!loaded && !load_tile(column, first, count, error)) {

@@ -5,6 +5,7 @@
 #include "analysis/column.h"
 #include "analysis/summary.h"
 #include "analysis/wording.h"
+#include "base/size.h"
 
 enum { SPARKLINE_WIDTH = 32, BLOCK_VALUES = 1 << 16 };
 
@@ -41,12 +42,8 @@ typedef struct {
     const ResultDimension *time;
 } Digest;
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static size_t rows_to_show(const RowLimits *limits, size_t rows, size_t shown) {
-    return smaller(rows <= limits->whole ? rows : limits->part, limits->total - shown);
+    return size_min(rows <= limits->whole ? rows : limits->part, limits->total - shown);
 }
 
 static bool digest_element(Digest *digest, Column *column, Error *error) {
@@ -82,9 +79,9 @@ static double *sum_strata(const Digest *digest, const ResultVariable *variable, 
                           size_t strata, Arena *scratch, Error *error) {
     const size_t total = digest->time->size * strata;
     double *sums = ARENA_NEW(scratch, double, digest->time->size);
-    double *block = ARENA_NEW(scratch, double, smaller(total, BLOCK_VALUES));
+    double *block = ARENA_NEW(scratch, double, size_min(total, BLOCK_VALUES));
     for (size_t done = 0; done < total; done += BLOCK_VALUES) {
-        const size_t count = smaller(total - done, BLOCK_VALUES);
+        const size_t count = size_min(total - done, BLOCK_VALUES);
         if (!result_reader_read_range(digest->reader, variable, first + done, count, block,
                                       error)) {
             return NULL;

@@ -25,6 +25,7 @@ typedef struct {
     bool (*run)(const Invocation *invocation, Error *error);
 } Command;
 
+extern const Command compare_command;
 extern const Command devices_command;
 extern const Command show_command;
 

@@ -10,6 +10,7 @@
 
 static const Command *const COMMANDS[] = {
     &devices_command,
+    &compare_command,
     &show_command,
 };
 

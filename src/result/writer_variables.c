@@ -4,8 +4,8 @@
 // writing a large part of a run.
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/size.h"
 #include "result/writer_state.h"
 
 enum {
@@ -14,10 +14,6 @@ enum {
     SPARSE_CHUNK_VALUES = 1 << 10, // smaller ones would slow a reader of the whole array
     GROWING_CHUNK_ROWS = 1 << 12,
 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static size_t pieces(size_t size, size_t piece) {
     return (size + piece - 1) / piece;
@@ -40,7 +36,7 @@ static size_t even_piece(size_t size, size_t longest) {
 static void shape_dense_chunk(const Node *node, size_t time_axis, hsize_t *chunk) {
     size_t room = CHUNK_VALUES;
     for (size_t i = node->rank; i-- > 0;) {
-        chunk[i] = even_piece(node->sizes[i], i == time_axis ? smaller(room, CHUNK_TIMES) : room);
+        chunk[i] = even_piece(node->sizes[i], i == time_axis ? size_min(room, CHUNK_TIMES) : room);
         room /= chunk[i];
     }
     if (time_axis < node->rank) {
@@ -53,7 +49,7 @@ static void shape_sparse_chunk(const Node *node, hsize_t *chunk) {
     size_t room = SPARSE_CHUNK_VALUES;
     for (size_t i = 0; i < node->rank; i++) {
         const double side = round(pow((double)room, 1.0 / (double)(node->rank - i)));
-        chunk[i] = smaller(node->sizes[i], (size_t)side);
+        chunk[i] = size_min(node->sizes[i], (size_t)side);
         room /= chunk[i];
     }
 }
@@ -182,7 +178,7 @@ static Entry locate_entry(const Node *node, const hsize_t *chunk, uint64_t posit
         entry.corner += start * stride;
         entry.offset += (index - start) * chunk_stride;
         stride *= node->sizes[i];
-        chunk_stride *= smaller(chunk[i], node->sizes[i] - start);
+        chunk_stride *= size_min(chunk[i], node->sizes[i] - start);
     }
     return entry;
 }
@@ -200,7 +196,7 @@ static bool write_chunk(ResultWriter *writer, ResultNode variable, const hsize_t
     size_t count[RESULT_MAX_RANK];
     for (size_t i = node->rank; i-- > 0; corner /= node->sizes[i]) {
         start[i] = corner % node->sizes[i];
-        count[i] = smaller(chunk[i], node->sizes[i] - start[i]);
+        count[i] = size_min(chunk[i], node->sizes[i] - start[i]);
     }
     return result_writer_write(writer, variable, start, count, values, error);
 }
