@@ -67,7 +67,10 @@ def test_h5py_scales_may_be_unnamed_and_of_fixed_length():
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("probes/vrius", ["'data.h5' has no dataset 'probes/vrius'", "did you mean 'probes/virus'"]),
+        (
+            "probes/vrius",
+            ["'data.h5' has no dataset 'probes/vrius'", "did you mean 'probes/virus'"],
+        ),
         ("something/else", ["it has huge, probes/virus"]),
         ("probes", ["is a group", "probes/virus"]),
         ("names", ["does not hold numbers"]),

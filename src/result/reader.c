@@ -1,12 +1,15 @@
 #include "result/reader.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/version.h"
 #include "result/scales.h"
 
 // Far more than any disk holds. Positions below it are exact as doubles, and safe to add.
 #define MAX_VALUES ((size_t)1 << 53)
+// HDF5 lets a group hold itself, and these end a walk through such a file.
+enum { MAX_GROUPS = 100000, MAX_PATH_BYTES = 4096 };
 
 typedef struct {
     ResultGroup group;
@@ -149,7 +152,6 @@ static H5_index_t best_order(hid_t group) {
 static bool walk_group(Walk *walk) {
     hdf_start();
     const char *path = walk->group[0] ? walk->group : "/";
-    walk->reached = path;
     const htri_t exists = H5Lexists(walk->reader->file, path, H5P_DEFAULT);
     if (exists <= 0) {
         return exists == 0;
@@ -164,8 +166,10 @@ static bool walk_group(Walk *walk) {
 static const Listing *find_listing(ResultReader *reader, const char *path, Error *error) {
     int index = map_get_name(&reader->listed, path);
     if (index == MAP_ABSENT) {
-        Walk walk = {.reader = reader, .group = path, .names = {.arena = &reader->arena}};
-        if (!walk_group(&walk)) {
+        Walk walk = {
+            .reader = reader, .group = path, .reached = path, .names = {.arena = &reader->arena}};
+        if (reader->listings.count >= MAX_GROUPS || strlen(path) > MAX_PATH_BYTES ||
+            !walk_group(&walk)) {
             result_reader_damaged(reader, walk.reached, error);
             return NULL;
         }
