@@ -278,7 +278,9 @@ static void take_value_columns(Layout *layout, const Axis *across) {
         sheet->taken[column] |= column > 0 && sheet_is_total(name) && !axis_has(across, name);
     }
     const size_t numbers = sheet_count_free_numbers(sheet);
-    const bool labelled = count_label_headers(sheet, across) > 0;
+    const TableRange all = {0, 1, 0, sheet->table.columns};
+    const bool labelled =
+        count_label_headers(sheet, across) > 0 && !sheet_is_numbering(sheet, all, across);
     size_t spare = labelled || numbers > across->count ? count_unknown(layout) : 0;
     for (size_t column = 0; column < sheet->table.columns; column++) {
         if (is_label_header(sheet, column, across) ||
