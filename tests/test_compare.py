@@ -7,6 +7,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+
 from stored_results import create, store, write_ensemble
 from support import episim
 

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray as xr
+
 from support import DRIVERS, execute
 
 DRIVER = DRIVERS / "result_writer"

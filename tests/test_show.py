@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+
 from stored_results import write_ensemble
 from support import DRIVERS, EPISIM, episim, execute
 

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from scipy import stats
+
 from support import DRIVERS
 
 
