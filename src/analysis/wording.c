@@ -86,6 +86,7 @@ static double mean_of(const double *values, size_t count) {
 
 const char *wording_sparkline(const double *values, size_t count, size_t width, Arena *arena) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const size_t tallest = COUNT_OF(bars) - 1;
     width = count < width ? count : width;
     double *heights = ARENA_NEW(arena, double, width);
     double low = 0;
@@ -101,7 +102,7 @@ const char *wording_sparkline(const double *values, size_t count, size_t width, 
     Text line = {.arena = arena};
     for (size_t i = 0; i < width; i++) {
         const double share = high > low ? (heights[i] - low) / (high - low) : heights[i];
-        text_add(&line, isfinite(share) ? bars[lround(share * (COUNT_OF(bars) - 1.0))] : " ");
+        text_add(&line, isfinite(share) ? bars[lround(share * (double)tallest)] : " ");
     }
     return text_string(&line);
 }

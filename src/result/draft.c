@@ -74,7 +74,7 @@ static const char *follow_links(const char *path, Arena *arena) {
 }
 
 bool draft_create(Draft *draft, const char *target, Arena *arena, Error *error) {
-    *draft = (Draft){.shown = text_format(arena, "%s", target)};
+    *draft = (Draft){.shown = text_format(arena, "%s", target), .placeholder = -1};
     if (!check_replaceable(draft, target, error)) {
         return false;
     }
@@ -120,7 +120,9 @@ void draft_hide(Draft *draft, int descriptor) {
         close(hidden);
         return;
     }
-    draft_discard(draft);
+    unlink(draft->path);
+    draft->is_named = false;
+    draft->placeholder = draft->descriptor;
     draft->descriptor = hidden;
 }
 #else
@@ -167,8 +169,16 @@ bool draft_publish(Draft *draft, Error *error) {
 
 void draft_discard(Draft *draft) {
     close(draft->descriptor);
+    if (draft->placeholder >= 0) {
+        close(draft->placeholder);
+    }
     if (draft->is_named) {
         unlink(draft->path);
     }
-    draft->is_named = false;
+}
+
+void draft_strand(Draft *draft) {
+    draft->placeholder = -1;
+    const int emptied = ftruncate(draft->descriptor, 0);
+    (void)emptied; // at worst the space comes back when the process ends
 }

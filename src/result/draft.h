@@ -10,6 +10,9 @@ typedef struct {
     const char *folder;
     const char *path; // the draft's own
     int descriptor;
+    // Once hidden, the file first made, or else -1. HDF5 knows an open file by its inode number,
+    // so that must not pass to another file.
+    int placeholder;
     bool is_named; // whether `path` exists
 } Draft;
 
@@ -23,6 +26,8 @@ void draft_hide(Draft *draft, int descriptor);
 
 bool draft_publish(Draft *draft, Error *error);
 void draft_discard(Draft *draft);
+// Call it before draft_discard if HDF5 will never close the file. It gives the disk space back.
+void draft_strand(Draft *draft);
 
 // Records that the target cannot be written, and is false.
 bool draft_fail(const Draft *draft, const char *cause, Error *error);

@@ -10,7 +10,7 @@
 enum { MAX_STRING_BYTES = 1 << 28 };
 
 void hdf_start(void) {
-    // HDF5's exit handler crashes on a file whose closing failed, as it does on a full disk.
+    // HDF5's exit handler would try to close a file that a full disk has stranded, and crash.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }

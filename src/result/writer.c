@@ -28,6 +28,8 @@ static void create_file(ResultWriter *writer) {
     // The format of 1.8 is the oldest with large attributes, and has checksums on its structure.
     const hid_t access = hdf_file_access();
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    // Without this buffer, only a chunked dataset needs a flush, which is slow, before it closes.
+    H5Pset_sieve_buf_size(access, 0);
     writer->file =
         writer_check(writer, H5Fcreate(writer->draft.path, H5F_ACC_TRUNC, creation, access));
     void *descriptor = NULL;
@@ -89,10 +91,18 @@ ResultWriter *result_writer_open(const char *path, const char *kind, Error *erro
     return writer;
 }
 
+// A close that fails leaves a dangling identifier, on which HDF5 1.10 and 1.14 later crash. So
+// everything is flushed before it is closed, and after a failure it stays open for good.
 static void close_file(ResultWriter *writer) {
     writer_close_nodes(writer);
+    if (writer->file > 0 && !writer->failed &&
+        writer_check(writer, H5Fflush(writer->file, H5F_SCOPE_LOCAL)) >= 0) {
+        writer_check(writer, hdf_close(writer->file));
+    }
+    if (writer->failed) {
+        draft_strand(&writer->draft);
+    }
     hdf_close(writer->text_type);
-    writer_check(writer, hdf_close(writer->file));
     writer->file = writer->text_type = H5I_INVALID_HID;
 }
 

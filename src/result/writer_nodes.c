@@ -15,21 +15,36 @@ static hid_t dereference(ResultWriter *writer, ResultNode node) {
                                                 &writer->nodes.items[node].reference));
 }
 
+// See close_file for why a failure leaves it open.
 static void close_node(ResultWriter *writer, OpenNode *open) {
-    writer_check(writer, hdf_close(open->id));
+    if (open->has_data && !writer->failed) {
+        writer_check(writer, H5Dflush(open->id));
+    }
+    if (!writer->failed) {
+        writer_check(writer, hdf_close(open->id));
+    }
     *open = (OpenNode){.id = H5I_INVALID_HID};
 }
 
 static hid_t hold_open(ResultWriter *writer, OpenNode *open, ResultNode node) {
     if (open->id <= 0 || open->node != node || writer->failed) {
         close_node(writer, open);
-        *open = (OpenNode){node, dereference(writer, node)};
+        *open = (OpenNode){.node = node, .id = dereference(writer, node)};
     }
     return open->id;
 }
 
 hid_t writer_open_node(ResultWriter *writer, ResultNode node) {
     return hold_open(writer, &writer->open_node, node);
+}
+
+void writer_store(ResultWriter *writer, ResultNode node, const size_t *start, const size_t *count,
+                  hid_t type, const void *values) {
+    const hid_t dataset = writer_open_node(writer, node);
+    const HdfBlock block = hdf_block(dataset, writer->nodes.items[node].rank, start, count);
+    writer_check(writer, H5Dwrite(dataset, type, block.memory, block.file, H5P_DEFAULT, values));
+    hdf_block_close(block);
+    writer->open_node.has_data = writer->nodes.items[node].is_chunked;
 }
 
 void writer_close_nodes(ResultWriter *writer) {
@@ -72,7 +87,7 @@ static ResultNode add_node(ResultWriter *writer, hid_t id) {
     writer_check(writer, H5Rcreate(&node.reference, id, ".", H5R_OBJECT, H5I_INVALID_HID));
     VECTOR_PUSH(&writer->arena, writer->nodes, node);
     close_node(writer, &writer->open_node);
-    writer->open_node = (OpenNode){number, id};
+    writer->open_node = (OpenNode){.node = number, .id = id};
     return number;
 }
 
@@ -97,8 +112,10 @@ ResultNode writer_add_dataset(ResultWriter *writer, ResultNode group, const char
         writer_check(writer, H5Dcreate2(parent, name, type, space, link, creation, H5P_DEFAULT));
     hdf_close(link);
     hdf_close(space);
+    const ResultNode node = add_node(writer, dataset);
+    writer->nodes.items[node].is_chunked = H5Pget_layout(creation) == H5D_CHUNKED;
     hdf_close(creation);
-    return add_node(writer, dataset);
+    return node;
 }
 
 static ResultNode add_group(ResultWriter *writer, ResultNode parent, const char *name) {
@@ -183,7 +200,6 @@ void result_writer_input(ResultWriter *writer, const Source *source) {
     const char *name = writer_free_name(writer, group, slash ? slash + 1 : source->name);
     const ResultNode node = writer_add_dataset(writer, group, name, writer->text_type,
                                                hdf_space(0, NULL), H5Pcreate(H5P_DATASET_CREATE));
-    writer_check(writer, H5Dwrite(writer_open_node(writer, node), writer->text_type, H5S_ALL,
-                                  H5S_ALL, H5P_DEFAULT, (const void *)&source->text));
+    writer_store(writer, node, NULL, NULL, writer->text_type, (const void *)&source->text);
     result_writer_set_text(writer, node, "path", source->name);
 }

@@ -33,7 +33,8 @@ int result_writer_dimension(ResultWriter *writer, const ResultDimension *dimensi
     return number;
 }
 
-static void write_numbers(ResultWriter *writer, hid_t scale, const ResultDimension *dimension) {
+static void write_numbers(ResultWriter *writer, ResultNode scale,
+                          const ResultDimension *dimension) {
     Arena scratch = {0};
     int64_t *numbers = ARENA_NEW(&scratch, int64_t, NUMBERS_AT_ONCE);
     for (size_t start = 0; start < dimension->size && !writer->failed; start += NUMBERS_AT_ONCE) {
@@ -42,10 +43,7 @@ static void write_numbers(ResultWriter *writer, hid_t scale, const ResultDimensi
         for (size_t i = 0; i < count; i++) {
             numbers[i] = (int64_t)((uint64_t)dimension->first + start + i);
         }
-        const HdfBlock block = hdf_block(scale, 1, &start, &count);
-        writer_check(writer, H5Dwrite(scale, H5T_NATIVE_INT64, block.memory, block.file,
-                                      H5P_DEFAULT, numbers));
-        hdf_block_close(block);
+        writer_store(writer, scale, &start, &count, H5T_NATIVE_INT64, numbers);
     }
     arena_free(&scratch);
 }
@@ -63,12 +61,11 @@ static ResultNode add_scale(ResultWriter *writer, ResultNode group, const char *
     const ResultNode node = writer_add_dataset(
         writer, group, name, type, hdf_space(1, &dimension->size), H5Pcreate(H5P_DATASET_CREATE));
     writer->nodes.items[node].rank = 1;
-    const hid_t scale = writer_open_node(writer, node);
     const void *listed = dimension->labels ? (const void *)dimension->labels : dimension->values;
     if (listed) {
-        writer_check(writer, H5Dwrite(scale, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, listed));
+        writer_store(writer, node, NULL, NULL, type, listed);
     } else if (dimension->numbered) {
-        write_numbers(writer, scale, dimension);
+        write_numbers(writer, node, dimension);
     } else {
         name = text_format(&writer->arena, HDF_BARE_SCALE "%10zu", dimension->size);
     }

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     hobj_ref_t reference;
     ResultType type;
+    bool is_chunked;
     size_t rank;
     size_t *sizes;
     VECTOR(ScaleUse) uses; // of a scale
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     ResultNode node;
     hid_t id;
+    bool has_data; // in HDF5's chunk cache
 } OpenNode;
 
 struct ResultWriter {
@@ -50,6 +52,9 @@ bool writer_report(const ResultWriter *writer, Error *error);
 // The node's identifier: valid until another node is opened or made, and invalid after a failure.
 hid_t writer_open_node(ResultWriter *writer, ResultNode node);
 void writer_close_nodes(ResultWriter *writer);
+// Writes a block, or the whole dataset if `start` is NULL, from values of this type.
+void writer_store(ResultWriter *writer, ResultNode node, const size_t *start, const size_t *count,
+                  hid_t type, const void *values);
 
 // A name that HDF5 and netCDF accept.
 const char *writer_legal_name(ResultWriter *writer, const char *name);

@@ -146,19 +146,11 @@ ResultNode result_writer_variable(ResultWriter *writer, ResultNode group,
     return variable;
 }
 
-static bool write_block(ResultWriter *writer, ResultNode variable, const size_t *start,
-                        const size_t *count, hid_t type, const void *values, Error *error) {
-    hdf_start();
-    const hid_t dataset = writer_open_node(writer, variable);
-    const HdfBlock block = hdf_block(dataset, writer->nodes.items[variable].rank, start, count);
-    writer_check(writer, H5Dwrite(dataset, type, block.memory, block.file, H5P_DEFAULT, values));
-    hdf_block_close(block);
-    return writer_report(writer, error);
-}
-
 bool result_writer_write(ResultWriter *writer, ResultNode variable, const size_t *start,
                          const size_t *count, const double *values, Error *error) {
-    return write_block(writer, variable, start, count, H5T_NATIVE_DOUBLE, values, error);
+    hdf_start();
+    writer_store(writer, variable, start, count, H5T_NATIVE_DOUBLE, values);
+    return writer_report(writer, error);
 }
 
 // A non-zero, found by the position of its chunk's corner and its own offset in that chunk.
@@ -251,7 +243,9 @@ bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows,
     const size_t start[] = {node->sizes[0], 0};
     const size_t count[] = {rows, node->sizes[node->rank - 1]};
     node->sizes[0] += rows;
+    hdf_start();
     writer_check(writer, H5Dset_extent(writer_open_node(writer, growing),
                                        (hsize_t[]){node->sizes[0], count[1]}));
-    return write_block(writer, growing, start, count, stored_type(node->type), values, error);
+    writer_store(writer, growing, start, count, stored_type(node->type), values);
+    return writer_report(writer, error);
 }
