@@ -70,6 +70,7 @@ def test_one_changed_bit_is_found(path):
         file[path][last] = np.nextafter(file[path][last], 0)
     unequal = compare("consistent")["first_unequal"]
     assert unequal["element"].endswith("old]")
+    assert unequal["statistic"] == ("replica 1999" if "last" in path else path.split("/")[0])
     assert unequal["b"] == np.nextafter(unequal["a"], 0)
     assert episim("compare", "a.h5", "b.h5", "--exact", status=1).stdout.startswith("consistent")
 

@@ -61,6 +61,19 @@ def test_the_summary_reads_at_a_glance():
     ]
 
 
+def test_one_replica_has_values_and_no_intervals():
+    write_ensemble(
+        "a.h5", {}, {"size": np.array([12.5]), "first": np.array([np.nan])}, method="ode"
+    )
+    assert episim("show", "a.h5").stdout.splitlines()[2:7] == [
+        "solved on abacus",
+        "",
+        "outcome  value",
+        "size      12.5",
+        "first      NaN",
+    ]
+
+
 @pytest.mark.parametrize("replicas", [2, 41, 1000, 2_200_000])
 def test_outcomes_equal_numpys(replicas):
     random = np.random.default_rng(replicas)

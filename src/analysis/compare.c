@@ -39,8 +39,7 @@ CompareFinding comparer_finding(const Comparer *comparer, const Spot *spot) {
     const int axis = result_variable_axis(&variable, "time");
     if (axis >= 0) {
         const ResultDimension *time = &variable.dimensions[axis];
-        const size_t index =
-            spot->position / result_variable_stride(&variable, (size_t)axis) % time->size;
+        const size_t index = result_variable_index(&variable, (size_t)axis, spot->position);
         finding.moment = wording_moment(time, index, arena);
         finding.time = time->values ? time->values[index] : NAN;
     }

@@ -70,6 +70,18 @@ static bool find_unequal(const Comparer *comparer, const Pairing *pairing, Spot 
     return read;
 }
 
+static const char *name_stored_value(const Comparer *comparer, const char *group,
+                                     const Spot *spot) {
+    const int axis = result_variable_axis(spot->variable, "replica");
+    if (axis < 0) {
+        return comparer->is_ensemble ? text_format(comparer->arena, "%s", group) : "value";
+    }
+    const size_t index = result_variable_index(spot->variable, (size_t)axis, spot->position);
+    return text_format(
+        comparer->arena, "replica %s",
+        result_dimension_label(&spot->variable->dimensions[axis], index, comparer->arena));
+}
+
 static bool compare_bits(Comparer *comparer, const char *group, const Pairing *pairing,
                          Error *error) {
     const int axis = result_variable_axis(pairing->variables[0], "replica");
@@ -84,8 +96,7 @@ static bool compare_bits(Comparer *comparer, const char *group, const Pairing *p
         return false;
     }
     if (spot.variable && !comparer->values_differ) {
-        spot.statistic =
-            text_format(comparer->arena, "%s", comparer->is_ensemble ? group : "value");
+        spot.statistic = name_stored_value(comparer, group, &spot);
         comparer->result->first_unequal = comparer_finding(comparer, &spot);
     }
     comparer->values_differ |= spot.variable != NULL;

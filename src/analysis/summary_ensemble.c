@@ -167,7 +167,11 @@ static void describe_speed(double rate, Text *out) {
 static void describe_work(ResultReader *reader, Text *out) {
     const uint64_t events = result_reader_count(reader, "events");
     const double seconds = result_reader_number(reader, "simulate_seconds");
-    text_printf(out, "%s%s", events ? text_count(events).text : "", events ? " events" : "solved");
+    if (text_equal(result_reader_text(reader, "method"), "ode")) {
+        text_add(out, "solved");
+    } else {
+        text_printf(out, "%s event%s", text_count(events).text, events == 1 ? "" : "s");
+    }
     if (seconds > 0) {
         text_printf(out, " in %s", text_duration(seconds).text);
     }
@@ -224,6 +228,18 @@ static void describe_outcomes(const Digest *digest, Text *out) {
     describe_table(&grid, digest->outcomes_left_out, out);
 }
 
+static void describe_single_outcomes(const Digest *digest, Text *out) {
+    Grid grid = {.arena = digest->arena, .alignment = "lr"};
+    grid_add_row(&grid, (const char *[]){"outcome", "value"});
+    for (size_t i = 0; i < digest->outcomes.count; i++) {
+        const OutcomeRow *row = &digest->outcomes.items[i];
+        const char *value =
+            row->undefined ? "NaN" : wording_number(row->moments.mean, digest->arena);
+        grid_add_row(&grid, (const char *[]){row->name, value});
+    }
+    describe_table(&grid, digest->outcomes_left_out, out);
+}
+
 static void describe_series(const Digest *digest, Text *out) {
     Arena *arena = digest->arena;
     const ResultDimension *time = digest->time;
@@ -249,7 +265,9 @@ static bool describe(ResultReader *reader, Text *out, Error *error) {
         return false;
     }
     describe_heading(reader, out);
-    if (digest.outcomes.count > 0) {
+    if (digest.outcomes.count > 0 && result_reader_count(reader, "replicas") == 1) {
+        describe_single_outcomes(&digest, out);
+    } else if (digest.outcomes.count > 0) {
         describe_outcomes(&digest, out);
     }
     if (digest.time) {

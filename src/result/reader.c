@@ -259,3 +259,7 @@ size_t result_variable_stride(const ResultVariable *variable, size_t axis) {
     }
     return stride;
 }
+
+size_t result_variable_index(const ResultVariable *variable, size_t axis, size_t position) {
+    return position / result_variable_stride(variable, axis) % variable->dimensions[axis].size;
+}

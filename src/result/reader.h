@@ -58,5 +58,7 @@ bool result_reader_damaged(const ResultReader *reader, const char *path, Error *
 int result_variable_axis(const ResultVariable *variable, const char *dimension);
 // How many positions lie between neighbours along a dimension.
 size_t result_variable_stride(const ResultVariable *variable, size_t axis);
+// The index, along a dimension, of the value at a position.
+size_t result_variable_index(const ResultVariable *variable, size_t axis, size_t position);
 
 #endif
