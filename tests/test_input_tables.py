@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from support import DRIVERS, REFERENCE_DATA, execute, needs_reference_data
 
 AGE = ["age", ["0-4", "5-9", "75+"]]

@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
+
 from support import DRIVERS, execute
 
 DRIVER = DRIVERS / "input"

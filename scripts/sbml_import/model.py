@@ -80,6 +80,14 @@ class Translator:
             )
         return count
 
+    def multiplied_out(self, species: Sbml) -> Formula | None:
+        """A plain concentration times a plain size, as a number that can be checked."""
+        size = self.model.getCompartment(species.getCompartment())
+        computed = {species.getId(), size.getId()} & {*self.symbols.starts, *self.symbols.rules}
+        if computed or not species.isSetInitialConcentration():
+            return None
+        return number(species.getInitialConcentration() * size.getSize())
+
     def add_quantity(self, element: Sbml) -> None:
         symbols, sid = self.symbols, element.getId()
         unsized = element.getTypeCode() == libsbml.SBML_COMPARTMENT and not element.isSetSize()
@@ -87,6 +95,8 @@ class Translator:
         if sid in symbols.rules or symbols.is_unit_size(sid) or unused:
             return
         value = symbols.initial(sid)
+        if is_species(element) and symbols.population == ONE:
+            value = self.multiplied_out(element) or value
         section = "variables" if sid in symbols.assigned else "parameters"
         if is_species(element):
             resized = symbols.varies(element.getCompartment())
