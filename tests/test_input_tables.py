@@ -129,7 +129,8 @@ MATRICES = [
     "Title;;\nage;New York;Zürich;Total\n75+;6,0;5;11\n0-4;2;1;3\n5-9;4;3;7\nTotal;12;9;21\n",
     '"New York" Zürich\n75+ 6 5\n0-4 2 1\n5-9 4 3\n',
     ",0-4,5-9,75+\nZürich,1,3,5\nNew York,2,4,6\n",
-    "t,a,n\nZürich,0-4,1\nZürich,5-9,3\nZürich,75+,5\nNew York,0-4,2\nNew York,5-9,4\nNew York,75+,6\n",
+    "t,a,n\nZürich,0-4,1\nZürich,5-9,3\nZürich,75+,5\n"
+    "New York,0-4,2\nNew York,5-9,4\nNew York,75+,6\n",
 ]
 
 
@@ -164,7 +165,8 @@ def test_a_default_leaves_the_table_sparse():
 
 
 def test_where_picks_rows_for_values_and_labels():
-    content = "town,year,age,n\nZürich,2020,5-9,1\nBern,2020,5-9,?\nZürich,2021,0-4,2\nZürich,2020,75+,3\n"
+    content = "town,year,age,n\nZürich,2020,5-9,1\nBern,2020,5-9,?\n"
+    content += "Zürich,2021,0-4,2\nZürich,2020,75+,3\n"
     assert values(content, [], where={"town": "Zürich", "year": 2021}) == {0: 2}
     assert values(content, [AGE], where={"town": "Zürich"}, value="n") == {0: 2, 1: 1, 2: 3}
     assert join(content, [], column="age", where={"year": [2020]}) == ["5-9", "75+"]
@@ -181,10 +183,22 @@ def test_labels_keep_their_text():
 @pytest.mark.parametrize(
     "spelling",
     [
-        "%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y", "%d-%m-%Y",
-        "%d %b %Y", "%d-%b-%y", '"%A, %B %d, %Y"', "%Y%m%d", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 12:00:00 AM",
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%m/%d/%y",
+        "%d/%m/%y",
+        "%d.%m.%Y",
+        "%d-%m-%Y",
+        "%d %b %Y",
+        "%d-%b-%y",
+        '"%A, %B %d, %Y"',
+        "%Y%m%d",
+        "%Y-%m-%dT00:00:00Z",
+        "%m/%d/%Y 12:00:00 AM",
     ],
-)  # fmt: skip
+)
 def test_date_spellings(spelling):
     dates = [datetime.date(2020, 3, 1), datetime.date(2020, 2, 29)]
     content = "date,n\n" + "".join(f"{date:{spelling}},{date.day}\n" for date in dates)
@@ -218,6 +232,7 @@ MISTAKES = {
     "all labels": ("a,n\nx,1\ny,2\nz,3\n", [AGE], {}, "t.csv:2:1", "'x'", "'0-4' to '75+'"),
     "column label": (",Zürich,NY\n0-4,1,2\n", [AGE, TOWN], {}, "t.csv:1:9", "'NY'", "'town'"),
     "R's headers": ("X0.4,X5.9,X75.\n1,2,3\n", [AGE], {}, "'X0.4'", "did you mean '0-4'"),
+    "accent": ("t,n\nZu\u0308rich,1\nNew York,2\n", [TOWN], {}, "separate characters"),
     "lost zero": ("state,n\n1000,1\n2000,2\n", [FIPS], {}, "'1000'", "'01000'", "Spreadsheets"),
     "lost zeros": ("code,n\n1000,1\n2000,2\n", [FIPS], {}, "'1000'", "'01000'", "Spreadsheets"),
     "became a date": (CLEAN.replace("5-9", "09-May"), [AGE], {}, "'5-9'", "Spreadsheets"),

@@ -112,6 +112,7 @@ MISTAKES = {
     "decimal comma": ("a: {beta: 0,3}\n", "splits '0,3'"),
     "subscript": ("a: {from: S[age]}\n", "1:12", "quotes"),
     "no space": ("a: {end:160}\n", "space after the colon"),
+    "no-break space": ("a:\u00a01\nb: 2\n", "1:3", "no-break space"),
     "no colon": ("a: 1\nb 2\nc: 3\n", "2:1", "expected 'key: value'"),
     "bracket": ("a: [1, 2\nb: 3\n", "1:4", "not closed"),
     "quote": ("a: 'x\nb: 3\n", "1:4", "quote is not closed"),

@@ -35,7 +35,7 @@ static bool gather(Entries *entries, const JoinArray *array, const double *times
     entries->origin = array->name;
     entries->axes = axes_prepare(entries->scratch, join->axes, join->rank);
     const JoinAxis *given = array->axes + timed;
-    const int64_t *shares[JOIN_MAX_RANK];
+    const int64_t **shares = ARENA_NEW(entries->scratch, const int64_t *, join->rank);
     size_t size = timed ? array->axes[0].count : 1;
     for (size_t axis = 0; axis < join->rank; axis++) {
         shares[axis] = locate_axis(entries, &given[axis], &entries->axes[axis]);

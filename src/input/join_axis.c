@@ -109,6 +109,13 @@ static bool hint_label(const Axis *axis, const char *label, Error *error) {
         }
         suggestion_offer(&suggestion, known);
     }
+    // In UTF-8, the byte CC starts the common combining accents.
+    if (suggestion.best && !strchr(label, '\xCC') != !strchr(suggestion.best, '\xCC')) {
+        return error_hint(error,
+                          "did you mean '%s'? One of the two stores its accents as separate "
+                          "characters; copy one spelling over the other",
+                          suggestion.best);
+    }
     if (suggestion.best) {
         return error_hint(error,
                           "the nearest is '%s'; 'where' can leave out rows that are not wanted",

@@ -59,6 +59,12 @@ bool yaml_explain(const char *problem, Place place, Place opened, Error *error) 
     if (explain_indentation(place, error)) {
         return false;
     }
+    const char *glued = strstr(place.source->text, ":\xC2\xA0");
+    if (glued && glued < text_at(place)) {
+        place.offset = (size_t)(glued + 1 - place.source->text);
+        return error_at(error, place, "a no-break space follows this colon") ||
+               error_hint(error, "replace it with an ordinary space");
+    }
     if (opened.source && strstr(problem, "expected ',' or")) {
         return explain_flow(place, opened, error);
     }
