@@ -1,0 +1,232 @@
+#include "expr/bound.h"
+
+#include <math.h>
+
+#include "expr/build.h"
+
+static Interval enclose(Bounder *bounder, NodeId id);
+
+static Interval hull(Graph *graph, Interval a, Interval b) {
+    return (Interval){LEAST(a.low, b.low), GREATEST(a.high, b.high)};
+}
+
+static Interval span(Graph *graph, NodeId a, NodeId b) {
+    return (Interval){LEAST(a, b), GREATEST(a, b)};
+}
+
+static Interval choose(Graph *graph, NodeId condition, Interval a, Interval b) {
+    return (Interval){IF(condition, a.low, b.low), IF(condition, a.high, b.high)};
+}
+
+static NodeId holds_zero(Graph *graph, Interval a) {
+    return AND(AT_MOST(a.low, NODE_ZERO), AT_MOST(NODE_ZERO, a.high));
+}
+
+// For an operation whose extremes lie at the corners.
+static Interval corners(Graph *graph, Op op, Interval a, Interval b) {
+    const Interval from_low =
+        span(graph, graph_binary(graph, op, a.low, b.low), graph_binary(graph, op, a.low, b.high));
+    const Interval from_high = span(graph, graph_binary(graph, op, a.high, b.low),
+                                    graph_binary(graph, op, a.high, b.high));
+    return hull(graph, from_low, from_high);
+}
+
+static Interval product(Graph *graph, Interval a, Interval b) {
+    if (graph_has(graph, a.low, TRAIT_NONNEGATIVE) && graph_has(graph, b.low, TRAIT_NONNEGATIVE)) {
+        return (Interval){MULTIPLY(a.low, b.low), MULTIPLY(a.high, b.high)};
+    }
+    return corners(graph, OP_MULTIPLY, a, b);
+}
+
+static Interval quotient(Graph *graph, Interval a, Interval b) {
+    const Interval plain = corners(graph, OP_DIVIDE, a, b);
+    if (b.low == b.high) {
+        return plain;
+    }
+    const NodeId pole = AND(LESS(b.low, NODE_ZERO), AT_MOST(NODE_ZERO, b.high));
+    const Interval everything = {NUMBER(-INFINITY), NUMBER(INFINITY)};
+    return choose(graph, pole, product(graph, a, everything), plain);
+}
+
+static Interval modulus(Graph *graph, Interval a, Interval b) {
+    const Interval whole = hull(graph, b, (Interval){NODE_ZERO, NODE_ZERO});
+    if (b.low != b.high) {
+        return whole;
+    }
+    const Interval ends = {MOD(a.low, b.low), MOD(a.high, b.low)};
+    const NodeId short_window = LESS(SUBTRACT(a.high, a.low), UNARY(OP_ABS, b.low));
+    return choose(graph, AND(short_window, AT_MOST(ends.low, ends.high)), ends, whole);
+}
+
+// The part of `a` where a root or a logarithm exists. If there is none, the bounds become NaN.
+static Interval positive_part(Graph *graph, Interval a) {
+    return (Interval){GREATEST(a.low, NODE_ZERO), a.high};
+}
+
+static Interval power(Graph *graph, Interval a, Interval b) {
+    const Interval positive = corners(graph, OP_POW, positive_part(graph, a), b);
+    if (b.low != b.high) {
+        return positive;
+    }
+    const Interval ends = corners(graph, OP_POW, a, b);
+    const NodeId at_zero = graph_binary(graph, OP_POW, NODE_ZERO, b.low);
+    const NodeId just_below_zero = IF(LESS(a.low, NODE_ZERO), NEGATE(at_zero), at_zero);
+    const Interval across = hull(graph, ends, (Interval){just_below_zero, at_zero});
+    const Interval whole_power = choose(graph, holds_zero(graph, a), across, ends);
+    return choose(graph, EQUAL(FLOOR(b.low), b.low), whole_power, positive);
+}
+
+// Whether the interval holds `turns` of a circle, plus any whole number of them.
+static NodeId holds_phase(Graph *graph, Interval a, double turns) {
+    const NodeId per_radian = NUMBER(1 / (2 * M_PI));
+    const NodeId low = SUBTRACT(MULTIPLY(a.low, per_radian), NUMBER(turns));
+    const NodeId high = SUBTRACT(MULTIPLY(a.high, per_radian), NUMBER(turns));
+    return AT_MOST(low, FLOOR(high));
+}
+
+static Interval wave(Graph *graph, Op op, Interval a) {
+    const double crest = op == OP_SIN ? 0.25 : 0;
+    const Interval ends = span(graph, UNARY(op, a.low), UNARY(op, a.high));
+    return (Interval){IF(holds_phase(graph, a, crest + 0.5), NUMBER(-1), ends.low),
+                      IF(holds_phase(graph, a, crest), NODE_ONE, ends.high)};
+}
+
+static Interval absolute(Graph *graph, Interval a) {
+    const Interval ends = span(graph, UNARY(OP_ABS, a.low), UNARY(OP_ABS, a.high));
+    return (Interval){IF(holds_zero(graph, a), NODE_ZERO, ends.low), ends.high};
+}
+
+// From "surely true" to "perhaps true".
+static Interval truth(Graph *graph, Interval a) {
+    if (graph_has(graph, a.low, TRAIT_BOOLEAN) && graph_has(graph, a.high, TRAIT_BOOLEAN)) {
+        return a;
+    }
+    return (Interval){NOT(holds_zero(graph, a)), OR(a.low, a.high)};
+}
+
+static Interval logic(Graph *graph, Op op, Interval a, Interval b) {
+    if (op == OP_LESS || op == OP_LESS_EQUAL) {
+        return (Interval){graph_binary(graph, op, a.high, b.low),
+                          graph_binary(graph, op, a.low, b.high)};
+    }
+    if (op == OP_EQUAL) {
+        return (Interval){AND(AT_MOST(a.high, b.low), AT_MOST(b.high, a.low)),
+                          AND(AT_MOST(a.low, b.high), AT_MOST(b.low, a.high))};
+    }
+    a = truth(graph, a);
+    if (op == OP_NOT) {
+        return (Interval){NOT(a.high), NOT(a.low)};
+    }
+    b = truth(graph, b);
+    return (Interval){graph_binary(graph, op, a.low, b.low),
+                      graph_binary(graph, op, a.high, b.high)};
+}
+
+static Interval branch(Graph *graph, Interval condition, Interval a, Interval b) {
+    condition = truth(graph, condition);
+    if (condition.low == condition.high) {
+        return choose(graph, condition.low, a, b);
+    }
+    return choose(graph, condition.low, a, choose(graph, condition.high, hull(graph, a, b), b));
+}
+
+static Interval rising(Graph *graph, Op op, const Interval *operands, int count) {
+    NodeId *lows = ARENA_NEW(graph->arena, NodeId, count);
+    NodeId *highs = ARENA_NEW(graph->arena, NodeId, count);
+    for (int i = 0; i < count; i++) {
+        lows[i] = operands[i].low;
+        highs[i] = operands[i].high;
+    }
+    return (Interval){graph_apply(graph, op, 0, lows, (size_t)count),
+                      graph_apply(graph, op, 0, highs, (size_t)count)};
+}
+
+static Interval dot(Graph *graph, Interval *operands, int count) {
+    for (int i = 0; i < count; i += 2) {
+        operands[i / 2] = product(graph, operands[i], operands[i + 1]);
+    }
+    return rising(graph, OP_SUM, operands, count / 2);
+}
+
+static Interval enclose_operation(Graph *graph, Op op, Interval *x, int count) {
+    if (op_is_logical(op)) {
+        return logic(graph, op, x[0], x[count - 1]);
+    }
+    switch (op) {
+    case OP_NEGATE:
+        return (Interval){NEGATE(x[0].high), NEGATE(x[0].low)};
+    case OP_SUBTRACT:
+        return (Interval){SUBTRACT(x[0].low, x[1].high), SUBTRACT(x[0].high, x[1].low)};
+    case OP_MULTIPLY:
+        return product(graph, x[0], x[1]);
+    case OP_DIVIDE:
+        return quotient(graph, x[0], x[1]);
+    case OP_MOD:
+        return modulus(graph, x[0], x[1]);
+    case OP_POW:
+        return power(graph, x[0], x[1]);
+    case OP_IF:
+        return branch(graph, x[0], x[1], x[2]);
+    case OP_ABS:
+        return absolute(graph, x[0]);
+    case OP_SIN:
+    case OP_COS:
+        return wave(graph, op, x[0]);
+    case OP_DOT:
+        return dot(graph, x, count);
+    case OP_SQRT:
+    case OP_LOG:
+    case OP_LOG10:
+        x[0] = positive_part(graph, x[0]);
+        return rising(graph, op, x, 1);
+    default:
+        return op_info(op)->rises ? rising(graph, op, x, count)
+                                  : (Interval){NUMBER(-INFINITY), NUMBER(INFINITY)};
+    }
+}
+
+static Interval enclose(Bounder *bounder, NodeId id) {
+    Graph *graph = bounder->graph;
+    if (id == NODE_TIME) {
+        return bounder->window;
+    }
+    if (!graph_depends(graph, id, DEPENDS_TIME)) {
+        return (Interval){id, id};
+    }
+    if (bounder->known[id].low == NODE_ZERO && bounder->known[id].high == NODE_ZERO) {
+        const Node node = *graph_node(graph, id);
+        Interval *operands = ARENA_NEW(graph->arena, Interval, node.count);
+        for (int i = 0; i < node.count; i++) {
+            operands[i] = enclose(bounder, graph_operand(graph, id, i));
+        }
+        bounder->known[id] = enclose_operation(graph, node.op, operands, node.count);
+    }
+    return bounder->known[id];
+}
+
+Bounder bounder_create(Graph *graph, Interval window) {
+    return (Bounder){graph, window, ARENA_NEW(graph->arena, Interval, graph->nodes.count)};
+}
+
+// A rate is mostly a product with one factor that varies, and then its bound costs no more than it
+// does itself. The depth keeps shared factors from being visited exponentially often.
+static NodeId magnitude(Bounder *bounder, NodeId id, int depth) {
+    Graph *graph = bounder->graph;
+    const Op op = graph_node(graph, id)->op;
+    if (!graph_depends(graph, id, DEPENDS_TIME)) {
+        return UNARY(OP_ABS, id);
+    }
+    if (op == OP_MULTIPLY && depth > 0) {
+        const NodeId left = magnitude(bounder, graph_operand(graph, id, 0), depth - 1);
+        return MULTIPLY(left, magnitude(bounder, graph_operand(graph, id, 1), depth - 1));
+    }
+    const Interval range = enclose(bounder, id);
+    if (graph_has(graph, id, TRAIT_NONNEGATIVE)) {
+        return UNARY(OP_ABS, range.high);
+    }
+    return absolute(graph, range).high;
+}
+
+NodeId bound_magnitude(Bounder *bounder, NodeId id) {
+    return magnitude(bounder, id, 12);
+}

@@ -1,0 +1,25 @@
+// Bounds on expressions over a window of time, by interval arithmetic. A bound is itself an
+// expression: of the window's ends, and of everything but time that the original reads.
+#ifndef EPISIM_EXPR_BOUND_H
+#define EPISIM_EXPR_BOUND_H
+
+#include "expr/graph.h"
+
+typedef struct {
+    NodeId low, high;
+} Interval;
+
+typedef struct {
+    Graph *graph;
+    Interval window;
+    Interval *known; // by node; both ends are NODE_ZERO until it is worked out
+} Bounder;
+
+// It can bound the nodes that the graph has now. These hold no draw or table that reads the time.
+Bounder bounder_create(Graph *graph, Interval window);
+
+// At least the expression's absolute value throughout the window. It is infinite or NaN where
+// there is no bound, and approaches the absolute value as the window shrinks.
+NodeId bound_magnitude(Bounder *bounder, NodeId id);
+
+#endif

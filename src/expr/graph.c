@@ -1,0 +1,238 @@
+#include "expr/graph.h"
+
+#include <math.h>
+
+#include "expr/evaluate.h"
+
+// Judged so that the traits hold in single precision too.
+static unsigned constant_traits(double value) {
+    return (fabs(value) < 1e30 ? TRAIT_FINITE : 0) | (value >= 0 ? TRAIT_NONNEGATIVE : 0) |
+           (fabs(value) > 1e-30 ? TRAIT_NONZERO : 0);
+}
+
+static uint64_t node_hash(const Node *node, const NodeId *operands) {
+    const uint64_t seed = (uint64_t)node->op << 32 | (uint32_t)node->tag;
+    return node->op == OP_LITERAL
+               ? hash_bytes(seed, &node->value, sizeof node->value)
+               : hash_bytes(seed, operands, (size_t)node->count * sizeof *operands);
+}
+
+static bool node_matches(const Graph *graph, NodeId id, const Node *node, const NodeId *operands) {
+    const Node *known = graph_node(graph, id);
+    if (known->op != node->op || known->tag != node->tag || known->count != node->count) {
+        return false;
+    }
+    if (node->op == OP_LITERAL) {
+        return known->value == node->value || (isnan(known->value) && isnan(node->value));
+    }
+    int same = 0;
+    while (same < node->count && graph_operand(graph, id, same) == operands[same]) {
+        same++;
+    }
+    return same == node->count;
+}
+
+// A bucket holds a node's number plus one.
+static NodeId *bucket_for(const Graph *graph, const Node *node, const NodeId *operands) {
+    for (size_t at = node_hash(node, operands);; at++) {
+        NodeId *bucket = &graph->buckets[at & (graph->bucket_count - 1)];
+        if (*bucket == 0 || node_matches(graph, *bucket - 1, node, operands)) {
+            return bucket;
+        }
+    }
+}
+
+static void grow_buckets(Graph *graph) {
+    while (graph->bucket_count < 3 * graph->nodes.count) {
+        graph->bucket_count *= 2;
+    }
+    graph->buckets = ARENA_NEW(graph->arena, NodeId, graph->bucket_count);
+    for (NodeId id = 0; id < (NodeId)graph->nodes.count; id++) {
+        const Node *node = graph_node(graph, id);
+        if (node->op == OP_LITERAL || !op_is_leaf(node->op)) {
+            *bucket_for(graph, node, &graph->operands.items[node->first]) = id + 1;
+        }
+    }
+}
+
+static NodeId append(Graph *graph, Node node) {
+    VECTOR_PUSH(graph->arena, graph->nodes, node);
+    return (NodeId)graph->nodes.count - 1;
+}
+
+static NodeId intern(Graph *graph, Node node, const NodeId *operands) {
+    if (3 * graph->nodes.count > 2 * graph->bucket_count) {
+        grow_buckets(graph);
+    }
+    NodeId *bucket = bucket_for(graph, &node, operands);
+    if (*bucket == 0) {
+        node.first = (int32_t)graph->operands.count;
+        for (int i = 0; i < node.count; i++) {
+            VECTOR_PUSH(graph->arena, graph->operands, operands[i]);
+        }
+        *bucket = append(graph, node) + 1;
+    }
+    return *bucket - 1;
+}
+
+Graph *graph_create(Arena *arena) {
+    Graph *graph = ARENA_NEW(arena, Graph, 1);
+    *graph = (Graph){.arena = arena, .table_offsets = {.arena = arena}, .bucket_count = 1024};
+    graph->buckets = ARENA_NEW(arena, NodeId, graph->bucket_count);
+    VECTOR_PUSH(arena, graph->operands, NODE_NONE);
+    graph_literal(graph, 0);
+    graph_literal(graph, 1);
+    append(graph, (Node){.op = OP_TIME, .traits = op_info(OP_TIME)->gives, .depends = DEPENDS_TIME});
+    return graph;
+}
+
+NodeId graph_literal(Graph *graph, double value) {
+    Node node = {.op = OP_LITERAL, .value = isnan(value) ? NAN : value + 0.0};
+    node.traits = constant_traits(value);
+    if (value == 0 || value == 1) {
+        node.traits |= TRAIT_WHOLE | TRAIT_BOOLEAN;
+    }
+    return intern(graph, node, NULL);
+}
+
+NodeId graph_parameter(Graph *graph, double value) {
+    return append(graph, (Node){.op = OP_PARAMETER,
+                                .value = value,
+                                .traits = constant_traits(value),
+                                .depends = DEPENDS_PARAMETER});
+}
+
+NodeId graph_cell(Graph *graph, int cell, unsigned depends, unsigned traits) {
+    return append(graph, (Node){.op = OP_CELL, .tag = cell, .traits = traits, .depends = depends});
+}
+
+static NodeId simplify_logic(Graph *graph, Op op, NodeId a, NodeId b) {
+    for (int swap = 0; swap < 2; swap++) {
+        const NodeId known = swap ? b : a;
+        if (graph_node(graph, known)->op == OP_LITERAL) {
+            const bool truth = known != NODE_ZERO;
+            if (truth == (op == OP_OR)) {
+                return truth ? NODE_ONE : NODE_ZERO;
+            }
+            return graph_truth(graph, swap ? a : b);
+        }
+    }
+    return NODE_NONE;
+}
+
+// The operand or literal that an operation comes down to, or NODE_NONE.
+static NodeId simplify(Graph *graph, Op op, const NodeId *x) {
+    switch (op) {
+    case OP_ADD:
+        return x[0] == NODE_ZERO ? x[1] : x[1] == NODE_ZERO ? x[0] : NODE_NONE;
+    case OP_SUBTRACT:
+        return x[1] == NODE_ZERO ? x[0] : NODE_NONE;
+    case OP_MULTIPLY:
+        if (x[0] == NODE_ZERO || x[1] == NODE_ONE) {
+            return x[0];
+        }
+        return x[1] == NODE_ZERO || x[0] == NODE_ONE ? x[1] : NODE_NONE;
+    case OP_DIVIDE:
+        return x[0] == NODE_ZERO || x[1] == NODE_ONE ? x[0] : NODE_NONE;
+    case OP_AND:
+    case OP_OR:
+        return simplify_logic(graph, op, x[0], x[1]);
+    case OP_IF:
+        if (x[0] == NODE_ZERO || x[1] == x[2]) {
+            return x[2];
+        }
+        return graph_node(graph, x[0])->op == OP_LITERAL ? x[1] : NODE_NONE;
+    case OP_MIN:
+    case OP_MAX:
+        return x[0] == x[1] ? x[0] : NODE_NONE;
+    case OP_ABS:
+        return graph_has(graph, x[0], TRAIT_NONNEGATIVE) ? x[0] : NODE_NONE;
+    case OP_DIVISOR:
+        return graph_has(graph, x[0], TRAIT_NONZERO) ? x[0] : NODE_NONE;
+    default:
+        return NODE_NONE;
+    }
+}
+
+static unsigned derive_traits(const Graph *graph, Op op, const NodeId *operands, size_t count) {
+    unsigned kept = op_info(op)->keeps;
+    for (size_t i = op == OP_IF ? 1 : 0; i < count; i++) {
+        kept &= graph_node(graph, operands[i])->traits;
+    }
+    if (op == OP_DIVIDE && !graph_has(graph, operands[1], TRAIT_NONZERO)) {
+        kept &= ~(unsigned)TRAIT_FINITE;
+    }
+    return op_info(op)->gives | kept;
+}
+
+static double constant_operand(const void *graph, NodeId id) {
+    return graph_value(graph, id);
+}
+
+NodeId graph_apply(Graph *graph, Op op, int32_t tag, const NodeId *operands, size_t count) {
+    Node node = {.op = op, .tag = tag, .count = (int32_t)count};
+    for (size_t i = 0; i < count; i++) {
+        if (operands[i] == NODE_NONE) {
+            return NODE_NONE;
+        }
+        const Node *operand = graph_node(graph, operands[i]);
+        node.depends |= operand->depends;
+        node.depth = operand->depth > node.depth ? operand->depth : node.depth;
+    }
+    const NodeId simpler = simplify(graph, op, operands);
+    if (simpler != NODE_NONE) {
+        return simpler;
+    }
+    node.depth += node.depth < UINT16_MAX;
+    node.traits = derive_traits(graph, op, operands, count);
+    node.depends |= op_is_draw(op) ? DEPENDS_REPLICA : op == OP_LIMIT ? DEPENDS_SCRATCH : 0;
+    if ((node.depends & ~(unsigned)DEPENDS_PARAMETER) == 0) {
+        node.value = evaluate_operation(graph, &node, operands, constant_operand, graph);
+        if (node.depends == 0) {
+            return graph_literal(graph, node.value);
+        }
+        node.traits = constant_traits(node.value) | (node.traits & (TRAIT_WHOLE | TRAIT_BOOLEAN));
+    }
+    return intern(graph, node, operands);
+}
+
+NodeId graph_unary(Graph *graph, Op op, NodeId a) {
+    return graph_apply(graph, op, 0, &a, 1);
+}
+
+NodeId graph_binary(Graph *graph, Op op, NodeId a, NodeId b) {
+    return graph_apply(graph, op, 0, (NodeId[]){a, b}, 2);
+}
+
+NodeId graph_if(Graph *graph, NodeId condition, NodeId a, NodeId b) {
+    return graph_apply(graph, OP_IF, 0, (NodeId[]){condition, a, b}, 3);
+}
+
+NodeId graph_truth(Graph *graph, NodeId a) {
+    if (a == NODE_NONE || graph_has(graph, a, TRAIT_BOOLEAN)) {
+        return a;
+    }
+    return graph_unary(graph, OP_NOT, graph_unary(graph, OP_NOT, a));
+}
+
+NodeId graph_fold(Graph *graph, Op op, const NodeId *nodes, size_t count, NodeId empty) {
+    if (count < 2) {
+        return count ? nodes[0] : empty;
+    }
+    const NodeId left = graph_fold(graph, op, nodes, count / 2, empty);
+    const NodeId right = graph_fold(graph, op, nodes + count / 2, count - count / 2, empty);
+    return graph_binary(graph, op, left, right);
+}
+
+int32_t graph_table(Graph *graph, const double *items, size_t count) {
+    int32_t offset = map_get(&graph->table_offsets, items, count * sizeof *items);
+    if (offset == MAP_ABSENT) {
+        offset = (int32_t)graph->tables.count;
+        map_put(&graph->table_offsets, items, count * sizeof *items, offset);
+        VECTOR_PUSH(graph->arena, graph->tables, (double)count);
+        for (size_t i = 0; i < count; i++) {
+            VECTOR_PUSH(graph->arena, graph->tables, items[i]);
+        }
+    }
+    return offset;
+}

@@ -1,0 +1,95 @@
+// Scalar expressions as one shared graph. Equal expressions are the same node, and a node's
+// operands always have lower numbers than it has.
+//
+// Construction simplifies only in ways that change no bit of a result, so a term that a table makes
+// zero can vanish without a trace.
+#ifndef EPISIM_EXPR_GRAPH_H
+#define EPISIM_EXPR_GRAPH_H
+
+#include <stdint.h>
+
+#include "base/map.h"
+#include "expr/op.h"
+
+typedef int32_t NodeId;
+
+// NODE_NONE reports a failure. Given as an operand, it is the result too.
+enum { NODE_NONE = -1, NODE_ZERO = 0, NODE_ONE = 1, NODE_TIME = 2 };
+
+// What makes a value change. With none of these it is a literal.
+enum {
+    DEPENDS_PARAMETER = 1,
+    DEPENDS_REPLICA = 2, // drawn when the replica starts
+    DEPENDS_EPOCH = 4,   // changes only at events of the model's `events` and at breaks in time
+    DEPENDS_STATE = 8,   // changes with transitions
+    DEPENDS_TIME = 16,
+    DEPENDS_GRID = 32,    // has a meaning at output times only
+    DEPENDS_SCRATCH = 64, // the stepper's own working values
+};
+
+typedef struct {
+    double value;  // if it is constant
+    int32_t tag;   // a cell, a table's offset, or the site that names a draw's stream
+    int32_t first; // of its operands, in Graph.operands
+    int32_t count;
+    uint16_t depth;
+    uint8_t op, traits, depends;
+} Node;
+
+typedef VECTOR(NodeId) Nodes;
+
+typedef struct {
+    Arena *arena;
+    VECTOR(Node) nodes;
+    Nodes operands;
+    VECTOR(double) tables; // for OP_SEARCH and OP_LOOKUP: each is its length, then its items
+    Map table_offsets;
+    NodeId *buckets;
+    size_t bucket_count;
+} Graph;
+
+Graph *graph_create(Arena *arena);
+
+NodeId graph_literal(Graph *graph, double value);
+// Each of these two calls makes a new leaf.
+NodeId graph_parameter(Graph *graph, double value);
+NodeId graph_cell(Graph *graph, int cell, unsigned depends, unsigned traits);
+
+NodeId graph_apply(Graph *graph, Op op, int32_t tag, const NodeId *operands, size_t count);
+NodeId graph_unary(Graph *graph, Op op, NodeId a);
+NodeId graph_binary(Graph *graph, Op op, NodeId a, NodeId b);
+NodeId graph_if(Graph *graph, NodeId condition, NodeId a, NodeId b);
+// 1 where `a` is not 0.
+NodeId graph_truth(Graph *graph, NodeId a);
+// Joins the nodes with OP_MIN, OP_MAX, OP_AND or OP_OR in a balanced tree; `empty` if there are none.
+NodeId graph_fold(Graph *graph, Op op, const NodeId *nodes, size_t count, NodeId empty);
+
+// The tag for OP_SEARCH or OP_LOOKUP in a table of these items.
+int32_t graph_table(Graph *graph, const double *items, size_t count);
+
+// Valid until the next node is made.
+static inline const Node *graph_node(const Graph *graph, NodeId id) {
+    return &graph->nodes.items[id];
+}
+
+static inline NodeId graph_operand(const Graph *graph, NodeId id, int index) {
+    return graph->operands.items[graph_node(graph, id)->first + index];
+}
+
+static inline bool graph_depends(const Graph *graph, NodeId id, unsigned on) {
+    return (graph_node(graph, id)->depends & on) != 0;
+}
+
+static inline bool graph_has(const Graph *graph, NodeId id, unsigned traits) {
+    return (graph_node(graph, id)->traits & traits) == traits;
+}
+
+static inline bool graph_is_constant(const Graph *graph, NodeId id) {
+    return !graph_depends(graph, id, ~(unsigned)DEPENDS_PARAMETER);
+}
+
+static inline double graph_value(const Graph *graph, NodeId id) {
+    return graph_node(graph, id)->value;
+}
+
+#endif
