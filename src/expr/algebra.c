@@ -96,7 +96,8 @@ static bool vanishes(const Graph *graph, NodeId value, NodeId headcount, int *st
 
 bool algebra_vanishes_with(const Graph *graph, NodeId value, NodeId headcount) {
     int steps = SEARCH_STEPS;
-    return graph_has(graph, headcount, TRAIT_HEADCOUNT) && vanishes(graph, value, headcount, &steps);
+    return graph_has(graph, headcount, TRAIT_HEADCOUNT) &&
+           vanishes(graph, value, headcount, &steps);
 }
 
 NodeId algebra_quotient(Graph *graph, NodeId a, NodeId b, bool by_reciprocal) {

@@ -75,11 +75,11 @@ double evaluator_get(const Evaluator *evaluator, NodeId id) {
     const Graph *graph = evaluator->graph;
     if (evaluator->stamps[id] != evaluator->round) {
         const Node *node = graph_node(graph, id);
-        evaluator->values[id] = graph_is_constant(graph, id)
-                                    ? node->value
-                                    : evaluate_operation(graph, node,
-                                                         &graph->operands.items[node->first],
-                                                         read_node, evaluator);
+        evaluator->values[id] =
+            graph_is_constant(graph, id)
+                ? node->value
+                : evaluate_operation(graph, node, &graph->operands.items[node->first], read_node,
+                                     evaluator);
         evaluator->stamps[id] = evaluator->round;
     }
     return evaluator->values[id];

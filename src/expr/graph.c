@@ -82,7 +82,8 @@ Graph *graph_create(Arena *arena) {
     VECTOR_PUSH(arena, graph->operands, NODE_NONE);
     graph_literal(graph, 0);
     graph_literal(graph, 1);
-    append(graph, (Node){.op = OP_TIME, .traits = op_info(OP_TIME)->gives, .depends = DEPENDS_TIME});
+    append(graph,
+           (Node){.op = OP_TIME, .traits = op_info(OP_TIME)->gives, .depends = DEPENDS_TIME});
     return graph;
 }
 

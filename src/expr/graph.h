@@ -61,7 +61,8 @@ NodeId graph_binary(Graph *graph, Op op, NodeId a, NodeId b);
 NodeId graph_if(Graph *graph, NodeId condition, NodeId a, NodeId b);
 // 1 where `a` is not 0.
 NodeId graph_truth(Graph *graph, NodeId a);
-// Joins the nodes with OP_MIN, OP_MAX, OP_AND or OP_OR in a balanced tree; `empty` if there are none.
+// Joins the nodes with OP_MIN, OP_MAX, OP_AND or OP_OR in a balanced tree; `empty` if there are
+// none.
 NodeId graph_fold(Graph *graph, Op op, const NodeId *nodes, size_t count, NodeId empty);
 
 // The tag for OP_SEARCH or OP_LOOKUP in a table of these items.

@@ -62,11 +62,22 @@ static bool reject_character(const char *text, Place place, Error *error) {
     static const struct {
         uint32_t code;
         const char *instead;
-    } mends[] = {{'=', "'=='"},    {'&', "'and'"},  {'|', "'or'"},      {'!', "'not'"},
-                 {'?', "if(condition, a, b)"},      {0x2212, "'-'"},    {0x2013, "'-'"},
-                 {0xD7, "'*'"},    {0xB7, "'*'"},   {0xF7, "'/'"},      {0x2264, "'<='"},
-                 {0x2265, "'>='"}, {0xB2, "'^2'"},  {0xA0, "a plain space"},
-                 {0x201C, "a straight quote"},      {0x2018, "a straight quote"}};
+    } mends[] = {{'=', "'=='"},
+                 {'&', "'and'"},
+                 {'|', "'or'"},
+                 {'!', "'not'"},
+                 {'?', "if(condition, a, b)"},
+                 {0x2212, "'-'"},
+                 {0x2013, "'-'"},
+                 {0xD7, "'*'"},
+                 {0xB7, "'*'"},
+                 {0xF7, "'/'"},
+                 {0x2264, "'<='"},
+                 {0x2265, "'>='"},
+                 {0xB2, "'^2'"},
+                 {0xA0, "a plain space"},
+                 {0x201C, "a straight quote"},
+                 {0x2018, "a straight quote"}};
     size_t length = 0;
     const uint32_t code = decode(text, &length);
     error_record(error, STATUS_INPUT, place, "'%.*s' (U+%04X) has no meaning in an expression",

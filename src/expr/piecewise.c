@@ -68,7 +68,8 @@ static NodeId compare(Piecewise *piecewise, Op op, Line line) {
         const NodeId reached = add_break(piecewise, root);
         sloping = AND(reached, NOT(add_break(piecewise, ADD(root, moment))));
     }
-    return IF(EQUAL(line.slope, NODE_ZERO), graph_binary(graph, op, line.offset, NODE_ZERO), sloping);
+    return IF(EQUAL(line.slope, NODE_ZERO), graph_binary(graph, op, line.offset, NODE_ZERO),
+              sloping);
 }
 
 static NodeId staircase(Piecewise *piecewise, Op op, Line line) {

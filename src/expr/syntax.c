@@ -42,7 +42,8 @@ static bool unexpected(Parser *parser, const char *wanted) {
     if (token->kind == TOKEN_END) {
         return error_at(parser->error, token->place, "expected %s, but nothing follows", wanted);
     }
-    return error_at(parser->error, token->place, "expected %s, but found '%s'", wanted, token->text);
+    return error_at(parser->error, token->place, "expected %s, but found '%s'", wanted,
+                    token->text);
 }
 
 // Ends a construct. What stands there in place of `close` most often lacks an operator.
@@ -65,8 +66,8 @@ static bool finish(Parser *parser, const char *close) {
 
 static Syntax *make(Parser *parser, SyntaxKind kind, const Token *token) {
     Syntax *syntax = ARENA_NEW(parser->arena, Syntax, 1);
-    *syntax = (Syntax){
-        .kind = kind, .number = token->number, .name = token->text, .place = token->place};
+    *syntax =
+        (Syntax){.kind = kind, .number = token->number, .name = token->text, .place = token->place};
     return syntax;
 }
 
@@ -159,7 +160,10 @@ static bool binders(Parser *parser, Syntax *parent) {
         if (!index) {
             return false;
         }
-        Binder binder = {.name = index->name, .range = index->name, .place = index->place};
+        Binder binder = {.name = index->name,
+                         .range = index->name,
+                         .of_sum = parent->kind == SYNTAX_SUM,
+                         .place = index->place};
         if (accept(parser, "in") && !range(parser, &binder)) {
             return false;
         }

@@ -26,6 +26,7 @@ typedef struct Syntax Syntax;
 typedef struct {
     const char *name, *range;
     VECTOR(const Syntax *) members;
+    bool of_sum; // and not of a key
     Place place;
 } Binder;
 

@@ -125,3 +125,10 @@ const char *file_resolve(Arena *arena, const char *path, Place named_at) {
 const Source *source_from_string(Arena *arena, const char *name, const char *text) {
     return new_source(arena, name, text_copy(arena, text, strlen(text)));
 }
+
+const char *file_stem(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return text_copy(arena, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
+}

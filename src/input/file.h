@@ -20,6 +20,9 @@ const Source *file_read(Files *files, const char *path, Place named_at, Error *e
 // `path` as seen from the working directory, given that it is written at `named_at`.
 const char *file_resolve(Arena *arena, const char *path, Place named_at);
 
+// The last part of a path, less its extension.
+const char *file_stem(Arena *arena, const char *path);
+
 // A source that is not a file, such as the value of an option. Both strings are copied.
 const Source *source_from_string(Arena *arena, const char *name, const char *text);
 

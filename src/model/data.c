@@ -1,0 +1,95 @@
+// Joins an entry to the file that it names: a text table, or a dataset of an HDF5 file.
+#include <string.h>
+
+#include "base/date.h"
+#include "model/timeline.h"
+#include "model/values.h"
+#include "result/dataset.h"
+
+static JoinAxis dataset_axis(Arena *arena, const ResultDimension *dimension,
+                             const JoinAxis *wanted) {
+    JoinAxis axis = {dimension->name, dimension->labels, dimension->size};
+    // Numbers such as years are labels where the model's dimension has labels to match.
+    if (!axis.labels && (dimension->values || dimension->numbered) && wanted && wanted->labels) {
+        const char **labels = ARENA_NEW(arena, const char *, axis.count);
+        for (size_t i = 0; i < axis.count; i++) {
+            labels[i] = result_dimension_label(dimension, i, arena);
+        }
+        axis.labels = labels;
+    }
+    return axis;
+}
+
+// Gives times in the model's unit, or dates as day numbers for CF's "days since 2020-03-01".
+static bool convert_times(Model *model, const ResultDimension *dimension, Place place,
+                          double *times, bool *dated, Error *error) {
+    const char *units = dimension->units ? dimension->units : "";
+    const char *since = strstr(units, " since ");
+    const char *unit = since ? text_copy(model->arena, units, (size_t)(since - units)) : units;
+    const char *wanted = since ? "day" : model->time.unit ? model->time.unit : "";
+    Date origin = {1970, 1, 1};
+    *dated = since != NULL;
+    const bool same = !unit[0] || text_equal(unit, wanted);
+    const double scale = same ? 1 : timeline_unit_seconds(unit) / timeline_unit_seconds(wanted);
+    if (!(scale > 0) ||
+        (since && !(date_scan(since + strlen(" since "), &origin) && date_is_valid(origin)))) {
+        error_record(error, STATUS_INPUT, place,
+                     "the dataset's times are in '%s', which cannot be put into the model's unit",
+                     units);
+        return error_hint(error, "give 'time' a 'unit': s, minute, hour, day, week or year");
+    }
+    for (size_t i = 0; i < dimension->size; i++) {
+        const double time =
+            dimension->values ? dimension->values[i] : (double)dimension->first + (double)i;
+        times[i] = timeline_as_typed(time * scale) + (double)date_to_day(origin);
+    }
+    return true;
+}
+
+static bool join_dataset(Model *model, const Join *join, JoinValues *values, JoinSeries *series,
+                         Error *error) {
+    Arena *arena = model->arena;
+    const YamlNode *file = yaml_get(join->spec, "file");
+    const YamlNode *path = yaml_get(join->spec, "dataset");
+    Dataset data;
+    if (!yaml_expect(file, YAML_SCALAR, "'file'", error) ||
+        !yaml_expect(path, YAML_SCALAR, "'dataset'", error) ||
+        !dataset_read(file_resolve(arena, file->text, file->place), path->text,
+                      10 * (size_t)MODEL_MAX_ELEMENTS, path->place, arena, &data, error)) {
+        return false;
+    }
+    const ResultDimension *first = data.dimensions;
+    const bool timed = data.rank == join->rank + 1 && (first->values || first->numbered) &&
+                       (text_equal(first->name, "time") || yaml_get(join->spec, "time"));
+    JoinAxis *axes = ARENA_NEW(arena, JoinAxis, data.rank);
+    for (size_t i = 0; i < data.rank; i++) {
+        const bool joined = i >= timed && i - timed < join->rank;
+        axes[i] = dataset_axis(arena, &data.dimensions[i], joined ? &join->axes[i - timed] : NULL);
+    }
+    const JoinArray array = {text_format(arena, "'%s' in %s", path->text, file->text), axes,
+                             data.rank, data.values};
+    if (!timed) {
+        return join_array(join, &array, values, error);
+    }
+    double *times = ARENA_NEW(arena, double, first->size);
+    bool dated = false;
+    const bool ok = convert_times(model, first, path->place, times, &dated, error) &&
+                    join_array_series(join, &array, times, series, error);
+    series->dated = dated;
+    return ok;
+}
+
+bool values_join(Model *model, const Symbol *symbol, JoinValues *values, JoinSeries *series,
+                 Error *error) {
+    JoinAxis axes[MAX_RANK];
+    for (size_t i = 0; i < symbol->own_rank; i++) {
+        axes[i] = symbol->axes[i]->axis;
+    }
+    const Join join = {&model->files, symbol->yaml, axes, symbol->own_rank,
+                       yaml_get(symbol->yaml, "default") != NULL};
+    if (yaml_get(symbol->yaml, "dataset")) {
+        return join_dataset(model, &join, values, series, error);
+    }
+    return yaml_get(symbol->yaml, "time") ? join_series(&join, series, error)
+                                          : join_values(&join, values, error);
+}

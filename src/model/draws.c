@@ -1,0 +1,114 @@
+// Random draws in expressions.
+#include <math.h>
+#include <string.h>
+
+#include "expr/build.h"
+#include "model/checks.h"
+#include "model/expand.h"
+#include "model/functions.h"
+
+// Sites below this name the steppers' own streams.
+enum { FIRST_SITE = 1 << 26 };
+
+// A draw's stream is named by its entry, element and place in the expression. So adding another
+// entry, or pruning a term, leaves its numbers as they were.
+static int32_t site_of(const Scope *scope, int ordinal) {
+    Expansion *expansion = &scope->model->expansion;
+    const uint64_t place[] = {scope->owner->kind, scope->salt, (uint64_t)ordinal};
+    uint64_t hash = hash_bytes(0, place, sizeof place);
+    hash = hash_bytes(hash, scope->owner->name, strlen(scope->owner->name));
+    for (const Binding *binding = scope->bindings; binding; binding = binding->outer) {
+        hash = hash_bytes(hash, &binding->position, sizeof binding->position);
+    }
+    int32_t site = map_get(&expansion->sites, &hash, sizeof hash);
+    for (uint64_t attempt = hash; site == MAP_ABSENT; attempt++) {
+        const int32_t candidate = FIRST_SITE + (int32_t)(attempt % (INT32_MAX - FIRST_SITE));
+        if (map_get(&expansion->used_sites, &candidate, sizeof candidate) == MAP_ABSENT) {
+            site = candidate;
+            map_put(&expansion->used_sites, &site, sizeof site, 1);
+            map_put(&expansion->sites, &hash, sizeof hash, site);
+        }
+    }
+    return site;
+}
+
+static NodeId mean_of(Graph *graph, Op law, const NodeId *x) {
+    switch (law) {
+    case OP_UNIFORM:
+        return MULTIPLY(ADD(x[0], x[1]), NUMBER(0.5));
+    case OP_LOGNORMAL:
+        return UNARY(OP_EXP, ADD(x[0], MULTIPLY(MULTIPLY(x[1], x[1]), NUMBER(0.5))));
+    case OP_GAMMA:
+    case OP_BINOMIAL:
+        return MULTIPLY(x[0], x[1]);
+    case OP_BETA:
+        return DIVIDE(x[0], ADD(x[0], x[1]));
+    case OP_HYPERGEOMETRIC:
+        return MULTIPLY(x[2], DIVIDE(x[0], ADD(x[0], x[1])));
+    default:
+        return x[0];
+    }
+}
+
+NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *arguments) {
+    Graph *graph = scope->model->graph;
+    if (scope->model->options.continuous && scope->owner->kind == SYMBOL_EVENT) {
+        return mean_of(graph, law, arguments);
+    }
+    const size_t count = (size_t)op_info(law)->arity;
+    NodeId operands[4];
+    memcpy(operands, arguments, count * sizeof *operands);
+    operands[count] = scope->occasion;
+    return graph_apply(graph, law, site_of(scope, ordinal), operands, count + 1);
+}
+
+// What a law asks of its arguments, and whether these meet it.
+static const char *requirement(Op law, double a, double b, bool *met) {
+    switch (law) {
+    case OP_UNIFORM:
+        *met = a <= b;
+        return "lo must be at most hi";
+    case OP_NORMAL:
+    case OP_LOGNORMAL:
+        *met = b >= 0;
+        return "the sd cannot be negative";
+    case OP_BINOMIAL:
+        *met = a >= 0 && a == floor(a) && b >= 0 && b <= 1;
+        return "n must be a count, and p from 0 to 1";
+    case OP_BETA:
+        *met = a > 0 && b > 0;
+        return "a and b must be positive";
+    case OP_NEGATIVE_BINOMIAL:
+        *met = a >= 0 && b > 0;
+        return "the size must be positive, and the mean cannot be negative";
+    default:
+        *met = a >= 0 && b >= 0;
+        return "its arguments cannot be negative";
+    }
+}
+
+NodeId draws_expand(const Scope *scope, const Syntax *call, Op law, const NodeId *arguments) {
+    Graph *graph = scope->model->graph;
+    const NodeId a = arguments[0];
+    const NodeId b = arguments[1];
+    if (a == NODE_NONE || b == NODE_NONE) {
+        return NODE_NONE;
+    }
+    if (scope->occasion == NODE_NONE) {
+        return expand_fail(scope, call->place,
+                           "draw it once for each replica under 'parameters', or set a variable in "
+                           "an event",
+                           "%s() is a random draw, which cannot stand here", call->name);
+    }
+    bool met = false;
+    const char *hint = requirement(law, graph_value(graph, a), graph_value(graph, b), &met);
+    if (!met && graph_is_constant(graph, a) && graph_is_constant(graph, b)) {
+        return expand_fail(scope, call->place, hint, "%s(%s) has impossible arguments", call->name,
+                           op_info(law)->parameters);
+    }
+    const NodeId draw = draws_make(scope, law, call->ordinal, arguments);
+    const Subject subject = {text_format(graph->arena, "the draw of %s() for", call->name),
+                             scope->owner, scope_element(scope), call->place};
+    return checks_require(scope, &subject, draw, LESS(UNARY(OP_ABS, draw), NUMBER(INFINITY)),
+                          ": its arguments are impossible or too large", hint);
+}

@@ -1,0 +1,260 @@
+#include "model/effects.h"
+
+#include <string.h>
+
+#include "expr/build.h"
+#include "model/checks.h"
+#include "model/elements.h"
+#include "model/expand.h"
+#include "model/functions.h"
+#include "model/names.h"
+#include "model/sides.h"
+
+typedef struct {
+    Model *model;
+    Event *event;
+    Map assigned; // from a cell to its place in the event's effects
+    Scope scope;  // of the instance at hand
+    Trigger *trigger;
+} Effects;
+
+// A cell's value after what the event has done so far.
+static NodeId current(const Effects *effects, int cell) {
+    const int at = map_get(&effects->assigned, &cell, sizeof cell);
+    return at == MAP_ABSENT ? effects->model->cells.items[cell]
+                            : effects->event->effects.items[at].value;
+}
+
+static void assign(Effects *effects, int cell, NodeId value) {
+    Assignments *list = &effects->event->effects;
+    const int at = map_get(&effects->assigned, &cell, sizeof cell);
+    if (at != MAP_ABSENT) {
+        list->items[at].value = value;
+        return;
+    }
+    map_put(&effects->assigned, &cell, sizeof cell, (int)list->count);
+    VECTOR_PUSH(effects->model->arena, *list, (Assignment){cell, value});
+}
+
+static NodeId if_pending(const Effects *effects, NodeId value, NodeId otherwise) {
+    return graph_if(effects->model->graph, effects->trigger->pending, value, otherwise);
+}
+
+static NodeId current_total(const Effects *effects, const Stock *stock, int first_stage) {
+    Graph *graph = effects->model->graph;
+    NodeId total = NODE_ZERO;
+    for (int stage = stock->stages; stage-- > first_stage;) {
+        total = ADD(current(effects, stock->first_cell + stage), total);
+    }
+    return total;
+}
+
+// Shares out `count` individuals, who must be there, over the stages, evenly by individual. The
+// compiler's own draws have negative ordinals, apart from those of the expression's.
+static void share_out(const Effects *effects, const Stock *stock, NodeId count, NodeId *taken) {
+    Graph *graph = effects->model->graph;
+    for (int stage = 0; stage + 1 < stock->stages; stage++) {
+        const NodeId here = current(effects, stock->first_cell + stage);
+        const NodeId urn[] = {here, current_total(effects, stock, stage + 1), count};
+        taken[stage] = LEAST(draws_make(&effects->scope, OP_HYPERGEOMETRIC, -1 - stage, urn), here);
+        count = SUBTRACT(count, taken[stage]);
+    }
+    const int last = stock->stages - 1;
+    taken[last] = last ? LEAST(count, current(effects, stock->first_cell + last)) : count;
+}
+
+static void take(Effects *effects, int cell, NodeId count) {
+    Graph *graph = effects->model->graph;
+    assign(effects, cell, SUBTRACT(current(effects, cell), count));
+}
+
+static void give(Effects *effects, const Member *to, int stage, NodeId count, Place place) {
+    Graph *graph = effects->model->graph;
+    const int cell =
+        to->stock->first_cell + (stage < to->stock->stages ? stage : to->stock->stages - 1);
+    const NodeId before = current(effects, cell);
+    const NodeId after = ADD(before, count);
+    const Subject subject = {"after a move,", to->symbol, to->element, place};
+    checks_require(&effects->scope, &subject, after,
+                   AT_MOST(before, SUBTRACT(LARGEST_COUNT, count)),
+                   ", an overflow of the largest count", "it is 2^53, or 2^24 in single precision");
+    assign(effects, cell, after);
+}
+
+// A staged compartment gains in its first stage, and loses evenly.
+static void set_stock(Effects *effects, const Member *member, NodeId value, Place place) {
+    Graph *graph = effects->model->graph;
+    const Stock *stock = member->stock;
+    const NodeId before = current_total(effects, stock, 0);
+    value = if_pending(effects, value, before);
+    if (stock->stages == 1) {
+        assign(effects, stock->first_cell, NODE_ZERO);
+        give(effects, member, 0, value, place);
+        return;
+    }
+    NodeId *taken = ARENA_NEW(graph->arena, NodeId, stock->stages);
+    share_out(effects, stock, GREATEST(SUBTRACT(before, value), NODE_ZERO), taken);
+    for (int stage = 0; stage < stock->stages; stage++) {
+        take(effects, stock->first_cell + stage, taken[stage]);
+    }
+    give(effects, member, 0, GREATEST(SUBTRACT(value, before), NODE_ZERO), place);
+}
+
+static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yaml) {
+    Scope *scope = &effects->scope;
+    const Syntax *name = names_parse(scope, key, "what 'set' assigns");
+    if (!name) {
+        return false;
+    }
+    Symbol *symbol = name->kind == SYNTAX_NAME ? scope_symbol(scope, name->name) : NULL;
+    if (!symbol || (symbol->kind != SYMBOL_VARIABLE && symbol->kind != SYMBOL_COMPARTMENT)) {
+        error_record(scope->error, STATUS_INPUT, key->place,
+                     "'set' assigns variables and compartments, and '%s' is neither", key->text);
+        return error_hint(scope->error, "declare what events change under 'variables'");
+    }
+    const int64_t element = elements_locate(scope, name, symbol);
+    if (element < 0) {
+        return element == ELEMENT_OUTSIDE;
+    }
+    scope->salt = hash_bytes(0, key->text, strlen(key->text));
+    const Subject subject = {"the value set for", symbol, element, yaml->place};
+    NodeId value = expand_yaml(scope, yaml, "a value in 'set'");
+    value =
+        (symbol->kind == SYMBOL_VARIABLE ? checks_finite : checks_count)(scope, &subject, value);
+    if (value != NODE_NONE && symbol->kind == SYMBOL_VARIABLE) {
+        const int cell = symbol->first_cell + (int)element;
+        assign(effects, cell, if_pending(effects, value, current(effects, cell)));
+    } else if (value != NODE_NONE) {
+        set_stock(effects, &(Member){symbol, element, &symbol->stocks[element], 1}, value,
+                  yaml->place);
+    }
+    return value != NODE_NONE;
+}
+
+static bool take_fraction(Effects *effects, const Stock *from, const YamlNode *yaml,
+                          NodeId *taken) {
+    const Scope *scope = &effects->scope;
+    Graph *graph = scope->model->graph;
+    const Subject subject = {"the fraction of event", scope->owner, scope_element(scope),
+                             yaml->place};
+    NodeId fraction = expand_yaml(scope, yaml, "'fraction'");
+    fraction = checks_require(scope, &subject, fraction,
+                              AND(AT_MOST(NODE_ZERO, fraction), AT_MOST(fraction, NODE_ONE)),
+                              ", not between 0 and 1", "");
+    for (int stage = 0; fraction != NODE_NONE && stage < from->stages; stage++) {
+        const int cell = from->first_cell + stage;
+        const NodeId trials[] = {scope->model->cells.items[cell],
+                                 if_pending(effects, fraction, NODE_ZERO)};
+        taken[stage] =
+            LEAST(draws_make(scope, OP_BINOMIAL, -1 - stage, trials), current(effects, cell));
+    }
+    return fraction != NODE_NONE;
+}
+
+static bool take_count(Effects *effects, const Stock *from, const YamlNode *yaml, NodeId *taken) {
+    const Scope *scope = &effects->scope;
+    Graph *graph = scope->model->graph;
+    const Subject subject = {"the count of event", scope->owner, scope_element(scope), yaml->place};
+    taken[0] = if_pending(
+        effects, checks_count(scope, &subject, expand_yaml(scope, yaml, "'count'")), NODE_ZERO);
+    if (from && taken[0] != NODE_NONE) {
+        share_out(effects, from, LEAST(taken[0], current_total(effects, from, 0)), taken);
+    }
+    return taken[0] != NODE_NONE;
+}
+
+static bool locate_end(const Scope *scope, const YamlNode *move, const char *key, Side *side) {
+    const Syntax *syntax = sides_parse(scope, yaml_get(move, key), "an end of a move");
+    if (syntax && syntax->operands.count > 0 && !sides_is_single(syntax)) {
+        error_record(scope->error, STATUS_INPUT, syntax->place, "a move's '%s' is one compartment",
+                     key);
+        return error_hint(scope->error, "give 'move' a list of moves");
+    }
+    return syntax && sides_locate(scope, syntax, side);
+}
+
+static bool check_move(const YamlNode *move, const Side *from, const Side *to, Error *error) {
+    if (!yaml_get(move, "fraction") == !yaml_get(move, "count")) {
+        return error_at(error, move->place, "a move needs exactly one of 'fraction' and 'count'");
+    }
+    if (from->count == 0 && !from->outside) {
+        if (yaml_get(move, "fraction")) {
+            return error_at(error, move->place, "'fraction' needs a 'from' to be a fraction of");
+        }
+        return to->count > 0 || to->outside ||
+               error_at(error, move->place, "a move needs a 'from', a 'to' or both");
+    }
+    return true;
+}
+
+static bool apply_move(Effects *effects, const YamlNode *move) {
+    const Scope *scope = &effects->scope;
+    Graph *graph = scope->model->graph;
+    Side from;
+    Side to;
+    if (!yaml_check_keys(move, YAML_WORDS("from", "to", "fraction", "count"), "a move",
+                         scope->error) ||
+        !locate_end(scope, move, "from", &from) || !locate_end(scope, move, "to", &to) ||
+        !check_move(move, &from, &to, scope->error)) {
+        return false;
+    }
+    if (from.outside || to.outside) {
+        return true;
+    }
+    const Stock *source = from.count ? from.members[0].stock : NULL;
+    const int stages = source ? source->stages : 1;
+    NodeId *taken = ARENA_NEW(graph->arena, NodeId, stages);
+    if (source && yaml_get(move, "fraction")
+            ? !take_fraction(effects, source, yaml_get(move, "fraction"), taken)
+            : !take_count(effects, source, yaml_get(move, "count"), taken)) {
+        return false;
+    }
+    const bool keeps_stage = source && to.count && to.members[0].symbol == from.members[0].symbol;
+    for (int stage = 0; stage < stages; stage++) {
+        if (source) {
+            take(effects, source->first_cell + stage, taken[stage]);
+        }
+        if (to.count) {
+            give(effects, &to.members[0], keeps_stage ? stage : 0, taken[stage], move->place);
+        }
+        effects->trigger->moved = ADD(effects->trigger->moved, taken[stage]);
+    }
+    return true;
+}
+
+// Applies one item of `set`, which has a key, or of `move`, to every instance.
+static bool apply_to_instances(Effects *effects, const YamlNode *key, const YamlNode *item,
+                               size_t ordinal, Error *error) {
+    Event *event = effects->event;
+    bool ok = true;
+    for (int64_t element = 0; ok && element < event->symbol->elements; element++) {
+        Binding bindings[MAX_RANK];
+        Effects instance = *effects;
+        instance.trigger = &event->triggers[element];
+        const Guard guard = {instance.trigger->pending, NULL};
+        instance.scope =
+            scope_of_element(scope_outermost(effects->model, event->symbol, CONTEXT_CURRENT, error),
+                             element, bindings);
+        instance.scope.guard = &guard;
+        instance.scope.checks = &event->checks;
+        instance.scope.occasion = instance.trigger->firings;
+        instance.scope.salt = ordinal;
+        ok = key ? apply_set(&instance, key, item) : apply_move(&instance, item);
+        effects->assigned = instance.assigned;
+    }
+    return ok;
+}
+
+bool effects_read(Model *model, Event *event, Error *error) {
+    Effects effects = {.model = model, .event = event, .assigned = {.arena = model->arena}};
+    const YamlNode *set = yaml_get(event->symbol->yaml, "set");
+    const YamlNode *moves = yaml_as_sequence(model->arena, yaml_get(event->symbol->yaml, "move"));
+    bool ok = !set || yaml_expect(set, YAML_MAPPING, "'set'", error);
+    for (size_t i = 0; ok && set && i < set->count; i++) {
+        ok = apply_to_instances(&effects, set->keys[i], set->items[i], 0, error);
+    }
+    for (size_t i = 0; ok && i < moves->count; i++) {
+        ok = apply_to_instances(&effects, NULL, moves->items[i], i, error);
+    }
+    return ok;
+}

@@ -1,0 +1,226 @@
+#include "model/instances.h"
+
+#include <stdlib.h>
+
+enum { MAX_SEARCH_DEPTH = 32, MAX_SEARCH_STEPS = 1000 };
+
+// Looks for the positions of one unbound index at which an expression may be other than 0. Other
+// indices that are still unbound could be anywhere.
+typedef struct {
+    Arena *arena;
+    VECTOR(int64_t) positions; // in any order, perhaps repeated
+    int steps;
+} Support;
+
+static bool find_support(Support *support, const Scope *scope, const Syntax *syntax,
+                         const Binding *free, int depth);
+
+static int compare_integers(const void *a, const void *b) {
+    const int64_t left = *(const int64_t *)a;
+    const int64_t right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+// Renumbers an element so that `axis` runs fastest.
+static int64_t with_axis_last(const Symbol *symbol, int64_t element, size_t axis) {
+    const int64_t stride = symbol_stride(symbol, axis);
+    const int64_t extent = symbol->extents[axis];
+    return (element / stride / extent * stride + element % stride) * extent +
+           element / stride % extent;
+}
+
+// Adds the positions of the items on the line along `axis` that starts at `element`.
+static void add_line(Support *support, Arena *arena, Symbol *symbol, int64_t element, size_t axis) {
+    const size_t count = symbol->items.count;
+    if (!symbol->by_axis[axis]) {
+        symbol->by_axis[axis] = ARENA_NEW(arena, int64_t, count);
+        for (size_t i = 0; i < count; i++) {
+            symbol->by_axis[axis][i] = with_axis_last(symbol, symbol->items.items[i].element, axis);
+        }
+        qsort(symbol->by_axis[axis], count, sizeof(int64_t), compare_integers);
+    }
+    const int64_t *keys = symbol->by_axis[axis];
+    const int64_t first = with_axis_last(symbol, element, axis);
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        *(keys[middle] < first ? &low : &high) = middle + (keys[middle] < first);
+    }
+    for (; low < count && keys[low] < first + symbol->extents[axis]; low++) {
+        VECTOR_PUSH(support->arena, support->positions, keys[low] - first);
+    }
+}
+
+// The plain index that a reference has along each axis; false if one has anything else.
+static bool plain_indices(const Scope *scope, const Syntax *reference, const Symbol *symbol,
+                          const Binding *indices[MAX_RANK]) {
+    const Syntax *subscripts[MAX_RANK];
+    if (!scope_subscripts(scope, reference, symbol, subscripts)) {
+        return false;
+    }
+    for (size_t axis = 0; axis < symbol_rank(symbol); axis++) {
+        const Syntax *subscript = subscripts[axis];
+        indices[axis] = !subscript                  ? scope_implied(scope, symbol, axis, NULL)
+                        : syntax_is_bare(subscript) ? scope_binding(scope, subscript->name)
+                                                    : NULL;
+        if (!indices[axis] || indices[axis]->dimension != symbol->axes[axis]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool symbol_support(Support *support, const Scope *scope, const Syntax *reference,
+                           const Binding *free, int depth) {
+    Symbol *symbol = scope_symbol(scope, reference->name);
+    const Binding *indices[MAX_RANK];
+    if (!symbol || (symbol->kind != SYMBOL_PARAMETER && symbol->kind != SYMBOL_DEFINE) ||
+        !symbol_prepare(scope->model, symbol, scope->error) || symbol->series ||
+        !plain_indices(scope, reference, symbol, indices)) {
+        return false;
+    }
+    Binding bindings[MAX_RANK];
+    const Scope inner = scope_of_element(
+        scope_outermost(scope->model, symbol, CONTEXT_CURRENT, scope->error), 0, bindings);
+    size_t free_axis = MAX_RANK;
+    int unbound = 0;
+    int64_t element = 0;
+    for (size_t axis = 0; axis < symbol_rank(symbol); axis++) {
+        const int64_t position = bindings[axis].position = indices[axis]->position;
+        free_axis = indices[axis] == free ? axis : free_axis;
+        unbound += position == POSITION_UNBOUND;
+        element = element * symbol->extents[axis] + (position == POSITION_UNBOUND ? 0 : position);
+    }
+    if (free_axis == MAX_RANK) {
+        return false;
+    }
+    if (!symbol->tabulated) {
+        return find_support(support, &inner, symbol->formula, &bindings[free_axis], depth);
+    }
+    if (symbol->formula || unbound > 1 || symbol->own_rank < symbol_rank(symbol)) {
+        return false;
+    }
+    add_line(support, scope->model->arena, symbol, element, free_axis);
+    return true;
+}
+
+static bool is_zero(const Syntax *syntax) {
+    return syntax->kind == SYNTAX_NUMBER && syntax->number == 0;
+}
+
+// x > 0 and x != 0 are false where x is 0.
+static const Syntax *compared_with_zero(const Syntax *syntax) {
+    if (syntax_is(syntax, OP_LESS) && is_zero(syntax_operand(syntax, 0))) {
+        return syntax_operand(syntax, 1);
+    }
+    const Syntax *equal = syntax_is(syntax, OP_NOT) ? syntax_operand(syntax, 0) : NULL;
+    if (equal && syntax_is(equal, OP_EQUAL) && is_zero(syntax_operand(equal, 1))) {
+        return syntax_operand(equal, 0);
+    }
+    return NULL;
+}
+
+// False if the expression could be other than 0 anywhere. Positions added meanwhile do no harm.
+static bool find_support(Support *support, const Scope *scope, const Syntax *syntax,
+                         const Binding *free, int depth) {
+    if (++depth > MAX_SEARCH_DEPTH || ++support->steps > MAX_SEARCH_STEPS) {
+        return false;
+    }
+    if (syntax->kind == SYNTAX_NAME) {
+        return symbol_support(support, scope, syntax, free, depth);
+    }
+    if (compared_with_zero(syntax)) {
+        return find_support(support, scope, compared_with_zero(syntax), free, depth);
+    }
+    const Syntax *const *x = syntax->operands.items;
+    if (syntax->kind == SYNTAX_CALL && text_equal(syntax->name, "if")) {
+        return find_support(support, scope, x[2], free, depth) &&
+               (find_support(support, scope, x[0], free, depth) ||
+                find_support(support, scope, x[1], free, depth));
+    }
+    switch (syntax->kind == SYNTAX_OPERATOR ? syntax->op : OP_LITERAL) {
+    case OP_NEGATE:
+    case OP_DIVIDE:
+        return find_support(support, scope, x[0], free, depth);
+    case OP_MULTIPLY:
+    case OP_AND:
+        return find_support(support, scope, x[1], free, depth) ||
+               find_support(support, scope, x[0], free, depth);
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_OR:
+        return find_support(support, scope, x[0], free, depth) &&
+               find_support(support, scope, x[1], free, depth);
+    default:
+        return is_zero(syntax);
+    }
+}
+
+static bool narrow(const Instances *instances, const Binding *free, Support *support) {
+    Error ignored = {0}; // the expansion itself will meet it, if it gets that far
+    Scope scope = *instances->scope;
+    scope.error = &ignored;
+    for (size_t i = 0; i < COUNT_OF(instances->gates) && free->dimension; i++) {
+        const Syntax *gate = instances->gates[i];
+        if (gate && find_support(support, &scope, gate, free, 0)) {
+            if (support->positions.count > 1) {
+                qsort(support->positions.items, support->positions.count, sizeof(int64_t),
+                      compare_integers);
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool count_visits(const Instances *instances, int64_t more) {
+    const Scope *scope = instances->scope;
+    scope->model->expansion.instances += more;
+    if (scope->model->expansion.instances > MODEL_MAX_INSTANCES) {
+        error_record(scope->error, STATUS_INPUT, instances->place,
+                     "the model has more than %s terms and instances",
+                     text_count(MODEL_MAX_INSTANCES).text);
+        return error_hint(scope->error, "multiply by a sparse table, read with 'default: 0'");
+    }
+    return true;
+}
+
+static bool visit_from(const Instances *instances, size_t level, int64_t prefix) {
+    if (level == instances->count) {
+        return instances->visit(instances->scope, prefix, instances->context);
+    }
+    Binding *binding = &instances->bindings[level];
+    const int64_t extent = binding_extent(binding);
+    Arena arena = {0};
+    Support support = {.arena = &arena};
+    const bool sparse = narrow(instances, binding, &support);
+    const int64_t count = sparse ? (int64_t)support.positions.count : extent;
+    bool ok = count_visits(instances, count);
+    for (int64_t i = 0; ok && i < count; i++) {
+        const int64_t position = sparse ? support.positions.items[i] : i;
+        if (position != binding->position) {
+            binding->position = position;
+            ok = visit_from(instances, level + 1, prefix * extent + position);
+        }
+    }
+    binding->position = POSITION_UNBOUND;
+    arena_free(&arena);
+    return ok;
+}
+
+bool instances_visit(const Instances *instances) {
+    double combinations = 1;
+    for (size_t i = 0; i < instances->count; i++) {
+        combinations *= (double)binding_extent(&instances->bindings[i]);
+    }
+    return (combinations < 1e18 || count_visits(instances, MODEL_MAX_INSTANCES + 1)) &&
+           visit_from(instances, 0, 0);
+}
+
+bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, void *context) {
+    Binding bindings[MAX_RANK];
+    const Symbol *owner = scope.owner;
+    scope = scope_of_element(scope, POSITION_UNBOUND, bindings);
+    return instances_visit(
+        &(Instances){&scope, bindings, symbol_rank(owner), {gate}, owner->place, visit, context});
+}

@@ -1,0 +1,26 @@
+// Visits the combinations of some indices, less those that a sparse table makes zero.
+#ifndef EPISIM_MODEL_INSTANCES_H
+#define EPISIM_MODEL_INSTANCES_H
+
+#include "model/scope.h"
+
+// `instance` is the combination's flat row-major position. False ends the visits.
+typedef bool (*InstanceVisitor)(const Scope *scope, int64_t instance, void *context);
+
+typedef struct {
+    const Scope *scope;
+    Binding *bindings; // of the scope, unbound, outermost first
+    size_t count;
+    const Syntax *gates[2]; // a combination may be skipped where either is 0; or NULL
+    Place place;
+    InstanceVisitor visit;
+    void *context;
+} Instances;
+
+// Visits in rising order.
+bool instances_visit(const Instances *instances);
+
+// Likewise, over the indices of the owner of a scope that has no bindings yet.
+bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, void *context);
+
+#endif

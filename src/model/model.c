@@ -1,0 +1,76 @@
+#include "model/model.h"
+
+#include "model/sections.h"
+
+static size_t namespace_of(SymbolKind kind) {
+    return kind < SYMBOL_OUTCOME ? 0 : kind == SYMBOL_OUTCOME ? 1 : 2;
+}
+
+Symbol *model_find(const Model *model, SymbolKind kind, const char *name) {
+    const int id = map_get_name(&model->expansion.names[namespace_of(kind)], name);
+    return id == MAP_ABSENT ? NULL : model->symbols.items[id];
+}
+
+void model_declare(Model *model, Symbol *symbol) {
+    const Symbol *replaced = model_find(model, symbol->kind, symbol->name);
+    if (replaced) {
+        symbol->id = replaced->id;
+        model->symbols.items[symbol->id] = symbol;
+        return;
+    }
+    symbol->id = (int)model->symbols.count;
+    VECTOR_PUSH(model->arena, model->symbols, symbol);
+    map_put_name(&model->expansion.names[namespace_of(symbol->kind)], symbol->name, symbol->id);
+}
+
+NodeId model_add_cell(Model *model, unsigned depends, unsigned traits) {
+    const NodeId cell = graph_cell(model->graph, (int)model->cells.count, depends, traits);
+    VECTOR_PUSH(model->arena, model->cells, cell);
+    return cell;
+}
+
+void model_warn(Model *model, Place place, const char *hint, const char *format, ...) {
+    Text message = {.arena = model->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    Error warning;
+    error_record(&warning, STATUS_OK, place, "%s", text_string(&message));
+    error_record_hint(&warning, "%s", hint);
+    Text report = {.arena = model->arena};
+    error_describe(&warning, "warning", &report);
+    VECTOR_PUSH(model->arena, model->warnings, text_string(&report));
+}
+
+static Model *create(Arena *arena, const ModelOptions *options) {
+    Model *model = ARENA_NEW(arena, Model, 1);
+    const Map empty = {.arena = arena};
+    *model =
+        (Model){.arena = arena,
+                .graph = graph_create(arena),
+                .options = *options,
+                .files = {.arena = arena},
+                .expansion = {{empty, empty, empty}, empty, empty, empty, empty, empty, empty}};
+    model->output_index = model_add_cell(model, DEPENDS_GRID, TRAIT_FINITE);
+    return model;
+}
+
+Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error) {
+    Model *model = create(arena, options);
+    error->status = STATUS_OK;
+    if (!document_read(model, path, error) || !timeline_read(model, error) ||
+        !parameters_read(model, error)) {
+        return NULL;
+    }
+    if (model->fluid) {
+        return model;
+    }
+    if (!transitions_read_stages(model, error) || !state_read(model, error) ||
+        !transitions_read(model, error) || !events_read(model, error) ||
+        !outputs_read(model, error)) {
+        return NULL;
+    }
+    warnings_add_unused(model);
+    return model;
+}

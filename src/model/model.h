@@ -1,0 +1,184 @@
+// A model file, checked and spelled out element by element as one graph of scalar expressions.
+// It knows nothing of devices or methods. Times count from the start of the run.
+#ifndef EPISIM_MODEL_MODEL_H
+#define EPISIM_MODEL_MODEL_H
+
+#include "model/symbol.h"
+
+enum {
+    MODEL_MAX_EXTENDS = 16,
+    MODEL_MAX_OUTPUT_TIMES = 1000000,
+    MODEL_MAX_ELEMENTS = 10000000, // of anything but a sparse table
+    MODEL_MAX_CELLS = 10000000,    // counts, variables and counters in a replica
+    MODEL_MAX_CHANNELS = 10000000,
+    MODEL_MAX_STAGES = 1000,
+    MODEL_MAX_NODES = 60000000,
+    MODEL_MAX_INSTANCES = 200000000, // of sums and transitions that are looked at
+    MODEL_MAX_DEPTH = 4000,          // of an expression with the definitions that it reads
+};
+
+typedef struct {
+    double start;          // the value of t at the start: 0 in a dated model
+    bool dated;            // then these two hold:
+    double start_day;      // days since 1970-01-01
+    double unit_days;      // days in a unit of time
+    const char *unit;      // or NULL
+    const double *outputs; // values of t, rising
+    size_t count;
+} Timeline;
+
+typedef struct {
+    int cell, change;
+} Change;
+
+// A transition cannot fire unless `available` is at least `count`.
+typedef struct {
+    NodeId available;
+    int count;
+} Need;
+
+// One way in which the counts can change: an instance of a transition, in one branch and stage.
+typedef struct {
+    const Symbol *transition;
+    int64_t instance;
+    int branch;       // -1 for a passage between hidden stages
+    NodeId rate;      // where its needs are met
+    NodeId share_sum; // of its branches, if that is not a constant; or NODE_NONE
+    int source;       // the first cell that it takes from, or -1
+    int64_t stratum;  // the element of its first compartment
+    VECTOR(Change) changes;
+    VECTOR(Need) needs;
+} Channel;
+
+typedef struct {
+    int cell;
+    NodeId value;
+} Assignment;
+
+// Made all at once, from the values before.
+typedef VECTOR(Assignment) Assignments;
+
+// Stops a replica, saying "<subject> is <value><problem>", if `failed` is true.
+typedef struct {
+    NodeId failed, value;
+    Place place;
+    const char *subject, *problem, *hint;
+} Check;
+
+typedef VECTOR(Check) Checks;
+
+// When one instance of an event fires: on a condition, at listed times, or periodically.
+typedef struct {
+    NodeId pending, firings; // cells: whether it is to fire now, and how often it has
+    NodeId condition;        // or NODE_NONE
+    Nodes times;
+    NodeId first, period, last_firing; // firing k is at first + k * period; or NODE_NONE
+    NodeId moved;                      // the individuals that it moves now
+} Trigger;
+
+typedef struct {
+    const Symbol *symbol;
+    bool once;
+    Trigger *triggers;   // by element
+    Assignments effects; // of all the pending instances together
+    Checks checks;
+} Event;
+
+typedef enum {
+    TRACK_FINAL,
+    TRACK_PEAK,
+    TRACK_PEAK_TIME,
+    TRACK_INTEGRAL,
+    TRACK_AT,
+    TRACK_FIRST_TIME,
+} TrackKind;
+
+// A call such as peak(x), which an outcome reads from the cell `result`.
+typedef struct {
+    TrackKind kind;
+    NodeId x, time, result;
+} Tracker;
+
+// A symbol's values. Those that `elements` leaves out are 0; if it is NULL, none is left out.
+typedef struct {
+    const Symbol *symbol;
+    size_t count;
+    const int64_t *elements;
+    const NodeId *nodes;
+    unsigned depends; // of any value
+    bool whole;       // every value is a count
+} Quantity;
+
+typedef VECTOR(Quantity) Quantities;
+
+typedef struct {
+    const char *const *settings; // name=value, as --set gives them
+    size_t setting_count;
+    bool continuous; // counts may be fractions, and draws in events take their means
+} ModelOptions;
+
+// What the files in src/model/ share while they spell a model out.
+typedef struct {
+    Map names[3]; // what expressions read; outcomes; transitions and events
+    Map formulas, elements, sites, used_sites, tallies, trackers;
+    VECTOR(const Syntax *) parsed;
+    VECTOR(struct Reading {
+        const Symbol *symbol;
+        int64_t element;
+    })
+    reading; // outermost first
+    int depth;
+    int64_t instances;
+} Expansion;
+
+struct Model {
+    Arena *arena;
+    Graph *graph;
+    ModelOptions options;
+    Files files; // the model's own file is the first
+    const char *name, *description;
+    const YamlNode *root; // with `extends` and --set applied to `time`, `record` and the fluid
+    bool fluid;           // then only the time, dimensions and parameters are read here
+    Timeline time;
+    VECTOR(Symbol *) symbols; // in file order, a base file's first
+    VECTOR(const char *) warnings;
+
+    Nodes cells;    // the leaf of each number in a replica's state
+    Nodes counters; // the cells behind count() and cumulative()
+    Assignments start;
+    Checks start_checks;
+    VECTOR(Channel) channels;
+    VECTOR(Event) events;
+    NodeId output_index;    // a cell: how many outputs have been recorded
+    Assignments at_outputs; // made as each is recorded
+    Checks output_checks;
+    VECTOR(Tracker) trackers;
+    Quantities parameters, recorded, outcomes;
+
+    Expansion expansion;
+};
+
+// Everything lives in `arena`.
+Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error);
+
+// Adds a number to the state, 0 at first, and returns its leaf. Its tag is the cell's index.
+NodeId model_add_cell(Model *model, unsigned depends, unsigned traits);
+
+static inline int model_cell_index(const Model *model, NodeId cell) {
+    return graph_node(model->graph, cell)->tag;
+}
+
+// The time from the start to the last output.
+static inline double model_duration(const Model *model) {
+    return model->time.outputs[model->time.count - 1] - model->time.start;
+}
+
+// The symbol that has this name among those that one of `kind` must differ from, or NULL.
+Symbol *model_find(const Model *model, SymbolKind kind, const char *name);
+// Adds a symbol, in the place of any that has its name.
+void model_declare(Model *model, Symbol *symbol);
+
+void model_warn(Model *model, Place place, const char *hint, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+#endif

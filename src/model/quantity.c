@@ -1,0 +1,101 @@
+#include "model/quantity.h"
+
+#include "model/elements.h"
+#include "model/instances.h"
+#include "model/sections.h"
+
+typedef struct {
+    Symbol *symbol;
+    VECTOR(int64_t) elements;
+    Nodes nodes;
+} Listing;
+
+static bool list_element(const Scope *scope, int64_t element, void *context) {
+    Listing *listing = context;
+    Symbol *symbol = listing->symbol;
+    const Syntax reference = {.name = symbol->name, .place = symbol->place};
+    if (listing->nodes.count == MODEL_MAX_ELEMENTS) {
+        error_record(scope->error, STATUS_INPUT, symbol->place, "'%s' has more than %s values",
+                     symbol->name, text_count(MODEL_MAX_ELEMENTS).text);
+        return error_hint(scope->error, "read it as a sparse table, with 'default: 0'");
+    }
+    const NodeId node = elements_read(scope, &reference, symbol, element);
+    if (node != NODE_ZERO) {
+        VECTOR_PUSH(scope->model->arena, listing->elements, element);
+        VECTOR_PUSH(scope->model->arena, listing->nodes, node);
+    }
+    return node != NODE_NONE;
+}
+
+static bool list_elements(const Scope *scope, Listing *listing) {
+    const Symbol *symbol = listing->symbol;
+    if (symbol->kind == SYMBOL_PARAMETER && symbol->tabulated && !symbol->formula &&
+        !symbol->series) {
+        for (size_t i = 0; i < symbol->items.count; i++) {
+            if (!list_element(scope, symbol->items.items[i].element, listing)) {
+                return false;
+            }
+        }
+        return true;
+    }
+    const bool derived = symbol->kind == SYMBOL_PARAMETER && !symbol->tabulated;
+    return instances_of_owner(*scope, derived ? symbol->formula : NULL, list_element, listing);
+}
+
+bool quantity_read(Model *model, Symbol *symbol, Quantity *quantity, Error *error) {
+    const Scope scope = scope_outermost(model, symbol, CONTEXT_OUTPUT, error);
+    Listing listing = {.symbol = symbol};
+    if (!symbol_prepare(model, symbol, error) || !list_elements(&scope, &listing)) {
+        return false;
+    }
+    *quantity = (Quantity){.symbol = symbol,
+                           .count = listing.nodes.count,
+                           .elements = listing.elements.items,
+                           .nodes = listing.nodes.items,
+                           .whole = !model->options.continuous && listing.nodes.count > 0};
+    for (size_t i = 0; i < quantity->count; i++) {
+        quantity->depends |= graph_node(model->graph, quantity->nodes[i])->depends;
+        quantity->whole &= graph_has(model->graph, quantity->nodes[i], TRAIT_WHOLE);
+    }
+    return true;
+}
+
+Quantity quantity_dense(Model *model, Quantity quantity) {
+    NodeId *nodes = ARENA_NEW(model->arena, NodeId, quantity.symbol->elements);
+    for (size_t i = 0; i < quantity.count; i++) {
+        nodes[quantity.elements ? quantity.elements[i] : (int64_t)i] = quantity.nodes[i];
+    }
+    quantity.count = (size_t)quantity.symbol->elements;
+    quantity.elements = NULL;
+    quantity.nodes = nodes;
+    return quantity;
+}
+
+bool parameters_read(Model *model, Error *error) {
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind == SYMBOL_DIMENSION && !symbol_prepare(model, symbol, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        Quantity quantity;
+        if (symbol->kind != SYMBOL_PARAMETER) {
+            continue;
+        }
+        if (!quantity_read(model, symbol, &quantity, error)) {
+            return false;
+        }
+        const bool constant = !(quantity.depends & ~(unsigned)DEPENDS_PARAMETER);
+        if (!constant && symbol->elements > MODEL_MAX_ELEMENTS) {
+            return error_at(error, symbol->place, "a drawn parameter can have at most %s elements",
+                            text_count(MODEL_MAX_ELEMENTS).text);
+        }
+        const bool sparse =
+            constant && symbol->elements > 4096 && symbol->elements > 4 * (int64_t)quantity.count;
+        VECTOR_PUSH(model->arena, model->parameters,
+                    sparse ? quantity : quantity_dense(model, quantity));
+    }
+    return true;
+}

@@ -1,0 +1,20 @@
+// The steps of model_load, in order. Each is in a file of its own.
+#ifndef EPISIM_MODEL_SECTIONS_H
+#define EPISIM_MODEL_SECTIONS_H
+
+#include "model/model.h"
+
+// Reads the file and its bases, applies --set, and declares the symbols.
+bool document_read(Model *model, const char *path, Error *error);
+bool timeline_read(Model *model, Error *error);
+bool parameters_read(Model *model, Error *error);
+// Gives the compartments their stages.
+bool transitions_read_stages(Model *model, Error *error);
+// Gives the compartments and variables their cells and initial values.
+bool state_read(Model *model, Error *error);
+bool transitions_read(Model *model, Error *error);
+bool events_read(Model *model, Error *error);
+bool outputs_read(Model *model, Error *error);
+void warnings_add_unused(Model *model);
+
+#endif

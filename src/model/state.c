@@ -1,0 +1,53 @@
+// Gives the compartments and variables their cells and initial values.
+#include "expr/algebra.h"
+#include "model/elements.h"
+#include "model/sections.h"
+
+static void add_stock(Model *model, Stock *stock) {
+    const unsigned traits = TRAIT_FINITE | TRAIT_NONNEGATIVE | TRAIT_HEADCOUNT |
+                            (model->options.continuous ? 0 : TRAIT_WHOLE);
+    stock->first_cell = (int)model->cells.count;
+    for (int stage = 0; stage < stock->stages; stage++) {
+        model_add_cell(model, DEPENDS_STATE, traits);
+    }
+    stock->total =
+        algebra_total(model->graph, &model->cells.items[stock->first_cell], (size_t)stock->stages);
+}
+
+static bool add_cells(Model *model, Symbol *symbol, Error *error) {
+    symbol->first_cell = (int)model->cells.count;
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        if (model->cells.count > MODEL_MAX_CELLS) {
+            return error_at(error, symbol->place, "a replica has more than %s counts and variables",
+                            text_count(MODEL_MAX_CELLS).text);
+        }
+        const int cell = (int)model->cells.count;
+        if (symbol->kind == SYMBOL_COMPARTMENT) {
+            add_stock(model, &symbol->stocks[element]);
+        } else {
+            model_add_cell(model, DEPENDS_EPOCH, TRAIT_FINITE);
+        }
+        const NodeId value = elements_define(model, symbol, element, error);
+        if (value == NODE_NONE) {
+            return false;
+        }
+        VECTOR_PUSH(model->arena, model->start, (Assignment){cell, value});
+    }
+    return true;
+}
+
+bool state_read(Model *model, Error *error) {
+    bool has_compartment = false;
+    for (SymbolKind kind = SYMBOL_COMPARTMENT; kind <= SYMBOL_VARIABLE; kind++) {
+        for (size_t i = 0; i < model->symbols.count; i++) {
+            Symbol *symbol = model->symbols.items[i];
+            has_compartment |= symbol->kind == SYMBOL_COMPARTMENT;
+            if (symbol->kind == kind &&
+                !(symbol_prepare(model, symbol, error) && add_cells(model, symbol, error))) {
+                return false;
+            }
+        }
+    }
+    return has_compartment || error_at(error, yaml_get_key(model->root, "compartments")->place,
+                                       "a model needs at least one compartment");
+}

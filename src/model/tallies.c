@@ -1,0 +1,207 @@
+// count() and cumulative(): cells that count the firings of a transition, or the individuals that
+// an event moves, summed over the indices that the reader leaves unbound.
+#include <math.h>
+
+#include "expr/build.h"
+#include "model/elements.h"
+#include "model/expand.h"
+#include "model/functions.h"
+#include "model/transition.h"
+
+typedef struct {
+    int32_t symbol;
+    uint32_t bound;    // a bit for each of its axes that is not summed over
+    uint64_t branches; // a bit for each that is counted
+} Tally;
+
+// An instance's place among the tally's cells.
+static int64_t tally_offset(const Symbol *symbol, const Tally *tally, int64_t instance) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < symbol_rank(symbol); axis++) {
+        if (tally->bound >> axis & 1) {
+            offset = offset * symbol->extents[axis] + symbol_position(symbol, instance, axis);
+        }
+    }
+    return offset;
+}
+
+static void count_channels(Model *model, const Symbol *symbol, const Tally *tally, int first) {
+    for (size_t i = 0; i < model->channels.count; i++) {
+        Channel *channel = &model->channels.items[i];
+        if (channel->transition == symbol && channel->branch >= 0 &&
+            tally->branches >> (channel->branch < 63 ? channel->branch : 63) & 1) {
+            const int cell = first + (int)tally_offset(symbol, tally, channel->instance);
+            VECTOR_PUSH(model->arena, channel->changes, (Change){cell, 1});
+        }
+    }
+}
+
+static void count_moves(Model *model, const Symbol *symbol, const Tally *tally, int first) {
+    Graph *graph = model->graph;
+    Event *event = model->events.items;
+    while (event->symbol != symbol) {
+        event++;
+    }
+    const size_t start = event->effects.count;
+    for (int cell = first; cell < (int)model->cells.count; cell++) {
+        VECTOR_PUSH(model->arena, event->effects, (Assignment){cell, model->cells.items[cell]});
+    }
+    for (int64_t instance = 0; instance < symbol->elements; instance++) {
+        Assignment *sum =
+            &event->effects.items[start + (size_t)tally_offset(symbol, tally, instance)];
+        sum->value = ADD(sum->value, event->triggers[instance].moved);
+    }
+}
+
+// The first of the tally's cells, or -1.
+static int tally_cells(const Scope *scope, const Symbol *symbol, const Tally *tally, Place place) {
+    Model *model = scope->model;
+    int first = map_get(&model->expansion.tallies, tally, sizeof *tally);
+    if (first != MAP_ABSENT) {
+        return first;
+    }
+    first = (int)model->cells.count;
+    const int64_t count = tally_offset(symbol, tally, symbol->elements - 1) + 1;
+    if (first + count > MODEL_MAX_CELLS) {
+        return expand_fail(scope, place, "", "a replica has more than %s counts and counters",
+                           text_count(MODEL_MAX_CELLS).text);
+    }
+    const unsigned whole = model->options.continuous ? 0 : TRAIT_WHOLE;
+    for (int64_t i = 0; i < count; i++) {
+        const NodeId cell =
+            model_add_cell(model, DEPENDS_STATE, TRAIT_FINITE | TRAIT_NONNEGATIVE | whole);
+        VECTOR_PUSH(model->arena, model->counters, cell);
+    }
+    (symbol->kind == SYMBOL_EVENT ? count_moves : count_channels)(model, symbol, tally, first);
+    map_put(&model->expansion.tallies, tally, sizeof *tally, first);
+    return first;
+}
+
+static Symbol *find_process(const Scope *scope, const Syntax *call) {
+    const Model *model = scope->model;
+    const Syntax *name = syntax_operand(call, 0);
+    Symbol *symbol =
+        name->kind == SYNTAX_NAME ? model_find(model, SYMBOL_TRANSITION, name->name) : NULL;
+    if (scope->context == CONTEXT_OUTCOME) {
+        elements_may_read_time(scope, call);
+    } else if (scope->context != CONTEXT_OUTPUT) {
+        expand_fail(scope, call->place, "to let the model read a count, add a compartment to 'to'",
+                    "only outputs and outcomes can read %s()", call->name);
+    } else if (!symbol) {
+        Suggestion suggestion = {.typed = name->name};
+        for (size_t i = 0; i < model->symbols.count; i++) {
+            if (model->symbols.items[i]->kind >= SYMBOL_TRANSITION) {
+                suggestion_offer(&suggestion, model->symbols.items[i]->name);
+            }
+        }
+        expand_fail(scope, name->place, "", "'%s' is not a transition or an event", name->name);
+        error_suggest(scope->error, &suggestion);
+    }
+    return scope->error->status == STATUS_OK ? symbol : NULL;
+}
+
+// The branches that lead to the compartment `name`, or to nobody if it is `none`.
+static uint64_t find_branches(const Scope *scope, Symbol *symbol, const Syntax *name) {
+    Transition transition = {0};
+    if (symbol->kind == SYMBOL_TRANSITION &&
+        !transition_parse(scope->model, symbol, &transition, scope->error)) {
+        return 0;
+    }
+    uint64_t branches = 0;
+    for (size_t i = 0; syntax_is_bare(name) && i < transition.branches.count && i < 63; i++) {
+        const Syntax *to = transition.branches.items[i].to;
+        bool leads = to->operands.count == 0 && text_equal(name->name, "none");
+        for (size_t k = 0; k < to->operands.count; k++) {
+            leads |= text_equal(syntax_operand(to, k)->name, name->name);
+        }
+        branches |= (uint64_t)leads << i;
+    }
+    if (!branches) {
+        expand_fail(scope, name->place, "name a compartment of its 'to', without indices",
+                    "no branch of '%s' leads to this", symbol->name);
+    }
+    return branches;
+}
+
+// The position that the reader gives an axis, POSITION_SUMMED, or ELEMENT_ERROR.
+enum { POSITION_SUMMED = -3 };
+
+static int64_t bound_position(const Scope *scope, const Syntax *name, const Symbol *symbol,
+                              size_t axis, const Syntax *subscript) {
+    const Binder *binder = &symbol->binders.items[axis];
+    for (size_t i = 0; subscript && i < binder->members.count; i++) {
+        if (text_equal(binder->members.items[i]->name, subscript->name)) {
+            return (int64_t)i;
+        }
+    }
+    if (!symbol->axes[axis]) {
+        return subscript ? ELEMENT_OUTSIDE : POSITION_SUMMED;
+    }
+    int rivals = 0;
+    if (!subscript && !scope_implied(scope, symbol, axis, &rivals)) {
+        // With `travel[a in patch, b in patch]`, an index called b is the destination.
+        bool named = false;
+        for (size_t other = 0; other < symbol_rank(symbol); other++) {
+            const Binding *index = scope_binding(scope, symbol->binders.items[other].name);
+            const bool same = index && index->dimension == symbol->axes[axis] &&
+                              symbol->axes[other] == symbol->axes[axis];
+            if (same && other == axis) {
+                return index->position;
+            }
+            named |= same;
+        }
+        if (rivals == 0 || named) {
+            return POSITION_SUMMED;
+        }
+    }
+    return elements_position(scope, name, symbol, axis, subscript);
+}
+
+NodeId tallies_cumulative(const Scope *scope, const Syntax *call) {
+    const Syntax *name = syntax_operand(call, 0);
+    Symbol *symbol = find_process(scope, call);
+    const Syntax *subscripts[MAX_RANK];
+    if (!symbol || !scope_subscripts(scope, name, symbol, subscripts)) {
+        return NODE_NONE;
+    }
+    Tally tally = {symbol->id, 0, UINT64_MAX};
+    if (call->operands.count > 1 &&
+        !(tally.branches = find_branches(scope, symbol, syntax_operand(call, 1)))) {
+        return NODE_NONE;
+    }
+    int64_t instance = 0;
+    for (size_t axis = 0; axis < symbol_rank(symbol); axis++) {
+        const int64_t position = bound_position(scope, name, symbol, axis, subscripts[axis]);
+        if (position == ELEMENT_OUTSIDE) {
+            return expand_fail(scope, name->place, "", "this reads '%s' outside its indices",
+                               symbol->name);
+        }
+        if (position == ELEMENT_ERROR) {
+            return NODE_NONE;
+        }
+        tally.bound |= (uint32_t)(position >= 0) << axis;
+        instance = instance * symbol->extents[axis] + (position >= 0 ? position : 0);
+    }
+    const int first = tally_cells(scope, symbol, &tally, call->place);
+    return first < 0 ? NODE_NONE
+                     : scope->model->cells.items[first + tally_offset(symbol, &tally, instance)];
+}
+
+NodeId tallies_count(const Scope *scope, const Syntax *call) {
+    Model *model = scope->model;
+    Graph *graph = model->graph;
+    const NodeId total = tallies_cumulative(scope, call);
+    NodeId count = map_get(&model->expansion.tallies, &total, sizeof total);
+    if (total != NODE_NONE && count == MAP_ABSENT) {
+        // The total at the last output. Starting at infinity makes the first count 0.
+        const NodeId mark = model_add_cell(model, DEPENDS_GRID, 0);
+        VECTOR_PUSH(model->arena, model->start,
+                    (Assignment){model_cell_index(model, mark), NUMBER(INFINITY)});
+        VECTOR_PUSH(model->arena, model->at_outputs,
+                    (Assignment){model_cell_index(model, mark), total});
+        count = GREATEST(SUBTRACT(total, mark), NODE_ZERO);
+        graph->nodes.items[count].traits = graph_node(graph, total)->traits;
+        map_put(&model->expansion.tallies, &total, sizeof total, count);
+    }
+    return count;
+}

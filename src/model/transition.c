@@ -1,0 +1,81 @@
+#include "model/transition.h"
+
+#include "model/names.h"
+#include "model/sides.h"
+
+const char *transition_speed_key(SpeedKind kind) {
+    static const char *const keys[] = {"rate", "per_capita", "duration"};
+    return keys[kind];
+}
+
+static bool parse_branches(const Scope *scope, const YamlNode *to, Transition *transition) {
+    const bool branches = to && to->kind == YAML_MAPPING;
+    if (branches && to->count == 0) {
+        return error_at(scope->error, to->place, "'to' has no branches");
+    }
+    for (size_t i = 0; i < (branches ? to->count : 1); i++) {
+        Branch branch = {.to = sides_parse(scope, branches ? to->keys[i] : to, "'to'")};
+        if (!branch.to ||
+            (branches && !(branch.share = names_parse(scope, to->items[i], "a share")))) {
+            return false;
+        }
+        VECTOR_PUSH(scope->model->arena, transition->branches, branch);
+    }
+    return true;
+}
+
+static bool parse_speed(const Scope *scope, const char *what, Transition *transition) {
+    const YamlNode *yaml = scope->owner->yaml;
+    for (SpeedKind kind = SPEED_RATE; kind <= SPEED_DURATION; kind++) {
+        const char *key = transition_speed_key(kind);
+        if (yaml_get(yaml, key) && transition->speed_yaml) {
+            return error_at(scope->error, yaml_get_key(yaml, key)->place,
+                            "%s has both '%s' and '%s', but takes one", what,
+                            transition_speed_key(transition->kind), key);
+        }
+        if (yaml_get(yaml, key)) {
+            transition->kind = kind;
+            transition->speed_yaml = yaml_get(yaml, key);
+        }
+    }
+    if (!transition->speed_yaml) {
+        return error_at(scope->error, scope->owner->place,
+                        "%s needs one of 'rate', 'per_capita' and 'duration'", what);
+    }
+    transition->speed = names_parse(scope, transition->speed_yaml, "a rate or a duration");
+    return transition->speed != NULL;
+}
+
+static bool check_consistent(const Scope *scope, const char *what, const Transition *transition) {
+    const YamlNode *yaml = scope->owner->yaml;
+    const char *key = transition_speed_key(transition->kind);
+    if (transition->kind != SPEED_RATE && !sides_is_single(transition->from)) {
+        error_record(scope->error, STATUS_INPUT, yaml_get_key(yaml, key)->place,
+                     "'%s' needs 'from' to be one compartment", key);
+        return error_hint(scope->error,
+                          "give the total number of events in a unit of time as 'rate'");
+    }
+    if (transition->stages && transition->kind != SPEED_DURATION) {
+        return error_at(scope->error, yaml_get_key(yaml, "stages")->place,
+                        "'stages' goes with 'duration', not with '%s'", key);
+    }
+    return yaml_get(yaml, "from") || yaml_get(yaml, "to") ||
+           error_at(scope->error, scope->owner->place, "%s needs a 'from', a 'to' or both", what);
+}
+
+bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Error *error) {
+    const YamlNode *yaml = symbol->yaml;
+    const char *what = text_format(model->arena, "transition '%s'", symbol->name);
+    if (!symbol_prepare(model, symbol, error) ||
+        !yaml_check_keys(yaml, YAML_WORDS("from", "to", "rate", "per_capita", "duration", "stages"),
+                         what, error)) {
+        return false;
+    }
+    Binding bindings[MAX_RANK];
+    const Scope scope = scope_of_element(scope_outermost(model, symbol, CONTEXT_RATE, error),
+                                         POSITION_UNBOUND, bindings);
+    *transition = (Transition){.from = sides_parse(&scope, yaml_get(yaml, "from"), "'from'"),
+                               .stages = yaml_get(yaml, "stages")};
+    return transition->from && parse_branches(&scope, yaml_get(yaml, "to"), transition) &&
+           parse_speed(&scope, what, transition) && check_consistent(&scope, what, transition);
+}

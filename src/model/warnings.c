@@ -1,0 +1,48 @@
+// Warns of entries that take no part in the model.
+#include "model/sections.h"
+
+static bool is_changed(const Symbol *symbol, const bool *changed) {
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        if (changed[symbol->stocks ? symbol->stocks[element].first_cell
+                                   : symbol->first_cell + element]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const bool *changed_cells(const Model *model) {
+    bool *changed = ARENA_NEW(model->arena, bool, model->cells.count);
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            changed[channel->changes.items[k].cell] = true;
+        }
+    }
+    for (size_t i = 0; i < model->events.count; i++) {
+        const Assignments *effects = &model->events.items[i].effects;
+        for (size_t k = 0; k < effects->count; k++) {
+            changed[effects->items[k].cell] = true;
+        }
+    }
+    return changed;
+}
+
+void warnings_add_unused(Model *model) {
+    const bool *changed = changed_cells(model);
+    const Source *own = model->files.sources.items[0];
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        const Symbol *symbol = model->symbols.items[i];
+        // A base's entry falls out of use when the entry that read it is replaced.
+        if (symbol->kind > SYMBOL_DEFINE || symbol->place.source != own) {
+            continue;
+        }
+        if (!symbol->used && !(symbol->kind == SYMBOL_COMPARTMENT && is_changed(symbol, changed))) {
+            model_warn(model, symbol->place, "", "%s '%s' is unused: nothing reads it",
+                       symbol_noun(symbol->kind), symbol->name);
+        } else if (symbol->kind == SYMBOL_VARIABLE && !is_changed(symbol, changed)) {
+            model_warn(model, symbol->place, "what never changes belongs under 'parameters'",
+                       "no event sets variable '%s'", symbol->name);
+        }
+    }
+}
