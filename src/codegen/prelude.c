@@ -46,14 +46,18 @@ static void add_vector_form(Text *source, const char *file) {
     }
 }
 
+void prelude_add_both_forms(Text *source, const char *file) {
+    text_add(source, embedded_kernel(file));
+    add_vector_form(source, file);
+}
+
 void prelude_add(Text *source, Precision precision, int width, unsigned parts) {
     text_printf(source, "#define WIDTH %d\n#define SINGLE %d\n", width,
                 precision == PRECISION_SINGLE);
     text_add(source, embedded_kernel("maths/lanes.cl"));
     text_add(source, embedded_kernel("random123.cl"));
     text_add(source, embedded_kernel("maths/philox.cl"));
-    text_add(source, embedded_kernel("maths/waiting.cl"));
-    add_vector_form(source, "maths/waiting.cl");
+    prelude_add_both_forms(source, "maths/waiting.cl");
     for (size_t i = 0; i < COUNT_OF(optional_files); i++) {
         if (parts & optional_files[i].scalar_parts) {
             text_add(source, embedded_kernel(optional_files[i].file));

@@ -18,5 +18,7 @@ enum {
 
 // `width` is 1, 2, 4, 8 or 16, and `parts` a sum of the flags above.
 void prelude_add(Text *source, Precision precision, int width, unsigned parts);
+// Adds another file that is written in that way.
+void prelude_add_both_forms(Text *source, const char *file);
 
 #endif

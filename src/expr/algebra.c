@@ -5,6 +5,11 @@ enum {
     SEARCH_STEPS = 512, // a proof that takes longer is given up, which only costs a check for 0
 };
 
+// The terms of a sum are listed as cells and constants, and the time is neither until it is computed.
+static NodeId as_term(Graph *graph, NodeId id) {
+    return id == NODE_TIME ? graph_binary(graph, OP_MAX, id, NODE_ZERO) : id;
+}
+
 static NodeId add_block(Graph *graph, const Term *terms, size_t count) {
     NodeId pairs[2 * BLOCK];
     NodeId values[BLOCK];
@@ -13,8 +18,8 @@ static NodeId add_block(Graph *graph, const Term *terms, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (terms[i].weight != NODE_ZERO && terms[i].value != NODE_ZERO) {
             weighted |= terms[i].weight != NODE_ONE;
-            pairs[2 * kept] = terms[i].weight;
-            pairs[2 * kept + 1] = values[kept] = terms[i].value;
+            pairs[2 * kept] = as_term(graph, terms[i].weight);
+            pairs[2 * kept + 1] = values[kept] = as_term(graph, terms[i].value);
             kept++;
         }
     }

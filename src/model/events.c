@@ -71,7 +71,7 @@ static bool read_trigger(Model *model, const Symbol *symbol, int64_t element, Tr
         scope_of_element(scope_outermost(model, symbol, CONTEXT_CURRENT, error), element, bindings);
     *trigger = (Trigger){.condition = NODE_NONE, .first = NODE_NONE};
     trigger->pending = model_add_cell(model, DEPENDS_SCRATCH, TRAIT_FINITE | TRAIT_BOOLEAN);
-    trigger->firings = model_add_cell(model, DEPENDS_SCRATCH, TRAIT_FINITE);
+    trigger->firings = model_add_cell(model, DEPENDS_EPOCH, TRAIT_FINITE);
     if (yaml_get(yaml, "when")) {
         trigger->condition =
             graph_truth(model->graph, expand_yaml(&scope, yaml_get(yaml, "when"), "'when'"));

@@ -1,0 +1,74 @@
+// How the generated routines reach a replica's state and the model's data.
+//
+// A replica's state is plain data: CELLS reals, in which a few counters are kept as bits. A tabled
+// model works on it where it lies in global memory. An unrolled one works on a private copy, where
+// the lanes of a work-item lie side by side.
+#if TABLED
+#define CELL_SPACE __global
+#else
+#define CELL_SPACE __private
+#endif
+
+typedef struct {
+    CELL_SPACE real *cells;
+    CONSTANT_SPACE real *constants;
+    __global const real *series;
+    __global const int *tables;
+    __global real *out; // where model_observe and model_finish write
+    ulong seed;
+    uint id;
+#if HAS_DRAWS
+    RandomStream stream;
+#endif
+} Replica;
+
+// All the lanes of a work-item together.
+typedef struct {
+    CELL_SPACE vreal *cells;
+    CONSTANT_SPACE real *constants;
+    __global const int *tables;
+} Lanes;
+
+#define M(i) r->cells[(i) * WIDTH]
+#define V(i) r->cells[i]
+#define K(i) r->constants[i]
+#define VK(i) (vreal)(r->constants[i])
+#define OUT(i) r->out[i]
+
+// The terms of a tabled sum.
+#define CELL_TERM(i) M(i)
+#define CONSTANT_TERM(i) K(~(i))
+#define EITHER_TERM(i) ((i) < 0 ? K(~(i)) : M(i))
+#define V_CELL_TERM(i) V(i)
+#define V_CONSTANT_TERM(i) VK(~(i))
+#define V_EITHER_TERM(i) ((i) < 0 ? VK(~(i)) : V(i))
+
+#if HAS_DRAWS
+static inline RandomStream *replica_stream(Replica *r, uint site, real occasion) {
+    r->stream = ep_stream(r->seed, r->id, site, (uint)occasion);
+    return &r->stream;
+}
+#endif
+
+// Devices differ in the NaN that arithmetic makes, and a stored -0 would only confuse.
+static inline real ep_stored(real x) {
+    return x != x ? REAL_NAN : x + REAL(0.0);
+}
+
+// A table of a series is its length, and then its items.
+static inline real ep_search(real x, real lag, __global const real *table) {
+    int low = 0;
+    for (int high = (int)table[0]; low < high;) {
+        const int middle = (low + high) / 2;
+        if (table[1 + middle] + lag <= x) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return (real)low;
+}
+
+static inline real ep_lookup(real index, __global const real *table) {
+    return table[1 + (int)index];
+}

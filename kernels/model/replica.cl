@@ -1,0 +1,100 @@
+// What every method does with one replica: start it, run its events, and record it.
+
+// Every method's kernel is `advance(ADVANCE_PARAMETERS)`, which takes `count` replicas through the
+// outputs from first_output up to last_output. A launch returns when it has spent its budget, and
+// the host launches again until the board shows that every replica is through.
+#define ADVANCE_PARAMETERS                                                                         \
+    __global real *states, __global int *held, volatile __global uint *board,                      \
+        CONSTANT_SPACE real *constants, __global const real *series, __global const int *tables,   \
+        __global const real *times, __global real *values, __global real *finals, ulong seed,      \
+        ulong max_events, uint first_replica, uint count, uint first_output, uint last_output,     \
+        uint outputs, int budget
+
+// src/ensemble/stepper.c has the same.
+enum {
+    BOARD_CLAIMED, // the next replica that no lane has taken
+    BOARD_FAILED,  // the lowest replica that has failed; those above it no longer matter
+    // The rest count what one launch did.
+    BOARD_RECORDED,
+    BOARD_EVENTS, // of finished replicas, in two words
+    BOARD_EVENTS_HIGH,
+    BOARD_HELD, // replicas that lanes hold at the end of the launch
+};
+
+typedef struct {
+    __global const real *times;
+    __global real *values, *finals;
+    ulong max_events;
+    uint count, first_output, last_output, outputs;
+    uint recorded; // by this work-item
+} Job;
+
+// Events at one instant that go on for longer than this are taken to be a loop.
+#define MOST_FIRINGS (1000 + 10 * EVENTS)
+
+// Times that are this close were equal as the user typed them.
+static inline real time_slack(real t) {
+    return 4 * REAL_EPSILON * t + START_SLACK;
+}
+
+static inline bool replica_fail(Replica *r, int fault) {
+    M(CELL_FAULT) = (real)fault;
+    return false;
+}
+
+// Fires the events that are due at `t`, in turn, and then brings the outcomes' trackers and what
+// no transition changes up to date.
+static inline bool replica_settle(Replica *r, real t) {
+    M(CELL_NOW) = t + time_slack(t);
+#if EVENTS
+    M(CELL_TURN) = -1;
+    for (int firings = 0; model_latch(r, t), M(CELL_TURN) >= 0; firings++) {
+        if (firings == MOST_FIRINGS) {
+            M(CELL_FAULT_VALUE) = M(CELL_TURN);
+            replica_fail(r, FAULT_LOOP);
+        } else {
+            switch ((int)M(CELL_TURN)) { EVENT_CASES }
+        }
+        if (M(CELL_FAULT) != 0) {
+            M(CELL_CLOCK) = t;
+            return false;
+        }
+    }
+#endif
+    model_track(r, t);
+    model_refresh(r, t);
+    return true;
+}
+
+// Records the next output, and after the last one the finals.
+static inline bool replica_record(Replica *r, Job *job, uint slot) {
+    const uint output = (uint)M(CELL_OUTPUT);
+    const real t = job->times[output];
+    r->out = job->values + ((ulong)(output - job->first_output) * job->count + slot) * SERIES;
+    model_observe(r, t);
+    if (M(CELL_FAULT) != 0) {
+        M(CELL_CLOCK) = t;
+        return false;
+    }
+    M(CELL_OUTPUT) += 1;
+    job->recorded++;
+    if (output + 1 == job->outputs) {
+        model_conclude(r, t);
+        r->out = job->finals + (ulong)slot * FINALS;
+        model_finish(r, t);
+    }
+    return true;
+}
+
+static inline void board_add(volatile __global uint *board, int at, uint amount) {
+    if (amount != 0) {
+        atomic_add(&board[at], amount);
+    }
+}
+
+static inline void board_add_events(volatile __global uint *board, ulong events) {
+    if (events != 0) {
+        const uint before = atomic_add(&board[BOARD_EVENTS], (uint)events);
+        board_add(board, BOARD_EVENTS_HIGH, (uint)(events >> 32) + (before + (uint)events < before));
+    }
+}

@@ -1,0 +1,108 @@
+#include "codegen/source.h"
+
+#include "base/embedded.h"
+#include "codegen/prelude.h"
+
+// OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
+enum { MOST_IN_CONSTANT_MEMORY = 4096 };
+
+static unsigned prelude_parts(const Plan *plan) {
+    unsigned parts = 0;
+    for (size_t i = 0; i < plan->routines.count; i++) {
+        const Routine *routine = plan->routines.items[i];
+        for (size_t k = 0; k < routine->atoms.count; k++) {
+            const Atom *atom = &routine->atoms.items[k];
+            const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
+            parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_POW) ? PRELUDE_MATHS : 0;
+            parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
+        }
+    }
+    return parts;
+}
+
+static void write_macros(const Plan *plan, unsigned parts, Text *out) {
+    for (size_t i = 0; i < plan->macros.count; i++) {
+        const Macro *macro = &plan->macros.items[i];
+        if (macro->text) {
+            text_printf(out, "#define %s %s\n", macro->name, macro->text);
+        } else {
+            text_printf(out, "#define %s %d\n", macro->name, plan->slots[macro->cell]);
+        }
+    }
+    text_printf(out, "#define HAS_DRAWS %d\n#define CONSTANT_SPACE %s\n", (parts & PRELUDE_SAMPLERS) != 0,
+                plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
+}
+
+static void write_heading(const Routine *routine, const char *suffix, const char *more, Text *out) {
+    text_printf(out, "\nstatic inline %svoid model_%s%s(%s *r, %sreal t%s) {\n",
+                routine->vector || routine->incremental ? "INLINED " : "", routine->name, suffix,
+                routine->vector ? "Lanes" : "Replica", routine->vector ? "v" : "", more);
+}
+
+static void write_unrolled(const Plan *plan, const Routine *routine, Text *out) {
+    write_heading(routine, "", "", out);
+    for (size_t i = 0; i < routine->statements.count; i++) {
+        text_add(out, "    ");
+        statement_write(plan, routine, &routine->statements.items[i], out, NULL);
+        text_add(out, "\n");
+    }
+    text_add(out, "}\n");
+}
+
+// In the tables, a statement is the number of its form and then its operands. The routine's slices
+// follow, as the places of their statements.
+static void write_tabled(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
+    Arena scratch = {0};
+    Map forms = {.arena = &scratch};
+    Text form = {.arena = &scratch};
+    Text cases = {.arena = &scratch};
+    int32_t *places = ARENA_NEW(&scratch, int32_t, routine->statements.count);
+    for (size_t i = 0; i < routine->statements.count; i++) {
+        places[i] = (int32_t)tables->count;
+        VECTOR_PUSH(plan->arena, *tables, 0);
+        form.length = 0;
+        statement_write(plan, routine, &routine->statements.items[i], &form, tables);
+        if (map_get_name(&forms, form.bytes) == MAP_ABSENT) {
+            text_printf(&cases, "        case %zu: %s break;\n", forms.count, form.bytes);
+            map_put_name(&forms, form.bytes, (int)forms.count);
+        }
+        tables->items[places[i]] = map_get_name(&forms, form.bytes);
+    }
+    write_heading(routine, "_slice", ", int begin, int end", out);
+    text_printf(out,
+                "    for (int i = begin; i < end; i++) {\n"
+                "        __global const int *a = r->tables + r->tables[%zu + i];\n"
+                "        switch (a[0]) {\n%s        }\n    }\n}\n",
+                tables->count, text_string(&cases));
+    write_heading(routine, "", "", out);
+    text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name, routine->statements.count);
+    for (size_t i = 0; i < routine->slices.count; i++) {
+        VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]]);
+    }
+    arena_free(&scratch);
+}
+
+KernelSource codegen_source(const Plan *plan, int width) {
+    Text out = {.arena = plan->arena};
+    KernelSource source = {0};
+    for (size_t i = 0; i < plan->tables.count; i++) {
+        VECTOR_PUSH(plan->arena, source.tables, plan->tables.items[i]);
+    }
+    const unsigned parts = prelude_parts(plan);
+    prelude_add(&out, plan->options.precision, width, parts);
+    prelude_add_both_forms(&out, "model/operations.cl");
+    write_macros(plan, parts, &out);
+    text_add(&out, embedded_kernel("model/access.cl"));
+    for (size_t i = 0; i < plan->routines.count; i++) {
+        if (plan->tabled) {
+            write_tabled(plan, plan->routines.items[i], &out, &source.tables);
+        } else {
+            write_unrolled(plan, plan->routines.items[i], &out);
+        }
+    }
+    for (size_t i = 0; i < plan->files.count; i++) {
+        text_printf(&out, "\n%s", embedded_kernel(plan->files.items[i]));
+    }
+    source.text = text_string(&out);
+    return source;
+}

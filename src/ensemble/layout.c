@@ -1,0 +1,102 @@
+#include "ensemble/layout.h"
+
+#include <math.h>
+
+static const double MEGABYTE = 1 << 20;
+// Kernels number a batch's replicas with an int.
+static const double LARGEST_BATCH = 1 << 30;
+
+// In bytes, which may be too many for an integer.
+typedef struct {
+    const Plan *plan;
+    double cap, fixed, largest_buffer;
+    ReduceShape shape;
+} Budget;
+
+static size_t staging_values(const Budget *budget, size_t rows) {
+    const double one_replica = fmax((double)rows * (double)budget->plan->series, (double)budget->plan->finals);
+    return (size_t)fmax(one_replica, fmin(budget->cap / 256, MEGABYTE));
+}
+
+// Infinite if one of the buffers would be larger than the device allows.
+static double bytes_needed(const Budget *budget, double batch, size_t rows, bool streamed) {
+    const Plan *plan = budget->plan;
+    ReduceShape shape = budget->shape;
+    shape.rows = rows;
+    shape.streamed = streamed;
+    const double cells = (double)rows * (double)plan->series;
+    const double column = batch * (double)precision_bytes(shape.precision);
+    const double buffers[] = {column * (double)plan->saved_cells, column * cells, column * (double)plan->finals,
+                              plan->series ? (double)reduce_bytes(&shape) : 0};
+    const double on_host = cells * (double)(4 + shape.quantiles) + 2 * (double)staging_values(budget, rows) + cells;
+    double total = budget->fixed + on_host * sizeof(double);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
+    }
+    return batch <= LARGEST_BATCH ? total : INFINITY;
+}
+
+// The most rows, up to `most`, that fit in `room`; 0 if none does.
+static size_t rows_that_fit(const Budget *budget, double batch, size_t most, bool streamed, double room) {
+    size_t low = 0;
+    while (low < most) {
+        const size_t middle = most - (most - low) / 2;
+        if (bytes_needed(budget, batch, middle, streamed) <= room) {
+            low = middle;
+        } else {
+            most = middle - 1;
+        }
+    }
+    return low;
+}
+
+// A slab's statistics are held on the host. And on a CPU, a small buffer that is used again and
+// again is quicker than fresh pages.
+static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
+    const double series = fmax((double)budget->plan->series, 1);
+    double rows = fmin((double)budget->plan->model->time.count, ceil(MEGABYTE / series));
+    if (device->type == DEVICE_CPU) {
+        rows = fmin(rows, fmax(16, 4 * MEGABYTE / series / (double)budget->shape.replicas));
+    }
+    return (size_t)rows;
+}
+
+// Enough to simulate only once, if the device can spare that.
+static double default_cap(const Budget *budget, const DeviceInfo *device) {
+    const double spare = 0.6 * (double)device->memory;
+    const double usual = (device->shares_host_memory ? 512 : 16384) * MEGABYTE;
+    const double once = bytes_needed(budget, (double)budget->shape.replicas, 1, false) + 16 * MEGABYTE;
+    return fmin(spare, once <= spare ? fmax(usual, 1.25 * once) : usual);
+}
+
+static bool refuse(Budget *budget, uint64_t cap, Error *error) {
+    budget->cap = 0;
+    const double least = 1.01 * fmin(bytes_needed(budget, 1, 1, true),
+                                     bytes_needed(budget, (double)budget->shape.replicas, 1, false));
+    if (cap == 0 || isinf(least)) {
+        error_record(error, STATUS_FAILURE, (Place){0}, "one output time of this model does not fit on the device");
+        return error_hint(error, "store less with 'record' or --quantiles none, or raise --memory");
+    }
+    return error_set(error, STATUS_INPUT, "--memory %s is too little: the minimum for this run is %s",
+                     text_size(cap).text, text_size((uint64_t)(1.07 * least)).text);
+}
+
+bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
+                   uint64_t fixed, Layout *layout, Error *error) {
+    Budget budget = {plan, 0, (double)fixed, (double)device->largest_buffer, shape};
+    budget.cap = cap ? fmin((double)cap, 0.9 * (double)device->memory) : default_cap(&budget, device);
+    double batch = (double)shape.replicas;
+    shape.rows = rows_that_fit(&budget, batch, useful_rows(&budget, device), false, budget.cap);
+    shape.streamed = shape.rows == 0;
+    if (shape.streamed) {
+        // Every slab is simulated from the start again, so long slabs come before large batches.
+        const size_t outputs = plan->model->time.count;
+        shape.rows = rows_that_fit(&budget, 1, outputs, true, 0.75 * budget.cap);
+        shape.rows += shape.rows == 0;
+        while (batch >= 1 && bytes_needed(&budget, batch, shape.rows, true) > budget.cap) {
+            batch = floor(batch * 0.9);
+        }
+    }
+    *layout = (Layout){(uint32_t)batch, shape, staging_values(&budget, shape.rows)};
+    return batch >= 1 || refuse(&budget, cap, error);
+}

@@ -1,0 +1,21 @@
+// Fits a run into memory: how many replicas go in a batch, and how many output times in a slab.
+#ifndef EPISIM_ENSEMBLE_LAYOUT_H
+#define EPISIM_ENSEMBLE_LAYOUT_H
+
+#include "plan/plan.h"
+#include "reduce/reduce.h"
+
+typedef struct {
+    // If the states of all the replicas fit, there is one batch and the run is simulated once.
+    // Otherwise the shape is `streamed`, and each batch is simulated again for each pass.
+    uint32_t batch;
+    ReduceShape shape;     // its `rows` are the outputs in a slab
+    size_t staging_values; // that the host takes from the device at a time
+} Layout;
+
+// `shape` has everything but `rows` and `streamed`. A `cap` of 0 is what suits the device. `fixed`
+// bytes are taken already.
+bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
+                   uint64_t fixed, Layout *layout, Error *error);
+
+#endif

@@ -1,0 +1,170 @@
+#include "ensemble/stepper.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "plan/faults.h"
+
+// kernels/model/replica.cl has the same, and says what they mean.
+typedef struct {
+    uint32_t claimed, failed, recorded, events, events_high, held;
+} Board;
+
+enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
+
+// Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
+static const double LAUNCH_SECONDS = 0.1;
+
+static size_t real_bytes(const Stepper *stepper) {
+    return precision_bytes(stepper->plan->options.precision);
+}
+
+static Buffer *upload_reals(const Stepper *stepper, const double *values, size_t count, Error *error) {
+    if (stepper->plan->options.precision == PRECISION_DOUBLE) {
+        return buffer_upload(stepper->device, values, count * sizeof *values, error);
+    }
+    float *narrow = ARENA_NEW(stepper->plan->arena, float, count);
+    for (size_t i = 0; i < count; i++) {
+        narrow[i] = precision_narrow(values[i]);
+    }
+    return buffer_upload(stepper->device, narrow, count * sizeof *narrow, error);
+}
+
+bool stepper_read(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
+                  double *values, Error *error) {
+    const size_t size = real_bytes(stepper);
+    if (!buffer_read(buffer, first * size, count * size, values, error)) {
+        return false;
+    }
+    for (size_t i = count; size == sizeof(float) && i-- > 0;) {
+        float narrow = 0;
+        memcpy(&narrow, (const char *)values + i * size, size);
+        values[i] = narrow;
+    }
+    return true;
+}
+
+static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) {
+    const Plan *plan = stepper->plan;
+    const Timeline *time = &plan->model->time;
+    double *constants = ARENA_NEW(plan->arena, double, plan->constants.count);
+    for (size_t i = 0; i < plan->constants.count; i++) {
+        constants[i] = graph_value(plan->graph, plan->constants.items[i]);
+    }
+    double *times = ARENA_NEW(plan->arena, double, time->count);
+    for (size_t i = 0; i < time->count; i++) {
+        times[i] = time->outputs[i] - time->start;
+    }
+    return (stepper->constants = upload_reals(stepper, constants, plan->constants.count, error)) &&
+           (stepper->series = upload_reals(stepper, plan->graph->tables.items, plan->graph->tables.count, error)) &&
+           (stepper->times = upload_reals(stepper, times, time->count, error)) &&
+           (stepper->tables = buffer_upload(stepper->device, tables->items, tables->count * sizeof(int32_t), error)) &&
+           (stepper->board = buffer_create(stepper->device, sizeof(Board), error));
+}
+
+// A CPU gets two vectors' worth of lanes, so that one can work while the other waits.
+static int default_width(const DeviceInfo *info, Precision precision) {
+    const uint32_t native = precision == PRECISION_SINGLE ? info->float_width : info->double_width;
+    int width = 1;
+    while (info->type == DEVICE_CPU && native > 1 && width < 16 && width < 2 * (int)native) {
+        width *= 2;
+    }
+    return width;
+}
+
+bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
+    const DeviceInfo *info = device_info(stepper->device);
+    const Plan *plan = stepper->plan;
+    tuning.width = tuning.width ? tuning.width : default_width(info, plan->options.precision);
+    tuning.width = tuning.width < plan->widest ? tuning.width : plan->widest;
+    const KernelSource source = codegen_source(plan, tuning.width);
+    Program *program = program_build(stepper->device, source.text, error);
+    stepper->kernel = program ? program_kernel(program, "advance", error) : NULL;
+    if (!stepper->kernel) {
+        return false;
+    }
+    tuning.group = tuning.group ? tuning.group : info->type == DEVICE_CPU ? 1 : plan->tabled ? 32 : GPU_GROUP;
+    const size_t largest = kernel_max_group(stepper->kernel);
+    tuning.group = tuning.group < largest ? tuning.group : largest;
+    stepper->tuning = tuning;
+    stepper->budget = FIRST_BUDGET;
+    return upload_data(stepper, &source.tables, error);
+}
+
+uint64_t stepper_fixed_bytes(const Stepper *stepper) {
+    return buffer_size(stepper->constants) + buffer_size(stepper->series) +
+           buffer_size(stepper->times) + buffer_size(stepper->tables);
+}
+
+bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *error) {
+    const DeviceInfo *info = device_info(stepper->device);
+    const Plan *plan = stepper->plan;
+    const size_t group = stepper->tuning.group;
+    const size_t width = (size_t)stepper->tuning.width;
+    const size_t units = info->compute_units ? info->compute_units : 1;
+    const size_t useful = units * (info->type == DEVICE_CPU ? group : GPU_ITEMS_A_UNIT);
+    const size_t needed = (replicas + width - 1) / width;
+    stepper->items = ((needed < useful ? needed : useful) + group - 1) / group * group;
+    const size_t column = replicas * real_bytes(stepper);
+    Device *device = stepper->device;
+    return (stepper->held = buffer_create(device, stepper->items * width * sizeof(int32_t), error)) &&
+           (stepper->states = buffer_create(device, column * plan->saved_cells, error)) &&
+           (stepper->values = buffer_create(device, column * plan->series * rows, error)) &&
+           (stepper->finals = buffer_create(device, column * plan->finals, error));
+}
+
+static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Board *board, Error *error) {
+    const Arguments arguments = ARGUMENTS(
+        argument_buffer(stepper->states), argument_buffer(stepper->held), argument_buffer(stepper->board),
+        argument_buffer(stepper->constants), argument_buffer(stepper->series), argument_buffer(stepper->tables),
+        argument_buffer(stepper->times), argument_buffer(stepper->values), argument_buffer(stepper->finals),
+        argument_ulong(stepper->seed), argument_ulong(stepper->max_events), argument_uint((uint32_t)batch.first),
+        argument_uint(batch.count), argument_uint((uint32_t)first), argument_uint((uint32_t)last),
+        argument_uint((uint32_t)stepper->plan->model->time.count), argument_int(stepper->budget));
+    *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count, .failed = board->failed};
+    return buffer_write(stepper->board, 0, sizeof *board, board, error) &&
+           kernel_launch(stepper->kernel, stepper->items, stepper->tuning.group, arguments, error) &&
+           buffer_read(stepper->board, 0, sizeof *board, board, error);
+}
+
+// A launch that ran out of work says nothing about a longer one.
+static void tune_budget(Stepper *stepper, double seconds, bool was_spent) {
+    const double factor = fmin(LAUNCH_SECONDS / seconds, was_spent ? 8 : 1);
+    stepper->budget = (int32_t)fmax(1, fmin(stepper->budget * factor, LARGEST_BUDGET));
+}
+
+bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, Error *error) {
+    const int32_t nobody = -1;
+    const Observer *observer = stepper->observer;
+    Board board = {.failed = first == 0 ? batch.count : stepper->failed};
+    if (!buffer_fill(stepper->held, 0, buffer_size(stepper->held), &nobody, sizeof nobody, error)) {
+        return false;
+    }
+    // A replica that failed in an earlier slab, and those above it, are not taken again.
+    batch.count = board.failed;
+    for (bool more = batch.count > 0; more;) {
+        const double started = clock_seconds();
+        if (!launch(stepper, batch, first, last, &board, error)) {
+            return false;
+        }
+        more = board.held > 0 || board.claimed < board.failed;
+        tune_budget(stepper, clock_seconds() - started, more);
+        stepper->events += (uint64_t)board.events_high << 32 | board.events;
+        stepper->recorded += board.recorded;
+        if (!observer->progress(observer->context, fmin(stepper->recorded / stepper->to_record, 1))) {
+            return error_set(error, STATUS_INTERRUPTED, "interrupted");
+        }
+    }
+    stepper->failed = board.failed;
+    return true;
+}
+
+bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error) {
+    Plan *plan = stepper->plan;
+    double *state = ARENA_NEW(plan->arena, double, plan->saved_cells);
+    if (stepper_read(stepper, stepper->states, stepper->failed * plan->saved_cells, plan->saved_cells, state, error)) {
+        faults_explain(plan, state, batch.first + stepper->failed, stepper->max_events, error);
+    }
+    return false;
+}

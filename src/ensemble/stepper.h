@@ -1,0 +1,57 @@
+// A plan's kernel on one device, with the states of a batch of replicas.
+#ifndef EPISIM_ENSEMBLE_STEPPER_H
+#define EPISIM_ENSEMBLE_STEPPER_H
+
+#include "base/observer.h"
+#include "codegen/source.h"
+#include "device/device.h"
+
+// How the work is laid out on the device. None of it changes a bit of the result.
+typedef struct {
+    int width;    // lanes to a work-item; 0 for what suits the device
+    size_t group; // work-items to a group; likewise
+} Tuning;
+
+typedef struct {
+    Plan *plan;
+    Device *device;
+    uint64_t seed, max_events;
+    const Observer *observer;
+
+    Kernel *kernel;
+    Tuning tuning;
+    size_t items;
+    int32_t budget; // turns of the hot loop in a launch, which is tuned to keep launches short
+    Buffer *constants, *series, *tables, *times, *held, *board;
+    Buffer *states;
+    Buffer *values; // [output][replica][series], of the last slab
+    Buffer *finals; // [replica][final]
+
+    double recorded, to_record; // outputs of replicas, for the observer
+    uint64_t events;            // of the replicas that have finished
+    uint32_t failed;            // the lowest replica of the batch that has failed, or the batch's size
+} Stepper;
+
+// Replicas first, first + 1, ... from the start of the buffers.
+typedef struct {
+    uint64_t first;
+    uint32_t count;
+} Batch;
+
+// Compiles the kernel and uploads the model's data. The members up to `observer` must be set.
+bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
+// The memory that it holds so far.
+uint64_t stepper_fixed_bytes(const Stepper *stepper);
+bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *error);
+
+// Takes a batch through the outputs from `first` up to `last`, starting it if `first` is 0. A replica
+// that fails does not make this fail: it sets `failed`, and the replicas above it are dropped.
+bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, Error *error);
+// Reports why the replica `failed` did.
+bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error);
+
+// Reads reals of the plan's precision as doubles.
+bool stepper_read(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
+                  double *values, Error *error);
+
+#endif

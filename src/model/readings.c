@@ -1,0 +1,58 @@
+#include "model/readings.h"
+
+#include "model/elements.h"
+#include "model/transition.h"
+
+enum { MOST_READINGS = 12 };
+
+static void add_name(const Scope *scope, const Syntax *name, Readings *readings) {
+    Symbol *symbol = scope_symbol(scope, name->name);
+    const bool has_value = symbol && symbol->kind != SYMBOL_DIMENSION;
+    scope->error->status = STATUS_OK;
+    const int64_t element = has_value ? elements_locate(scope, name, symbol) : ELEMENT_ERROR;
+    if (element < 0) {
+        return;
+    }
+    const NamedValue value = {symbol_element_name(scope->model->arena, symbol, element),
+                              elements_read(scope, name, symbol, element)};
+    bool wanted = value.node != NODE_NONE && readings->values.count < MOST_READINGS;
+    for (size_t i = 0; i < readings->values.count; i++) {
+        wanted &= !text_equal(readings->values.items[i].name, value.name);
+    }
+    if (wanted) {
+        VECTOR_PUSH(scope->model->arena, readings->values, value);
+    }
+}
+
+// The terms of a sum would be too many to list.
+static void add_names(const Scope *scope, const Syntax *syntax, Readings *readings) {
+    if (syntax->kind == SYNTAX_NAME) {
+        add_name(scope, syntax, readings);
+        return;
+    }
+    for (size_t i = 0; syntax->kind != SYNTAX_SUM && i < syntax->operands.count; i++) {
+        add_names(scope, syntax_operand(syntax, i), readings);
+    }
+}
+
+Readings readings_of_channel(Model *model, const Channel *channel) {
+    Error ignored = {0}; // a name that has no value here is left out
+    Symbol *symbol = model->symbols.items[channel->transition->id];
+    Readings readings = {.place = symbol->place};
+    Transition transition;
+    if (!transition_parse(model, symbol, &transition, &ignored)) {
+        return readings;
+    }
+    Binding bindings[MAX_RANK];
+    const Scope scope = scope_of_element(scope_outermost(model, symbol, CONTEXT_CURRENT, &ignored),
+                                         channel->instance, bindings);
+    readings.place = transition.speed_yaml->place;
+    add_names(&scope, transition.speed, &readings);
+    for (size_t i = 0; i < transition.from->operands.count; i++) {
+        add_name(&scope, syntax_operand(transition.from, i), &readings);
+    }
+    for (size_t i = 0; i < transition.branches.count && transition.branches.items[i].share; i++) {
+        add_names(&scope, transition.branches.items[i].share, &readings);
+    }
+    return readings;
+}

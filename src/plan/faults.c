@@ -1,0 +1,197 @@
+#include "plan/faults.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "expr/build.h"
+#include "expr/evaluate.h"
+#include "model/readings.h"
+#include "model/timeline.h"
+#include "plan/facts.h"
+#include "plan/parts.h"
+
+// How far from 1 the shares may sum on a device, where they may be in single precision.
+static const double SHARE_SLACK = 1e-6;
+
+typedef struct {
+    NodeId code, value;
+} Verdict;
+
+// The first check that fails, or a code of 0.
+static Verdict first_failure(Plan *plan, const Check *checks, size_t count) {
+    Graph *graph = plan->graph;
+    if (count == 1) {
+        VECTOR_PUSH(plan->arena, plan->checks, checks[0]);
+        return (Verdict){IF(checks[0].failed, NUMBER((double)plan->checks.count), NODE_ZERO), checks[0].value};
+    }
+    const Verdict early = first_failure(plan, checks, count / 2);
+    const Verdict late = first_failure(plan, checks + count / 2, count - count / 2);
+    return (Verdict){IF(early.code, early.code, late.code), IF(early.code, early.value, late.value)};
+}
+
+void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments) {
+    if (checks->count > 0) {
+        const Verdict verdict = first_failure(plan, checks->items, checks->count);
+        plan_assign(plan, assignments, plan->fault, verdict.code);
+        plan_assign(plan, assignments, plan->fault_value, verdict.value);
+    }
+}
+
+typedef struct {
+    Plan *plan;
+    const double *state;
+    const char *where; // "in replica 3 at t = 1.5"
+    Error *error;
+} Scene;
+
+static double cell_value(const Scene *scene, int cell) {
+    return scene->plan->saved.items[cell] ? scene->state[scene->plan->slots[cell]] : NAN;
+}
+
+static double leaf_value(const Scene *scene, NodeId leaf) {
+    return cell_value(scene, graph_node(scene->plan->graph, leaf)->tag);
+}
+
+// The host cannot draw, so it takes the replica's own draws from the cells that hold them.
+static Evaluator recreate(const Scene *scene) {
+    Plan *plan = scene->plan;
+    Evaluator evaluator = evaluator_create(plan->arena, plan->graph);
+    evaluator_set(&evaluator, NODE_TIME, leaf_value(scene, plan->clock));
+    for (NodeId id = 0; id < (NodeId)plan->facts.count; id++) {
+        const int home = plan->facts.items[id].home;
+        if (graph_node(plan->graph, id)->op == OP_CELL) {
+            evaluator_set(&evaluator, id, leaf_value(scene, id));
+        } else if (home >= 0 && !graph_depends(plan->graph, id, ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
+            evaluator_set(&evaluator, id, cell_value(scene, home));
+        }
+    }
+    return evaluator;
+}
+
+static void report_channel(const Scene *scene, const Channel *channel, const char *problem) {
+    Plan *plan = scene->plan;
+    const Readings readings = readings_of_channel(plan->model, channel);
+    const Evaluator evaluator = recreate(scene);
+    Text values = {.arena = plan->arena};
+    for (size_t i = 0; i < readings.values.count; i++) {
+        text_printf(&values, "%s%s = %s", i ? ", " : "; it read ", readings.values.items[i].name,
+                    text_number(evaluator_get(&evaluator, readings.values.items[i].node)).text);
+    }
+    error_record(scene->error, STATUS_FAILURE, readings.place, "transition '%s' %s %s%s",
+                 symbol_element_name(plan->arena, channel->transition, channel->instance), problem,
+                 scene->where, text_string(&values));
+}
+
+// The channel whose rate is the greatest, among those that change with time if `timed`.
+static size_t busiest_channel(const Plan *plan, const Evaluator *evaluator, bool timed) {
+    size_t busiest = SIZE_MAX;
+    double greatest = -1;
+    for (size_t i = 0; i < plan->model->channels.count; i++) {
+        const double rate = evaluator_get(evaluator, plan->rates[i]);
+        if ((!timed || graph_depends(plan->graph, plan->rates[i], DEPENDS_TIME)) && rate > greatest) {
+            busiest = i;
+            greatest = rate;
+        }
+    }
+    return busiest;
+}
+
+static void explain_rate(const Scene *scene) {
+    const Plan *plan = scene->plan;
+    const Channel *channels = plan->model->channels.items;
+    const Evaluator evaluator = recreate(scene);
+    for (size_t i = 0; i < plan->model->channels.count; i++) {
+        const double rate = evaluator_get(&evaluator, plan->rates[i]);
+        const double shares = channels[i].share_sum == NODE_NONE ? 1 : evaluator_get(&evaluator, channels[i].share_sum);
+        if (rate != 0 && !(fabs(shares - 1) <= SHARE_SLACK)) {
+            report_channel(scene, &channels[i], text_format(plan->arena, "has shares that sum to %.9g, not to 1,", shares));
+            return;
+        }
+        if (!(rate >= 0 && rate < INFINITY)) {
+            report_channel(scene, &channels[i],
+                           rate < 0 ? text_format(plan->arena, "has a negative rate, %.9g,", rate)
+                           : rate > 0 ? "has an infinite rate" : "has an undefined rate (NaN)");
+            return;
+        }
+    }
+    const size_t unbounded = busiest_channel(plan, &evaluator, true);
+    if (unbounded != SIZE_MAX) {
+        report_channel(scene, &channels[unbounded], "has a rate with no bound, or no value, just ahead");
+        error_record_hint(scene->error, "limit it with min(...), or end the run sooner");
+        return;
+    }
+    error_record(scene->error, STATUS_FAILURE, (Place){0}, "a rate is negative or too large %s", scene->where);
+    error_record_hint(scene->error, "with --precision single, rounding can do that: try double");
+}
+
+static void explain_overflow(const Scene *scene) {
+    const Plan *plan = scene->plan;
+    const Symbol *fullest = NULL;
+    int64_t at = 0;
+    double most = -1;
+    for (size_t i = 0; i < plan->model->symbols.count; i++) {
+        const Symbol *symbol = plan->model->symbols.items[i];
+        for (int64_t element = 0; symbol->stocks && element < symbol->elements; element++) {
+            if (cell_value(scene, symbol->stocks[element].first_cell) > most) {
+                most = cell_value(scene, symbol->stocks[element].first_cell);
+                fullest = symbol;
+                at = element;
+            }
+        }
+    }
+    const bool single = plan->options.precision == PRECISION_SINGLE;
+    const bool is_count = fullest && most >= (single ? 0x1p23 : 0x1p52);
+    error_record(scene->error, STATUS_FAILURE, is_count ? fullest->place : (Place){0},
+                 "%s overflows %s: the largest count is %s",
+                 is_count ? symbol_element_name(plan->arena, fullest, at) : "a count of events", scene->where,
+                 single ? "16,777,216 (2^24) in single precision" : "2^53");
+    error_record_hint(scene->error, single ? "use --precision double" : "look for growth without a limit");
+}
+
+// When the limit is noticed depends on the launches, so this says only what does not.
+static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_events) {
+    const Model *model = scene->plan->model;
+    const double next = model->time.outputs[(size_t)leaf_value(scene, model->output_index)];
+    error_record(scene->error, STATUS_FAILURE, yaml_get_key(model->root, "transitions")->place,
+                 "replica %" PRIu64 " has more than %s events by t = %s", replica,
+                 text_count(max_events).text, timeline_format(&model->time, next - model->time.start).text);
+    error_record_hint(scene->error, "the model may be explosive; for large counts use --method tau, "
+                                    "or raise --max-events");
+}
+
+void faults_explain(Plan *plan, const double *state, uint64_t replica, uint64_t max_events, Error *error) {
+    const Timeline *time = &plan->model->time;
+    Scene scene = {.plan = plan, .state = state, .error = error};
+    const double clock = leaf_value(&scene, plan->clock);
+    const double value = leaf_value(&scene, plan->fault_value);
+    scene.where = text_format(plan->arena, "in replica %" PRIu64 " at t = %.9g%s%s", replica, time->start + clock,
+                              time->dated ? ", on " : "", time->dated ? timeline_format(time, clock).text : "");
+    const int fault = (int)leaf_value(&scene, plan->fault);
+    if (fault > 0) {
+        const Check *check = &plan->checks.items[fault - 1];
+        error_record(error, STATUS_FAILURE, check->place, "%s, %s is %s%s", scene.where, check->subject,
+                     text_number(value).text, check->problem);
+        error_record_hint(error, "%s", check->hint);
+    } else if (fault == FAULT_LOOP) {
+        const Symbol *event = plan->model->events.items[(size_t)value].symbol;
+        error_record(error, STATUS_FAILURE, event->place,
+                     "events keep triggering each other %s, '%s' among them", scene.where, event->name);
+        error_record_hint(error, "leave a gap between their thresholds, or add 'once: true'");
+    } else if (fault == FAULT_EVENTS) {
+        explain_events(&scene, replica, max_events);
+    } else {
+        (fault == FAULT_RATE ? explain_rate : explain_overflow)(&scene);
+    }
+}
+
+NodeId faults_checked_rate(Plan *plan, size_t channel) {
+    Graph *graph = plan->graph;
+    const NodeId rate = plan->rates[channel];
+    const NodeId shares = plan->model->channels.items[channel].share_sum;
+    if (shares == NODE_NONE) {
+        return rate;
+    }
+    const NodeId sum = piecewise_rewrite(&plan->steps, shares);
+    const NodeId sound = AT_MOST(UNARY(OP_ABS, SUBTRACT(sum, NODE_ONE)), NUMBER(SHARE_SLACK));
+    return MULTIPLY(rate, IF(sound, NODE_ONE, NUMBER(NAN)));
+}

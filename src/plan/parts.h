@@ -1,0 +1,29 @@
+// The parts of a plan that all methods share.
+#ifndef EPISIM_PLAN_PARTS_H
+#define EPISIM_PLAN_PARTS_H
+
+#include "plan/plan.h"
+
+// Sets `triggered`, and compiles model_latch and each event's routine.
+bool schedule_lower_events(Plan *plan, Error *error);
+// Compiles model_refresh, after every routine that reuses its cells.
+void schedule_lower_refresh(Plan *plan);
+
+// What keeps the outcomes' trackers current.
+typedef struct {
+    Assignments after_transitions, after_stops, at_outputs, at_end;
+} Tracking;
+
+Tracking trackers_lower(Plan *plan);
+// Compiles model_track, model_observe, model_conclude and model_finish.
+void observation_lower(Plan *plan, const Tracking *tracking);
+
+// Makes the routine set the fault cells if one of the checks fails.
+void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments);
+
+// A channel's rate, but NaN if its shares change during the run and do not sum to 1.
+NodeId faults_checked_rate(Plan *plan, size_t channel);
+
+bool ssa_lower(Plan *plan, Error *error);
+
+#endif

@@ -1,0 +1,206 @@
+#include "plan/plan.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "expr/algebra.h"
+#include "expr/build.h"
+#include "plan/facts.h"
+#include "plan/parts.h"
+
+// Beyond these, unrolled code takes too long to compile, and recomputing every rate too long to run.
+enum { MOST_UNROLLED_CHANNELS = 128, MOST_UNROLLED_OPERANDS = 6000, MOST_UNROLLED_CELLS = 400 };
+
+int plan_add_cell(Plan *plan, bool saved) {
+    VECTOR_PUSH(plan->arena, plan->saved, saved || plan->tabled);
+    return (int)plan->saved.count - 1;
+}
+
+static void name_cell(Plan *plan, const char *name, int cell) {
+    VECTOR_PUSH(plan->arena, plan->macros, (Macro){text_format(plan->arena, "CELL_%s", name), NULL, cell});
+}
+
+NodeId plan_add_leaf(Plan *plan, const char *name, unsigned depends, unsigned traits, bool saved) {
+    const int cell = plan_add_cell(plan, saved);
+    if (name) {
+        name_cell(plan, name, cell);
+    }
+    return graph_cell(plan->graph, cell, depends, traits);
+}
+
+int plan_scratch_cell(Plan *plan, size_t index) {
+    while (plan->scratch.count <= index) {
+        VECTOR_PUSH(plan->arena, plan->scratch, plan_add_cell(plan, false));
+    }
+    return plan->scratch.items[index];
+}
+
+int32_t plan_constant(Plan *plan, NodeId id) {
+    Facts *facts = &plan->facts.items[id];
+    if (facts->constant < 0) {
+        facts->constant = (int32_t)plan->constants.count;
+        VECTOR_PUSH(plan->arena, plan->constants, id);
+    }
+    return facts->constant;
+}
+
+void plan_define(Plan *plan, const char *name, const char *format, ...) {
+    Text text = {.arena = plan->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    VECTOR_PUSH(plan->arena, plan->macros, (Macro){name, text_string(&text), 0});
+}
+
+void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value) {
+    if (value != leaf) {
+        VECTOR_PUSH(plan->arena, *assignments, (Assignment){graph_node(plan->graph, leaf)->tag, value});
+    }
+}
+
+static bool is_large(const Model *model) {
+    size_t operands = 0;
+    for (NodeId id = 0; id < (NodeId)model->graph->nodes.count; id++) {
+        operands += graph_is_constant(model->graph, id) ? 0 : (size_t)graph_node(model->graph, id)->count;
+    }
+    for (size_t i = 0; i < model->recorded.count; i++) {
+        operands += model->recorded.items[i].count;
+    }
+    return model->channels.count > MOST_UNROLLED_CHANNELS || operands > MOST_UNROLLED_OPERANDS ||
+           model->cells.count > MOST_UNROLLED_CELLS;
+}
+
+static NodeId rate_of(Plan *plan, const Channel *channel) {
+    Graph *graph = plan->graph;
+    NodeId rate = channel->rate;
+    for (size_t i = 0; i < channel->needs.count; i++) {
+        const Need need = channel->needs.items[i];
+        const bool any = need.count == 1 || plan->options.method->continuous;
+        if (!any || !algebra_vanishes_with(graph, channel->rate, need.available)) {
+            rate = IF(any ? LESS(NODE_ZERO, need.available) : AT_MOST(NUMBER(need.count), need.available),
+                      rate, NODE_ZERO);
+        }
+    }
+    return piecewise_rewrite(&plan->steps, rate);
+}
+
+static bool is_headcount(const Model *model, int cell) {
+    return graph_has(model->graph, model->cells.items[cell], TRAIT_HEADCOUNT);
+}
+
+static bool adds_individuals(const Model *model, const Channel *channel) {
+    int net = 0;
+    for (size_t i = 0; i < channel->changes.count; i++) {
+        net += is_headcount(model, channel->changes.items[i].cell) ? channel->changes.items[i].change : 0;
+    }
+    return net > 0;
+}
+
+// Refuses initial counts that the precision cannot hold, and finds whether later ones can overflow.
+static bool check_counts(Plan *plan, Checks *checks, Error *error) {
+    const Model *model = plan->model;
+    Graph *graph = plan->graph;
+    const bool narrow = plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
+    const double limit = narrow ? 0x1p24 : 0x1p53;
+    const char *hint = "use --precision double";
+    const Symbol *const *symbol = (const Symbol *const *)model->symbols.items;
+    double total = 0;
+    for (size_t i = 0; i < model->start.count && is_headcount(model, model->start.items[i].cell); i++) {
+        const Assignment initial = model->start.items[i];
+        while (!(*symbol)->stocks || (*symbol)->stocks[(*symbol)->elements - 1].first_cell < initial.cell) {
+            symbol++;
+        }
+        const bool known = graph_is_constant(graph, initial.value);
+        total += known ? graph_value(graph, initial.value) : INFINITY;
+        const Check check = {LESS(NUMBER(limit), initial.value), initial.value, (*symbol)->yaml->place,
+                             (*symbol)->name, ", but single precision counts up to 16,777,216", hint};
+        if (narrow && !known) {
+            VECTOR_PUSH(plan->arena, *checks, check);
+        } else if (narrow && graph_value(graph, check.failed) != 0) {
+            error_record(error, STATUS_INPUT, check.place, "%s is %s%s", check.subject,
+                         text_number(graph_value(graph, check.value)).text, check.problem);
+            return error_hint(error, "%s", hint);
+        }
+    }
+    plan->closed = total < limit && model->events.count == 0;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        plan->closed &= !adds_individuals(model, &model->channels.items[i]);
+    }
+    return true;
+}
+
+static void add_common_cells(Plan *plan) {
+    const Model *model = plan->model;
+    while (plan->saved.count < model->cells.count) {
+        plan_add_cell(plan, true);
+    }
+    name_cell(plan, "OUTPUT", model_cell_index(model, model->output_index));
+    plan->clock = plan_add_leaf(plan, "CLOCK", DEPENDS_SCRATCH, TRAIT_FINITE, true);
+    plan->now = plan_add_leaf(plan, "NOW", DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_NONNEGATIVE, true);
+    plan->fault = plan_add_leaf(plan, "FAULT", DEPENDS_SCRATCH, TRAIT_FINITE, true);
+    plan->fault_value = plan_add_leaf(plan, "FAULT_VALUE", DEPENDS_SCRATCH, 0, true);
+    plan->steps = piecewise_create(plan->graph, plan->now, false);
+    plan->conditions = piecewise_create(plan->graph, plan->now, true);
+}
+
+static void lower_start(Plan *plan, const Checks *checks) {
+    const Model *model = plan->model;
+    Routine routine = {.name = "start", .reuse = REUSE_NOTHING, .assignments = plan->start};
+    for (size_t i = 0; i < model->start.count; i++) {
+        if (model->start.items[i].value != NODE_ZERO) {
+            VECTOR_PUSH(plan->arena, routine.assignments, model->start.items[i]);
+        }
+    }
+    faults_add_checks(plan, checks, &routine.assignments);
+    routine_compile(plan, routine);
+}
+
+static void lay_out_cells(Plan *plan) {
+    plan->slots = ARENA_NEW(plan->arena, int, plan->saved.count);
+    for (size_t cell = 0; cell < plan->saved.count; cell++) {
+        plan->saved_cells += plan->saved.items[cell];
+    }
+    int next[] = {(int)plan->saved_cells, 0};
+    for (size_t cell = 0; cell < plan->saved.count; cell++) {
+        plan->slots[cell] = next[plan->saved.items[cell]]++;
+    }
+    plan_define(plan, "CELLS", "%zu", plan->saved.count);
+    plan_define(plan, "SAVED_CELLS", "%zu", plan->saved_cells);
+}
+
+static void define_common_macros(Plan *plan) {
+    plan_define(plan, "TABLED", "%d", plan->tabled);
+    plan_define(plan, "SERIES", "%zu", plan->series);
+    plan_define(plan, "FINALS", "%zu", plan->finals);
+    plan_define(plan, "HAS_STOPS", "%d", plan->has_stops);
+    plan_define(plan, "START_SLACK", "REAL(%a)", 4 * DBL_EPSILON * fabs(plan->model->time.start));
+    plan_define(plan, "FAULT_RATE", "(%d)", FAULT_RATE);
+    plan_define(plan, "FAULT_OVERFLOW", "(%d)", FAULT_OVERFLOW);
+    plan_define(plan, "FAULT_EVENTS", "(%d)", FAULT_EVENTS);
+    plan_define(plan, "FAULT_LOOP", "(%d)", FAULT_LOOP);
+}
+
+Plan *plan_create(Model *model, const PlanOptions *options, Error *error) {
+    Plan *plan = ARENA_NEW(model->arena, Plan, 1);
+    *plan = (Plan){.arena = model->arena, .model = model, .graph = model->graph, .options = *options};
+    plan->tabled = options->form == FORM_AUTO ? is_large(model) : options->form == FORM_TABLED;
+    add_common_cells(plan);
+    plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);
+    for (size_t i = 0; i < model->channels.count; i++) {
+        plan->rates[i] = rate_of(plan, &model->channels.items[i]);
+    }
+    Checks start_checks = {0};
+    for (size_t i = 0; i < model->start_checks.count; i++) {
+        VECTOR_PUSH(plan->arena, start_checks, model->start_checks.items[i]);
+    }
+    if (!check_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
+        !options->method->lower(plan, error)) {
+        return NULL;
+    }
+    schedule_lower_refresh(plan);
+    lower_start(plan, &start_checks);
+    lay_out_cells(plan);
+    define_common_macros(plan);
+    return plan;
+}

@@ -1,0 +1,95 @@
+// A model lowered for one method: the layout of a replica's state, the routines that work on it,
+// and the hand-written kernel files that call them. It knows no device API.
+#ifndef EPISIM_PLAN_PLAN_H
+#define EPISIM_PLAN_PLAN_H
+
+#include "base/precision.h"
+#include "expr/piecewise.h"
+#include "plan/routine.h"
+
+typedef struct Facts Facts;
+
+// A way to move replicas through time. Each has a row in methods.c.
+typedef struct {
+    const char *name;
+    bool continuous; // see ModelOptions
+    // Compiles the method's own routines, and names its kernel files.
+    bool (*lower)(Plan *plan, Error *error);
+} Method;
+
+// The names, which end with NULL, and the method at a position among them.
+extern const char *const method_names[];
+const Method *method_at(int position);
+
+typedef enum { FORM_AUTO, FORM_UNROLLED, FORM_TABLED } Form;
+
+typedef struct {
+    const Method *method;
+    Precision precision;
+    Form form; // changes no bit of a result
+} PlanOptions;
+
+// A macro for the kernel files.
+typedef struct {
+    const char *name;
+    const char *text; // or NULL: then it is the place of `cell` in the state
+    int cell;
+} Macro;
+
+// In the cell `fault`. A positive one is the number, from 1, of a failed check.
+enum { FAULT_RATE = -1, FAULT_OVERFLOW = -2, FAULT_EVENTS = -3, FAULT_LOOP = -4 };
+
+struct Plan {
+    Arena *arena;
+    Model *model;
+    Graph *graph;
+    PlanOptions options;
+
+    // A small model's routines are unrolled, with its state in registers. A large one's are loops
+    // over tables, so that the code does not grow with its dimensions.
+    bool tabled;
+    int widest; // the most lanes that the method's kernel can use
+    VECTOR(Routine *) routines;
+    VECTOR(Macro) macros;
+    VECTOR(const char *) files; // which come after the routines
+    Nodes constants;
+    VECTOR(int32_t) tables; // the method's own
+
+    // The model's cells come first. `slots` says where each lies in a replica's state, in which
+    // the `saved_cells` that outlast a launch come first.
+    VECTOR(bool) saved;
+    VECTOR(int) scratch;
+    int *slots;
+    size_t saved_cells;
+    NodeId clock, now, fault, fault_value; // cells that every method has
+
+    NodeId *rates;   // by channel, with their needs and breaks in time worked in
+    bool closed;     // no count can overflow
+    bool has_stops;  // there are events, or breaks in time
+    Piecewise steps; // of the rates
+    Piecewise conditions;
+    NodeId triggered; // whether a `when` has changed since it was last looked at
+    Checks checks;
+    size_t series, finals; // values written at each output, and at the end
+
+    // Gathered while other routines are compiled, for those that are compiled last.
+    Assignments start, refresh;
+    Nodes stops; // times of scheduled events
+    VECTOR(Facts) facts;
+};
+
+// Adds to the model's graph.
+Plan *plan_create(Model *model, const PlanOptions *options, Error *error);
+
+// For the methods:
+
+int plan_add_cell(Plan *plan, bool saved);
+// A new cell's leaf. With a name, the kernel files know it as CELL_<name>.
+NodeId plan_add_leaf(Plan *plan, const char *name, unsigned depends, unsigned traits, bool saved);
+// Scratch cells hold one routine's intermediate values at a time.
+int plan_scratch_cell(Plan *plan, size_t index);
+int32_t plan_constant(Plan *plan, NodeId id);
+void plan_define(Plan *plan, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value);
+
+#endif

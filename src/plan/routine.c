@@ -1,0 +1,255 @@
+#include "plan/routine.h"
+
+#include <stdlib.h>
+
+#include "plan/facts.h"
+
+// Larger trees are cut into several statements. Small ones keep a tabled routine's forms few.
+enum { LARGEST_UNROLLED = 40, LARGEST_TABLED = 14 };
+
+typedef struct {
+    Plan *plan;
+    Routine *routine;
+    Nodes inner; // the nodes that the routine itself computes, rising
+    int temporaries;
+} Compiler;
+
+static Facts *facts_of(const Compiler *compiler, NodeId id) {
+    return &compiler->plan->facts.items[id];
+}
+
+static bool is_list(Op op) {
+    return op == OP_SUM || op == OP_DOT;
+}
+
+// The list of the routine that is to keep this node current in a cell, or NULL.
+static Assignments *keeper_of(const Compiler *compiler, NodeId id) {
+    Plan *plan = compiler->plan;
+    const Reuse reuse = compiler->routine->reuse;
+    if (!graph_depends(plan->graph, id, ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
+        return reuse >= REUSE_DRAWS ? &plan->start : NULL;
+    }
+    const bool steady = !facts_of(compiler, id)->moves &&
+                        !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
+    return steady && reuse == REUSE_EPOCH ? &plan->refresh : NULL;
+}
+
+static bool is_given(const Compiler *compiler, NodeId id) {
+    const Graph *graph = compiler->plan->graph;
+    return op_is_leaf(graph_node(graph, id)->op) || graph_is_constant(graph, id) ||
+           keeper_of(compiler, id) ||
+           (compiler->routine->reuse == REUSE_EPOCH && facts_of(compiler, id)->home >= 0);
+}
+
+static void visit(Compiler *compiler, NodeId id) {
+    if (!is_given(compiler, id) && facts_of(compiler, id)->uses++ == 0) {
+        VECTOR_PUSH(compiler->plan->arena, compiler->inner, id);
+    }
+}
+
+static int compare_nodes(const void *a, const void *b) {
+    return *(const NodeId *)a - *(const NodeId *)b;
+}
+
+static void find_inner_nodes(Compiler *compiler) {
+    const Graph *graph = compiler->plan->graph;
+    const Routine *routine = compiler->routine;
+    for (size_t i = 0; i < routine->assignments.count; i++) {
+        visit(compiler, routine->assignments.items[i].value);
+    }
+    for (size_t i = 0; i < routine->outputs.count; i++) {
+        visit(compiler, routine->outputs.items[i]);
+    }
+    for (size_t i = 0; i < compiler->inner.count; i++) {
+        const NodeId id = compiler->inner.items[i];
+        for (int k = 0; k < graph_node(graph, id)->count; k++) {
+            const NodeId operand = graph_operand(graph, id, k);
+            visit(compiler, operand);
+            // A table lists the terms of a sum as plain cells. A headcount on its own lets a
+            // transition that leaves it as it was skip all that reads it.
+            const bool own_statement =
+                is_list(graph_node(graph, id)->op) || (compiler->routine->incremental &&
+                                                       graph_has(graph, operand, TRAIT_HEADCOUNT) &&
+                                                       !graph_has(graph, id, TRAIT_HEADCOUNT));
+            facts_of(compiler, operand)->uses +=
+                compiler->plan->tabled && own_statement && !is_given(compiler, operand);
+        }
+    }
+    if (compiler->inner.count > 1) {
+        qsort(compiler->inner.items, compiler->inner.count, sizeof(NodeId), compare_nodes);
+    }
+}
+
+// A tabled sum has no room for literals among its terms.
+static Atom given_atom(Compiler *compiler, NodeId id, bool is_term) {
+    Plan *plan = compiler->plan;
+    const Node node = *graph_node(plan->graph, id);
+    if (node.op == OP_TIME || node.op == OP_CELL) {
+        return (Atom){.kind = node.op == OP_TIME ? ATOM_TIME : ATOM_CELL, .index = node.tag};
+    }
+    if (node.op == OP_LITERAL && (!plan->tabled || (id <= NODE_ONE && !is_term))) {
+        return (Atom){.kind = ATOM_LITERAL, .index = id};
+    }
+    if (graph_is_constant(plan->graph, id)) {
+        return (Atom){.kind = ATOM_CONSTANT, .index = plan_constant(plan, id)};
+    }
+    if (facts_of(compiler, id)->home < 0) {
+        const int cell = plan_add_cell(plan, true);
+        facts_of(compiler, id)->home = cell;
+        Assignments *keeper = keeper_of(compiler, id);
+        VECTOR_PUSH(plan->arena, *keeper, (Assignment){cell, id});
+    }
+    return (Atom){.kind = ATOM_CELL, .index = facts_of(compiler, id)->home};
+}
+
+static bool product_needs_guard(const Graph *graph, NodeId a, NodeId b) {
+    return (!graph_has(graph, a, TRAIT_FINITE) && !graph_has(graph, b, TRAIT_NONZERO)) ||
+           (!graph_has(graph, b, TRAIT_FINITE) && !graph_has(graph, a, TRAIT_NONZERO));
+}
+
+static bool needs_guard(const Graph *graph, NodeId id) {
+    const Node *node = graph_node(graph, id);
+    const NodeId *x = &graph->operands.items[node->first];
+    bool guarded = false;
+    switch (node->op) {
+    case OP_MULTIPLY:
+    case OP_DOT:
+        for (int i = 0; i < node->count; i += 2) {
+            guarded |= product_needs_guard(graph, x[i], x[i + 1]);
+        }
+        return guarded;
+    case OP_DIVIDE:
+        return !graph_has(graph, x[0], TRAIT_NONZERO) &&
+               !graph_has(graph, x[1], TRAIT_NONZERO | TRAIT_FINITE);
+    case OP_MIN:
+    case OP_MAX:
+        return !graph_has(graph, x[0], TRAIT_FINITE);
+    default:
+        return false;
+    }
+}
+
+static void add_atoms(Compiler *compiler, NodeId id, bool is_term) {
+    const Graph *graph = compiler->plan->graph;
+    Atom atom = facts_of(compiler, id)->holder;
+    const bool computed = facts_of(compiler, id)->uses > 0 && atom.kind == ATOM_OPERATION;
+    if (computed) {
+        const Node *node = graph_node(graph, id);
+        atom = (Atom){ATOM_OPERATION, node->op, needs_guard(graph, id), node->count, node->tag};
+    } else if (facts_of(compiler, id)->uses == 0) {
+        atom = given_atom(compiler, id, is_term);
+    }
+    VECTOR_PUSH(compiler->plan->arena, compiler->routine->atoms, atom);
+    for (int i = 0; computed && i < atom.count; i++) {
+        add_atoms(compiler, graph_operand(graph, id, i), is_list(atom.op));
+    }
+}
+
+static Statement make_statement(Compiler *compiler, Atom target, NodeId id) {
+    Statement statement = {.target = target, .first = compiler->routine->atoms.count, .node = id};
+    add_atoms(compiler, id, false);
+    statement.count = compiler->routine->atoms.count - statement.first;
+    return statement;
+}
+
+static Atom new_holder(Compiler *compiler, NodeId id) {
+    Plan *plan = compiler->plan;
+    if (!plan->tabled) {
+        return (Atom){.kind = ATOM_TEMPORARY,
+                      .op = graph_node(plan->graph, id)->op,
+                      .index = compiler->temporaries++};
+    }
+    return (Atom){.kind = ATOM_CELL,
+                  .index = compiler->routine->incremental
+                               ? plan_add_cell(plan, true)
+                               : plan_scratch_cell(plan, (size_t)compiler->temporaries++)};
+}
+
+static void add_intermediates(Compiler *compiler) {
+    Plan *plan = compiler->plan;
+    Routine *routine = compiler->routine;
+    for (size_t i = 0; i < compiler->inner.count; i++) {
+        const NodeId id = compiler->inner.items[i];
+        const Node node = *graph_node(plan->graph, id);
+        int size = 1;
+        for (int k = 0; k < node.count; k++) {
+            size += 1 + facts_of(compiler, graph_operand(plan->graph, id, k))->size;
+        }
+        const bool wanted = facts_of(compiler, id)->uses > 1 || op_is_draw(node.op) ||
+                            size > (plan->tabled ? 2 * LARGEST_TABLED : 2 * LARGEST_UNROLLED) ||
+                            is_list(node.op);
+        // No slice would ever update a value that reads only the time or a tracker.
+        if (!wanted || node.count == 0 || (routine->incremental && !facts_of(compiler, id)->moves)) {
+            facts_of(compiler, id)->size = size;
+            continue;
+        }
+        Statement statement = make_statement(compiler, new_holder(compiler, id), id);
+        statement.intermediate = true;
+        facts_of(compiler, id)->holder = statement.target;
+        VECTOR_PUSH(plan->arena, routine->statements, statement);
+    }
+}
+
+// An assignment to a cell that a later one reads goes by way of a temporary.
+static void add_assignments(Compiler *compiler) {
+    Plan *plan = compiler->plan;
+    Routine *routine = compiler->routine;
+    const size_t first = routine->statements.count;
+    Map last_reader = {.arena = plan->arena};
+    for (size_t i = 0; i < routine->assignments.count; i++) {
+        const Assignment assignment = routine->assignments.items[i];
+        const Statement statement =
+            make_statement(compiler, (Atom){.kind = ATOM_CELL, .index = assignment.cell}, assignment.value);
+        VECTOR_PUSH(plan->arena, routine->statements, statement);
+        for (size_t k = statement.first; k < routine->atoms.count; k++) {
+            const Atom *atom = &routine->atoms.items[k];
+            if (atom->kind == ATOM_CELL) {
+                map_put(&last_reader, &atom->index, sizeof atom->index, (int)i);
+            }
+        }
+    }
+    for (size_t i = 0; i < routine->assignments.count; i++) {
+        Statement *early = &routine->statements.items[first + i];
+        const Statement late = {early->target, routine->atoms.count, 1, early->node, false};
+        if (map_get(&last_reader, &late.target.index, sizeof late.target.index) > (int)i) {
+            early->target = new_holder(compiler, early->node);
+            early->intermediate = true;
+            VECTOR_PUSH(plan->arena, routine->atoms, early->target);
+            VECTOR_PUSH(plan->arena, routine->statements, late);
+        }
+    }
+}
+
+static void add_outputs(Compiler *compiler) {
+    Routine *routine = compiler->routine;
+    for (size_t i = 0; i < routine->outputs.count; i++) {
+        const NodeId id = routine->outputs.items[i];
+        const Atom target = {.kind = ATOM_OUTPUT,
+                             .guarded = !graph_has(compiler->plan->graph, id, TRAIT_WHOLE),
+                             .index = (int32_t)i};
+        const Statement statement = make_statement(compiler, target, id);
+        VECTOR_PUSH(compiler->plan->arena, routine->statements, statement);
+    }
+}
+
+Routine *routine_compile(Plan *plan, Routine routine) {
+    Compiler compiler = {.plan = plan, .routine = arena_copy(plan->arena, &routine, 1, sizeof routine)};
+    facts_update(plan);
+    find_inner_nodes(&compiler);
+    add_intermediates(&compiler);
+    add_outputs(&compiler);
+    add_assignments(&compiler);
+    for (size_t i = 0; i < compiler.inner.count; i++) {
+        Facts *facts = facts_of(&compiler, compiler.inner.items[i]);
+        if (routine.incremental && facts->holder.kind == ATOM_CELL) {
+            facts->home = facts->holder.index;
+        }
+        facts->uses = facts->size = 0;
+        facts->holder = (Atom){0};
+    }
+    for (size_t i = 0; plan->tabled && i < compiler.routine->statements.count; i++) {
+        VECTOR_PUSH(plan->arena, compiler.routine->slices, (int32_t)i);
+    }
+    VECTOR_PUSH(plan->arena, plan->routines, compiler.routine);
+    return compiler.routine;
+}

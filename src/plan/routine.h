@@ -1,0 +1,57 @@
+// A routine is a set of assignments that a device makes all at once, put in order as statements.
+#ifndef EPISIM_PLAN_ROUTINE_H
+#define EPISIM_PLAN_ROUTINE_H
+
+#include "model/model.h"
+
+typedef enum {
+    ATOM_OPERATION, // its `count` operands follow; `index` is the node's tag
+    ATOM_CELL,
+    ATOM_TEMPORARY, // a local variable; tabled routines use cells instead
+    ATOM_CONSTANT,  // in the plan's constants
+    ATOM_LITERAL,   // `index` is a node
+    ATOM_TIME,
+    ATOM_OUTPUT, // a target only: a place in what the routine writes out
+} AtomKind;
+
+typedef struct {
+    uint8_t kind;
+    uint8_t op;   // also of the operation that gave a temporary its value
+    bool guarded; // it must allow for 0 * infinity, 0 / 0 or NaN
+    int32_t count, index;
+} Atom;
+
+typedef struct {
+    Atom target;
+    size_t first, count; // of the routine's atoms, in prefix order
+    NodeId node;
+    bool intermediate; // later statements read it
+} Statement;
+
+// What a routine may take from cells that other routines keep current.
+typedef enum {
+    REUSE_NOTHING,
+    REUSE_DRAWS, // what depends on a replica's own draws alone
+    REUSE_EPOCH, // also what no transition changes, which model_refresh computes
+} Reuse;
+
+typedef struct {
+    const char *name; // the function is model_<name>
+    bool vector;      // it works on all the lanes together
+    Reuse reuse;
+    bool incremental; // tabled, and its intermediate values last, so that slices can update them
+    Assignments assignments;
+    Nodes outputs; // written out in this order
+
+    VECTOR(Statement) statements;
+    VECTOR(Atom) atoms;
+    // Runs of statements' numbers, in a tabled routine. The first run is the whole routine.
+    VECTOR(int32_t) slices;
+} Routine;
+
+typedef struct Plan Plan;
+
+// Orders the routine's statements, and adds it to the plan.
+Routine *routine_compile(Plan *plan, Routine routine);
+
+#endif

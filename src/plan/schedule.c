@@ -1,0 +1,136 @@
+// Lowers the model's events, and the times at which a stepper must stop for them.
+#include <math.h>
+
+#include "expr/build.h"
+#include "plan/parts.h"
+
+// The first of the times that comes after `past`, or infinity.
+static NodeId first_after(Plan *plan, const Nodes *times, NodeId past) {
+    Graph *graph = plan->graph;
+    const NodeId never = NUMBER(INFINITY);
+    NodeId *ahead = ARENA_NEW(plan->arena, NodeId, times->count);
+    Map seen = {.arena = plan->arena};
+    size_t count = 0;
+    for (size_t i = 0; i < times->count; i++) {
+        const NodeId time = times->items[i];
+        if (map_get(&seen, &time, sizeof time) == MAP_ABSENT) {
+            map_put(&seen, &time, sizeof time, 1);
+            ahead[count++] = IF(LESS(past, time), time, never);
+        }
+    }
+    return graph_fold(graph, OP_MIN, ahead, count, never);
+}
+
+typedef struct {
+    Plan *plan;
+    const Event *event;
+    Assignments *latch, fire;
+    Nodes *changes; // whether each `when` differs from what was last seen
+} Lowering;
+
+// Each of these returns whether the instance is due.
+
+static NodeId lower_condition(Lowering *lowering, const Trigger *trigger, NodeId allowed) {
+    Plan *plan = lowering->plan;
+    Graph *graph = plan->graph;
+    const NodeId holds = AND(piecewise_rewrite(&plan->conditions, trigger->condition), allowed);
+    if (graph_depends(graph, holds, DEPENDS_TIME)) {
+        return NODE_NONE;
+    }
+    const NodeId held = plan_add_leaf(plan, NULL, DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_BOOLEAN, true);
+    plan_assign(plan, lowering->latch, held, holds);
+    VECTOR_PUSH(plan->arena, *lowering->changes, NOT(EQUAL(holds, held)));
+    return OR(trigger->pending, AND(holds, NOT(held)));
+}
+
+static NodeId lower_schedule(Lowering *lowering, const Trigger *trigger, NodeId allowed) {
+    Plan *plan = lowering->plan;
+    Graph *graph = plan->graph;
+    NodeId next = NODE_NONE;
+    if (trigger->first != NODE_NONE) {
+        allowed = AND(allowed, AT_MOST(trigger->firings, trigger->last_firing));
+        next = ADD(trigger->first, MULTIPLY(trigger->firings, trigger->period));
+    } else {
+        next = plan_add_leaf(plan, NULL, DEPENDS_EPOCH, 0, true);
+        plan_assign(plan, &plan->start, next, first_after(plan, &trigger->times, NUMBER(-1e-12)));
+        plan_assign(plan, &lowering->fire, next,
+                    IF(trigger->pending, first_after(plan, &trigger->times, plan->now), next));
+    }
+    next = IF(allowed, next, NUMBER(INFINITY));
+    VECTOR_PUSH(plan->arena, plan->stops, next);
+    return AT_MOST(next, plan->now);
+}
+
+// Returns whether any instance is due.
+static NodeId lower_event(Lowering *lowering, size_t number) {
+    Plan *plan = lowering->plan;
+    Graph *graph = plan->graph;
+    const Event *event = lowering->event;
+    const size_t instances = (size_t)event->symbol->elements;
+    NodeId *due = ARENA_NEW(plan->arena, NodeId, instances);
+    for (size_t i = 0; i < event->effects.count; i++) {
+        VECTOR_PUSH(plan->arena, lowering->fire, event->effects.items[i]);
+    }
+    for (size_t i = 0; i < instances; i++) {
+        const Trigger *trigger = &event->triggers[i];
+        const NodeId allowed = event->once ? NOT(trigger->firings) : NODE_ONE;
+        due[i] = (trigger->condition != NODE_NONE ? lower_condition : lower_schedule)(lowering, trigger, allowed);
+        if (due[i] == NODE_NONE) {
+            return NODE_NONE;
+        }
+        plan_assign(plan, lowering->latch, trigger->pending, due[i]);
+        plan_assign(plan, &lowering->fire, trigger->firings, ADD(trigger->firings, trigger->pending));
+    }
+    for (size_t i = 0; i < instances; i++) {
+        plan_assign(plan, &lowering->fire, event->triggers[i].pending, NODE_ZERO);
+    }
+    faults_add_checks(plan, &event->checks, &lowering->fire);
+    routine_compile(plan, (Routine){.name = text_format(plan->arena, "event_%zu", number),
+                                    .reuse = REUSE_DRAWS,
+                                    .assignments = lowering->fire});
+    return graph_fold(graph, OP_OR, due, instances, NODE_ZERO);
+}
+
+bool schedule_lower_events(Plan *plan, Error *error) {
+    Graph *graph = plan->graph;
+    const size_t count = plan->model->events.count;
+    // On entry, the event that fired last; on return, the next that is due, in turn; or -1.
+    const NodeId turn = plan_add_leaf(plan, "TURN", DEPENDS_SCRATCH, TRAIT_FINITE, false);
+    Assignments latch = {0};
+    Nodes changes = {0};
+    NodeId *due = ARENA_NEW(plan->arena, NodeId, count);
+    Text cases = {.arena = plan->arena};
+    for (size_t i = 0; i < count; i++) {
+        const Event *event = &plan->model->events.items[i];
+        due[i] = lower_event(&(Lowering){plan, event, &latch, {0}, &changes}, i);
+        if (due[i] == NODE_NONE) {
+            error_record(error, STATUS_INPUT, yaml_get(event->symbol->yaml, "when")->place,
+                         "'when' may only compare the time with parameters and variables");
+            return error_hint(error, "write it as in t >= began + 28, or use 'at' or 'every'");
+        }
+        text_printf(&cases, " case %zu: model_event_%zu(r, t); break;", i, i);
+    }
+    NodeId next = NUMBER(-1);
+    for (size_t i = 2 * count; i-- > 0;) {
+        const NodeId number = NUMBER((double)(i % count));
+        next = IF(AND(due[i % count], i < count ? LESS(turn, number) : NODE_ONE), number, next);
+    }
+    plan_assign(plan, &latch, turn, next);
+    routine_compile(plan, (Routine){.name = "latch", .reuse = REUSE_DRAWS, .assignments = latch});
+    plan_define(plan, "EVENTS", "%zu", count);
+    plan_define(plan, "EVENT_CASES", "%s", text_string(&cases));
+    plan->triggered = graph_fold(graph, OP_OR, changes.items, changes.count, NODE_ZERO);
+    return true;
+}
+
+void schedule_lower_refresh(Plan *plan) {
+    const Nodes *breaks[] = {&plan->steps.breaks, &plan->conditions.breaks};
+    for (size_t i = 0; i < COUNT_OF(breaks); i++) {
+        for (size_t k = 0; k < breaks[i]->count; k++) {
+            VECTOR_PUSH(plan->arena, plan->stops, breaks[i]->items[k]);
+        }
+    }
+    const NodeId stop = plan_add_leaf(plan, "STOP", DEPENDS_SCRATCH, 0, plan->has_stops);
+    plan_assign(plan, &plan->refresh, stop, first_after(plan, &plan->stops, plan->now));
+    routine_compile(plan, (Routine){.name = "refresh", .reuse = REUSE_DRAWS, .assignments = plan->refresh});
+}
