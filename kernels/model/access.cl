@@ -29,7 +29,7 @@ typedef struct {
     __global const int *tables;
 } Lanes;
 
-#define M(i) r->cells[(i) * WIDTH]
+#define M(i) r->cells[(i)*WIDTH]
 #define V(i) r->cells[i]
 #define K(i) r->constants[i]
 #define VK(i) (vreal)(r->constants[i])

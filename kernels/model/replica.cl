@@ -95,6 +95,7 @@ static inline void board_add(volatile __global uint *board, int at, uint amount)
 static inline void board_add_events(volatile __global uint *board, ulong events) {
     if (events != 0) {
         const uint before = atomic_add(&board[BOARD_EVENTS], (uint)events);
-        board_add(board, BOARD_EVENTS_HIGH, (uint)(events >> 32) + (before + (uint)events < before));
+        board_add(board, BOARD_EVENTS_HIGH,
+                  (uint)(events >> 32) + (before + (uint)events < before));
     }
 }

@@ -36,7 +36,8 @@ static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vword a, vword b,
     wait += V(CELL_CLOCK_REST); // what the clock's own digits have left out so far
 #endif
     const vreal next = clock + wait;
-    const vmask go = live & (next <= V(CELL_LIMIT)) & (total < REAL_INFINITY) & (V(CELL_LOWEST) >= 0);
+    const vmask go =
+        live & (next <= V(CELL_LIMIT)) & (total < REAL_INFINITY) & (V(CELL_LOWEST) >= 0);
 #if SINGLE
     V(CELL_CLOCK_REST) = go ? wait - (next - clock) : V(CELL_CLOCK_REST);
 #endif
@@ -59,7 +60,8 @@ static inline INLINED vmask ssa_turn(Lanes *r, Replica *alone, vword replicas) {
 #endif
     for (int second = 0; second < 2; second++) {
         const vmask live = ((lanes_draws(r) & 1) == (word)second) & !lanes_alerted(r);
-        went = ssa_step(r, alone, second ? block.w[2] : block.w[0], second ? block.w[3] : block.w[1], live);
+        went = ssa_step(r, alone, second ? block.w[2] : block.w[0],
+                        second ? block.w[3] : block.w[1], live);
     }
     return (!went) | lanes_alerted(r) | (lanes_draws(r) == COUNTER_PERIOD);
 }
@@ -99,11 +101,13 @@ static inline INLINED int worker_claim(Worker *worker, const Job *job) {
 
 // Attends to a lane's replica, and to its successors, until one is ready for the hot loop. `slot`
 // is not `loaded` at the start of a launch. Returns the replica that the lane is left with.
-static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int slot, bool loaded) {
+static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int slot,
+                                       bool loaded) {
     for (;; slot = NO_REPLICA, loaded = false) {
         const bool fresh = slot == NO_REPLICA && job->first_output == 0;
         slot = slot == NO_REPLICA ? worker_claim(worker, job) : slot;
-        if (slot == NO_REPLICA || (!loaded && (uint)slot > atomic_or(&worker->board[BOARD_FAILED], 0))) {
+        if (slot == NO_REPLICA ||
+            (!loaded && (uint)slot > atomic_or(&worker->board[BOARD_FAILED], 0))) {
             return NO_REPLICA;
         }
         r->id = worker->first_replica + (uint)slot;

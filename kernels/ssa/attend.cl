@@ -23,7 +23,8 @@ static inline ulong counter_value(real low, real high) {
     } while (0)
 
 static inline ulong ssa_events(Replica *r) {
-    return COUNTER(DRAWS) - (HAS_STOPS ? COUNTER(IDLE) : 0) - (THINNED ? (ulong)M(CELL_REJECTED) : 0);
+    return COUNTER(DRAWS) - (HAS_STOPS ? COUNTER(IDLE) : 0) -
+           (THINNED ? (ulong)M(CELL_REJECTED) : 0);
 }
 
 static inline real window_width(Replica *r) {

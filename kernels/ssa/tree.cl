@@ -59,7 +59,8 @@ static inline INLINED int tree_choose(Replica *r, real *draw) {
             return -1;
         }
         node = 4 * node + (*draw >= one) + (*draw >= two) + (*draw >= three);
-        *draw -= ep_greater(ep_greater(*draw >= one ? one : 0, *draw >= two ? two : 0), *draw >= three ? three : 0);
+        *draw -= ep_greater(ep_greater(*draw >= one ? one : 0, *draw >= two ? two : 0),
+                            *draw >= three ? three : 0);
     }
     real sum = 0;
     for (int k = r->tables[node]; k < r->tables[node + 1]; k++) {

@@ -25,8 +25,10 @@ typedef struct {
     bool (*run)(const Invocation *invocation, Error *error);
 } Command;
 
+extern const Command check_command;
 extern const Command compare_command;
 extern const Command devices_command;
+extern const Command run_command;
 extern const Command show_command;
 
 #endif

@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/trials.h"
 
 typedef struct {
-    bool exact, json;
+    bool exact;
     double tolerance;
+    const char *devices;
+    JobSettings job;
 } Settings;
 
 static const Option OPTIONS[] = {
@@ -19,22 +21,34 @@ static const Option OPTIONS[] = {
      .offset = offsetof(Settings, tolerance),
      .value = "SHARE",
      .help = "accept differences up to this share of a variable's peak"},
-    {.name = "json",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, json),
-     .help = "print the verdict as JSON"},
+    {.name = "devices",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, devices),
+     .value = "LIST",
+     .help = "run a model on each of these; the options below are for those runs"},
+    {.name = "job",
+     .kind = OPTION_INCLUDE,
+     .offset = offsetof(Settings, job),
+     .table = job_options},
     {0},
 };
 
-static void print_comparison(const Comparison *comparison, bool as_json, Arena *arena) {
+static void print_comparison(const Comparison *comparison, const Trials *trials, bool as_json,
+                             Arena *arena) {
     Text out = {.arena = arena};
     if (as_json) {
         Json json = {.text = &out};
         json_begin_object(&json, NULL);
         compare_encode(comparison, &json);
+        if (trials->count > 0) {
+            trials_encode(trials, &json);
+        }
         json_end_object(&json);
     } else {
         compare_describe(comparison, &out);
+        if (trials->count > 0) {
+            trials_describe(trials, &out);
+        }
     }
     fputs(text_string(&out), stdout);
 }
@@ -43,11 +57,20 @@ static bool run(const Invocation *invocation, Error *error) {
     const Settings *settings = invocation->settings;
     const char *const *paths = invocation->operands.items;
     Comparison comparison;
-    if (!compare_results(paths[0], paths[1], settings->tolerance, invocation->arena, &comparison,
-                         error)) {
+    Trials trials = {0};
+    if (invocation->operands.count != (settings->devices ? 1 : 2)) {
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "compare takes two results, or one model and --devices");
+        return error_hint(error,
+                          "episim compare A.h5 B.h5, or episim compare MODEL --devices cpu,gpu");
+    }
+    if (settings->devices ? !trials_run(invocation, &settings->job, settings->devices,
+                                        settings->tolerance, &trials, &comparison, error)
+                          : !compare_results(paths[0], paths[1], settings->tolerance,
+                                             invocation->arena, &comparison, error)) {
         return false;
     }
-    print_comparison(&comparison, settings->json, invocation->arena);
+    print_comparison(&comparison, &trials, settings->job.json, invocation->arena);
     if (comparison.verdict > (settings->exact ? COMPARE_IDENTICAL : COMPARE_CONSISTENT)) {
         *error = (Error){.status = STATUS_DIFFERENT};
         return false;
@@ -57,16 +80,17 @@ static bool run(const Invocation *invocation, Error *error) {
 
 const Command compare_command = {
     .name = "compare",
-    .operands = "A.h5 B.h5",
+    .operands = "A.h5 B.h5 | MODEL --devices LIST",
     .summary = "say whether two results are identical, consistent or different",
     .description =
         "Results are identical if their data are the same bit for bit. Otherwise every\n"
         "time, variable, stratum and outcome is tested; at most one in 1000 pairs of runs\n"
         "of the same model is called different. The exit code is 1 if they are.\n",
     .examples = "  episim compare cpu.h5 gpu.h5 --exact\n"
+                "  episim compare sir.yaml --devices cpu,gpu --replicas 1e5\n"
                 "  episim compare seed1.h5 seed2.h5\n"
                 "  episim compare ssa.h5 binomial.h5 --tolerance 0.02\n",
-    .min_operands = 2,
+    .min_operands = 1,
     .max_operands = 2,
     .options = OPTIONS,
     .settings_size = sizeof(Settings),

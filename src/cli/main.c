@@ -9,9 +9,7 @@
 #include "cli/terminal.h"
 
 static const Command *const COMMANDS[] = {
-    &devices_command,
-    &compare_command,
-    &show_command,
+    &run_command, &check_command, &devices_command, &compare_command, &show_command,
 };
 
 static const char *usage(Arena *arena, const Command *command) {

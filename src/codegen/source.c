@@ -29,7 +29,8 @@ static void write_macros(const Plan *plan, unsigned parts, Text *out) {
             text_printf(out, "#define %s %d\n", macro->name, plan->slots[macro->cell]);
         }
     }
-    text_printf(out, "#define HAS_DRAWS %d\n#define CONSTANT_SPACE %s\n", (parts & PRELUDE_SAMPLERS) != 0,
+    text_printf(out, "#define HAS_DRAWS %d\n#define CONSTANT_SPACE %s\n",
+                (parts & PRELUDE_SAMPLERS) != 0,
                 plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
 }
 
@@ -75,7 +76,8 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
                 "        switch (a[0]) {\n%s        }\n    }\n}\n",
                 tables->count, text_string(&cases));
     write_heading(routine, "", "", out);
-    text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name, routine->statements.count);
+    text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name,
+                routine->statements.count);
     for (size_t i = 0; i < routine->slices.count; i++) {
         VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]]);
     }

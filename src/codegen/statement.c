@@ -28,7 +28,9 @@ static void write_literal(const Writer *writer, double value) {
     value = single ? precision_narrow(value) : value;
     text_printf(writer->out, "(%sreal)(", writer->v);
     if (!isfinite(value)) {
-        text_add(writer->out, isnan(value) ? "REAL_NAN" : value > 0 ? "REAL_INFINITY" : "-REAL_INFINITY");
+        text_add(writer->out, isnan(value) ? "REAL_NAN"
+                              : value > 0  ? "REAL_INFINITY"
+                                           : "-REAL_INFINITY");
     } else {
         const bool plain = fabs(value) < 1e15 && 4 * value == floor(4 * value);
         text_printf(writer->out, plain ? "%.2f%s" : "%a%s", value, single ? "f" : "");
@@ -50,7 +52,8 @@ static void write_place(Writer *writer, const Atom *atom) {
 }
 
 static bool is_mask(const Atom *atom) {
-    return (atom->kind == ATOM_OPERATION || atom->kind == ATOM_TEMPORARY) && op_is_logical(atom->op);
+    return (atom->kind == ATOM_OPERATION || atom->kind == ATOM_TEMPORARY) &&
+           op_is_logical(atom->op);
 }
 
 static void write_infix(Writer *writer, const Atom *atom, void (*write_operand)(Writer *)) {
@@ -224,10 +227,12 @@ static const char *term_reader(const Writer *writer, const Atom *first, int coun
 static void write_listed(Writer *writer, const Statement *statement) {
     const Atom *sum = writer->atom;
     const int stride = sum->op == OP_DOT ? 2 : 1;
-    text_printf(writer->out, "{ %sreal s = 0; for (int k = 3; k < a[2]; k += %d) s = ", writer->v, stride);
+    text_printf(writer->out, "{ %sreal s = 0; for (int k = 3; k < a[2]; k += %d) s = ", writer->v,
+                stride);
     if (sum->op == OP_DOT) {
         open_call(writer, sum);
-        text_printf(writer->out, "%s(a[k]), %s(a[k + 1]), s); ", term_reader(writer, sum + 1, sum->count, 2),
+        text_printf(writer->out, "%s(a[k]), %s(a[k + 1]), s); ",
+                    term_reader(writer, sum + 1, sum->count, 2),
                     term_reader(writer, sum + 2, sum->count, 2));
     } else {
         text_printf(writer->out, "s + %s(a[k]); ", term_reader(writer, sum + 1, sum->count, 1));
@@ -236,15 +241,17 @@ static void write_listed(Writer *writer, const Statement *statement) {
     text_add(writer->out, " = s; }");
     VECTOR_PUSH(writer->plan->arena, *writer->operands, 3 + sum->count);
     for (const Atom *term = sum + 1; term <= sum + sum->count; term++) {
-        VECTOR_PUSH(writer->plan->arena, *writer->operands, term->kind == ATOM_CELL ? term->index : ~term->index);
+        VECTOR_PUSH(writer->plan->arena, *writer->operands,
+                    term->kind == ATOM_CELL ? term->index : ~term->index);
     }
 }
 
-void statement_write(const Plan *plan, const Routine *routine, const Statement *statement, Text *out,
-                     Integers *operands) {
+void statement_write(const Plan *plan, const Routine *routine, const Statement *statement,
+                     Text *out, Integers *operands) {
     const Atom *root = &routine->atoms.items[statement->first];
     const Atom *target = &statement->target;
-    Writer writer = {plan, routine->vector ? "v" : "", root, out, operands, operands ? operands->count : 0};
+    Writer writer = {plan,     routine->vector ? "v" : "",    root, out,
+                     operands, operands ? operands->count : 0};
     if (operands && root->kind == ATOM_OPERATION && (root->op == OP_SUM || root->op == OP_DOT)) {
         write_listed(&writer, statement);
         return;

@@ -25,7 +25,8 @@ static size_t output_count(const Run *run) {
 }
 
 static Block slab_at(const Run *run, size_t first_row) {
-    return (Block){.first_row = first_row, .rows = smaller(run->layout.shape.rows, output_count(run) - first_row)};
+    return (Block){.first_row = first_row,
+                   .rows = smaller(run->layout.shape.rows, output_count(run) - first_row)};
 }
 
 static Batch batch_at(const Run *run, uint64_t offset) {
@@ -51,7 +52,8 @@ static bool keep_trajectories(Run *run, Batch batch, Block block, Error *error) 
     const size_t series = stepper->plan->series;
     const size_t offset = batch.first - run->options->first_replica;
     const size_t kept = series && offset < run->options->trajectories
-                            ? smaller(batch.count, run->options->trajectories - offset) : 0;
+                            ? smaller(batch.count, run->options->trajectories - offset)
+                            : 0;
     bool ok = true;
     for (size_t done = 0; ok && done < kept; done += block.replicas) {
         block.first_replica = offset + done;
@@ -59,7 +61,8 @@ static bool keep_trajectories(Run *run, Batch batch, Block block, Error *error) 
         const size_t together = block.replicas == batch.count ? block.rows : 1;
         for (size_t row = 0; ok && row < block.rows; row += together) {
             ok = stepper_read(stepper, stepper->values, (row * batch.count + done) * series,
-                              together * block.replicas * series, run->staging + row * block.replicas * series, error);
+                              together * block.replicas * series,
+                              run->staging + row * block.replicas * series, error);
         }
         ok = ok && store_trajectories(run->store, block, run->staging, run->spare, error);
     }
@@ -74,7 +77,8 @@ static bool keep_finals(Run *run, Batch batch, Error *error) {
     for (size_t done = 0; ok && finals && done < batch.count; done += block.replicas) {
         block.first_replica = batch.first - run->options->first_replica + done;
         block.replicas = smaller(batch.count - done, run->layout.staging_values / finals);
-        ok = stepper_read(stepper, stepper->finals, done * finals, block.replicas * finals, run->staging, error) &&
+        ok = stepper_read(stepper, stepper->finals, done * finals, block.replicas * finals,
+                          run->staging, error) &&
              store_finals(run->store, block, run->staging, run->spare, error);
     }
     return ok;
@@ -84,7 +88,8 @@ static bool keep_finals(Run *run, Batch batch, Error *error) {
 static bool keep_replicas(Run *run, Batch batch, Block slab, Error *error) {
     const double started = clock_seconds();
     const bool last = slab.first_row + slab.rows == output_count(run);
-    const bool ok = keep_trajectories(run, batch, slab, error) && (!last || keep_finals(run, batch, error));
+    const bool ok =
+        keep_trajectories(run, batch, slab, error) && (!last || keep_finals(run, batch, error));
     run->writing_seconds += clock_seconds() - started;
     return ok;
 }
@@ -99,7 +104,8 @@ static bool keep_statistics(Run *run, Block slab, Error *error) {
 static bool run_resident_slab(Run *run, Block slab, Error *error) {
     const Batch batch = batch_at(run, 0);
     return simulate(run, batch, slab.first_row, slab.first_row + slab.rows, error) &&
-           (!run->reducer || reducer_reduce(run->reducer, run->stepper.values, slab.rows, &run->statistics, error)) &&
+           (!run->reducer || reducer_reduce(run->reducer, run->stepper.values, slab.rows,
+                                            &run->statistics, error)) &&
            keep_replicas(run, batch, slab, error);
 }
 
@@ -111,7 +117,8 @@ static bool run_streamed_slab(Run *run, Block slab, Error *error) {
     for (bool first = true, again = true; ok && again; first = false) {
         stepper->events = 0;
         stepper->to_record += first ? 0 : (double)run->options->replicas * (double)end;
-        for (uint64_t offset = 0; ok && offset < run->options->replicas; offset += run->layout.batch) {
+        for (uint64_t offset = 0; ok && offset < run->options->replicas;
+             offset += run->layout.batch) {
             const Batch batch = batch_at(run, offset);
             ok = simulate(run, batch, 0, end, error) &&
                  (!reducer || reducer_feed(reducer, stepper->values, batch.count, error)) &&
@@ -130,7 +137,8 @@ static bool run_streamed(Run *run, Error *error) {
     const size_t slabs = (output_count(run) + rows - 1) / rows;
     run->stepper.to_record = 0;
     for (size_t i = 0; i < slabs; i++) {
-        run->stepper.to_record += (double)run->options->replicas * (double)(i * rows + slab_at(run, i * rows).rows);
+        run->stepper.to_record +=
+            (double)run->options->replicas * (double)(i * rows + slab_at(run, i * rows).rows);
     }
     for (size_t i = slabs; i-- > 0;) {
         const Block slab = slab_at(run, i * rows);
@@ -174,17 +182,19 @@ static bool allocate(Run *run, Error *error) {
     Stepper *stepper = &run->stepper;
     const Plan *plan = stepper->plan;
     Layout *layout = &run->layout;
-    if (!layout_choose(plan, device_info(stepper->device), shape_of(plan, run->options), run->options->memory,
-                       stepper_fixed_bytes(stepper), layout, error)) {
+    if (!layout_choose(plan, device_info(stepper->device), shape_of(plan, run->options),
+                       run->options->memory, stepper_fixed_bytes(stepper), layout, error)) {
         return false;
     }
     const size_t cells = layout->shape.rows * plan->series;
-    double *all = ARENA_NEW(plan->arena, double, cells * (4 + layout->shape.quantiles));
-    run->statistics = (Statistics){all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells, cells};
+    double *all = ARENA_NEW(plan->arena, double, cells *(4 + layout->shape.quantiles));
+    run->statistics =
+        (Statistics){all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells, cells};
     run->staging = ARENA_NEW(plan->arena, double, layout->staging_values);
     run->spare = ARENA_NEW(plan->arena, double, layout->staging_values);
     return stepper_allocate(stepper, layout->batch, layout->shape.rows, error) &&
-           (plan->series == 0 || (run->reducer = reducer_create(stepper->device, &layout->shape, error)));
+           (plan->series == 0 ||
+            (run->reducer = reducer_create(stepper->device, &layout->shape, error)));
 }
 
 static void set_attributes(const Run *run, double seconds, ResultWriter *writer) {
@@ -194,7 +204,8 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
         result_writer_set_text(writer, RESULT_ROOT, "description", plan->model->description);
     }
     result_writer_set_text(writer, RESULT_ROOT, "method", plan->options.method->name);
-    result_writer_set_text(writer, RESULT_ROOT, "precision", precision_name(plan->options.precision));
+    result_writer_set_text(writer, RESULT_ROOT, "precision",
+                           precision_name(plan->options.precision));
     result_writer_set_count(writer, RESULT_ROOT, "seed", run->options->seed);
     result_writer_set_count(writer, RESULT_ROOT, "replicas", run->options->replicas);
     result_writer_set_count(writer, RESULT_ROOT, "first_replica", run->options->first_replica);
@@ -203,10 +214,14 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
     result_writer_set_number(writer, RESULT_ROOT, "simulate_seconds", seconds);
 }
 
-bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device, const Observer *observer,
-                  ResultWriter *writer, Error *error) {
+bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device,
+                  const Observer *observer, ResultWriter *writer, Error *error) {
     Run run = {.options = options,
-               .stepper = {.plan = plan, .device = device, .seed = options->seed, .max_events = options->max_events, .observer = observer}};
+               .stepper = {.plan = plan,
+                           .device = device,
+                           .seed = options->seed,
+                           .max_events = options->max_events,
+                           .observer = observer}};
     bool ok = stepper_prepare(&run.stepper, options->tuning, error) && allocate(&run, error) &&
               (run.store = store_create(plan, options, writer, error));
     const double started = clock_seconds();

@@ -18,7 +18,7 @@ typedef struct {
 } EnsembleOptions;
 
 // Writes everything but the root attribute `command`, and does not commit.
-bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device, const Observer *observer,
-                  ResultWriter *writer, Error *error);
+bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device,
+                  const Observer *observer, ResultWriter *writer, Error *error);
 
 #endif

@@ -14,7 +14,8 @@ typedef struct {
 } Budget;
 
 static size_t staging_values(const Budget *budget, size_t rows) {
-    const double one_replica = fmax((double)rows * (double)budget->plan->series, (double)budget->plan->finals);
+    const double one_replica =
+        fmax((double)rows * (double)budget->plan->series, (double)budget->plan->finals);
     return (size_t)fmax(one_replica, fmin(budget->cap / 256, MEGABYTE));
 }
 
@@ -26,9 +27,11 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
     shape.streamed = streamed;
     const double cells = (double)rows * (double)plan->series;
     const double column = batch * (double)precision_bytes(shape.precision);
-    const double buffers[] = {column * (double)plan->saved_cells, column * cells, column * (double)plan->finals,
+    const double buffers[] = {column * (double)plan->saved_cells, column * cells,
+                              column * (double)plan->finals,
                               plan->series ? (double)reduce_bytes(&shape) : 0};
-    const double on_host = cells * (double)(4 + shape.quantiles) + 2 * (double)staging_values(budget, rows) + cells;
+    const double on_host =
+        cells * (double)(4 + shape.quantiles) + 2 * (double)staging_values(budget, rows) + cells;
     double total = budget->fixed + on_host * sizeof(double);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
@@ -37,7 +40,8 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
 }
 
 // The most rows, up to `most`, that fit in `room`; 0 if none does.
-static size_t rows_that_fit(const Budget *budget, double batch, size_t most, bool streamed, double room) {
+static size_t rows_that_fit(const Budget *budget, double batch, size_t most, bool streamed,
+                            double room) {
     size_t low = 0;
     while (low < most) {
         const size_t middle = most - (most - low) / 2;
@@ -65,26 +69,31 @@ static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
 static double default_cap(const Budget *budget, const DeviceInfo *device) {
     const double spare = 0.6 * (double)device->memory;
     const double usual = (device->shares_host_memory ? 512 : 16384) * MEGABYTE;
-    const double once = bytes_needed(budget, (double)budget->shape.replicas, 1, false) + 16 * MEGABYTE;
+    const double once =
+        bytes_needed(budget, (double)budget->shape.replicas, 1, false) + 16 * MEGABYTE;
     return fmin(spare, once <= spare ? fmax(usual, 1.25 * once) : usual);
 }
 
 static bool refuse(Budget *budget, uint64_t cap, Error *error) {
     budget->cap = 0;
-    const double least = 1.01 * fmin(bytes_needed(budget, 1, 1, true),
-                                     bytes_needed(budget, (double)budget->shape.replicas, 1, false));
+    const double least =
+        1.01 * fmin(bytes_needed(budget, 1, 1, true),
+                    bytes_needed(budget, (double)budget->shape.replicas, 1, false));
     if (cap == 0 || isinf(least)) {
-        error_record(error, STATUS_FAILURE, (Place){0}, "one output time of this model does not fit on the device");
+        error_record(error, STATUS_FAILURE, (Place){0},
+                     "one output time of this model does not fit on the device");
         return error_hint(error, "store less with 'record' or --quantiles none, or raise --memory");
     }
-    return error_set(error, STATUS_INPUT, "--memory %s is too little: the minimum for this run is %s",
+    return error_set(error, STATUS_INPUT,
+                     "--memory %s is too little: the minimum for this run is %s",
                      text_size(cap).text, text_size((uint64_t)(1.07 * least)).text);
 }
 
 bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
                    uint64_t fixed, Layout *layout, Error *error) {
     Budget budget = {plan, 0, (double)fixed, (double)device->largest_buffer, shape};
-    budget.cap = cap ? fmin((double)cap, 0.9 * (double)device->memory) : default_cap(&budget, device);
+    budget.cap =
+        cap ? fmin((double)cap, 0.9 * (double)device->memory) : default_cap(&budget, device);
     double batch = (double)shape.replicas;
     shape.rows = rows_that_fit(&budget, batch, useful_rows(&budget, device), false, budget.cap);
     shape.streamed = shape.rows == 0;

@@ -20,7 +20,8 @@ static size_t real_bytes(const Stepper *stepper) {
     return precision_bytes(stepper->plan->options.precision);
 }
 
-static Buffer *upload_reals(const Stepper *stepper, const double *values, size_t count, Error *error) {
+static Buffer *upload_reals(const Stepper *stepper, const double *values, size_t count,
+                            Error *error) {
     if (stepper->plan->options.precision == PRECISION_DOUBLE) {
         return buffer_upload(stepper->device, values, count * sizeof *values, error);
     }
@@ -57,9 +58,11 @@ static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) 
         times[i] = time->outputs[i] - time->start;
     }
     return (stepper->constants = upload_reals(stepper, constants, plan->constants.count, error)) &&
-           (stepper->series = upload_reals(stepper, plan->graph->tables.items, plan->graph->tables.count, error)) &&
+           (stepper->series = upload_reals(stepper, plan->graph->tables.items,
+                                           plan->graph->tables.count, error)) &&
            (stepper->times = upload_reals(stepper, times, time->count, error)) &&
-           (stepper->tables = buffer_upload(stepper->device, tables->items, tables->count * sizeof(int32_t), error)) &&
+           (stepper->tables = buffer_upload(stepper->device, tables->items,
+                                            tables->count * sizeof(int32_t), error)) &&
            (stepper->board = buffer_create(stepper->device, sizeof(Board), error));
 }
 
@@ -84,7 +87,10 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     if (!stepper->kernel) {
         return false;
     }
-    tuning.group = tuning.group ? tuning.group : info->type == DEVICE_CPU ? 1 : plan->tabled ? 32 : GPU_GROUP;
+    tuning.group = tuning.group               ? tuning.group
+                   : info->type == DEVICE_CPU ? 1
+                   : plan->tabled             ? 32
+                                              : GPU_GROUP;
     const size_t largest = kernel_max_group(stepper->kernel);
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
@@ -108,23 +114,29 @@ bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *e
     stepper->items = ((needed < useful ? needed : useful) + group - 1) / group * group;
     const size_t column = replicas * real_bytes(stepper);
     Device *device = stepper->device;
-    return (stepper->held = buffer_create(device, stepper->items * width * sizeof(int32_t), error)) &&
+    return (stepper->held =
+                buffer_create(device, stepper->items * width * sizeof(int32_t), error)) &&
            (stepper->states = buffer_create(device, column * plan->saved_cells, error)) &&
            (stepper->values = buffer_create(device, column * plan->series * rows, error)) &&
            (stepper->finals = buffer_create(device, column * plan->finals, error));
 }
 
-static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Board *board, Error *error) {
+static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Board *board,
+                   Error *error) {
     const Arguments arguments = ARGUMENTS(
-        argument_buffer(stepper->states), argument_buffer(stepper->held), argument_buffer(stepper->board),
-        argument_buffer(stepper->constants), argument_buffer(stepper->series), argument_buffer(stepper->tables),
-        argument_buffer(stepper->times), argument_buffer(stepper->values), argument_buffer(stepper->finals),
-        argument_ulong(stepper->seed), argument_ulong(stepper->max_events), argument_uint((uint32_t)batch.first),
+        argument_buffer(stepper->states), argument_buffer(stepper->held),
+        argument_buffer(stepper->board), argument_buffer(stepper->constants),
+        argument_buffer(stepper->series), argument_buffer(stepper->tables),
+        argument_buffer(stepper->times), argument_buffer(stepper->values),
+        argument_buffer(stepper->finals), argument_ulong(stepper->seed),
+        argument_ulong(stepper->max_events), argument_uint((uint32_t)batch.first),
         argument_uint(batch.count), argument_uint((uint32_t)first), argument_uint((uint32_t)last),
         argument_uint((uint32_t)stepper->plan->model->time.count), argument_int(stepper->budget));
-    *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count, .failed = board->failed};
+    *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count,
+                     .failed = board->failed};
     return buffer_write(stepper->board, 0, sizeof *board, board, error) &&
-           kernel_launch(stepper->kernel, stepper->items, stepper->tuning.group, arguments, error) &&
+           kernel_launch(stepper->kernel, stepper->items, stepper->tuning.group, arguments,
+                         error) &&
            buffer_read(stepper->board, 0, sizeof *board, board, error);
 }
 
@@ -152,7 +164,8 @@ bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, E
         tune_budget(stepper, clock_seconds() - started, more);
         stepper->events += (uint64_t)board.events_high << 32 | board.events;
         stepper->recorded += board.recorded;
-        if (!observer->progress(observer->context, fmin(stepper->recorded / stepper->to_record, 1))) {
+        if (!observer->progress(observer->context,
+                                fmin(stepper->recorded / stepper->to_record, 1))) {
             return error_set(error, STATUS_INTERRUPTED, "interrupted");
         }
     }
@@ -163,7 +176,8 @@ bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, E
 bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error) {
     Plan *plan = stepper->plan;
     double *state = ARENA_NEW(plan->arena, double, plan->saved_cells);
-    if (stepper_read(stepper, stepper->states, stepper->failed * plan->saved_cells, plan->saved_cells, state, error)) {
+    if (stepper_read(stepper, stepper->states, stepper->failed * plan->saved_cells,
+                     plan->saved_cells, state, error)) {
         faults_explain(plan, state, batch.first + stepper->failed, stepper->max_events, error);
     }
     return false;

@@ -29,7 +29,7 @@ typedef struct {
 
     double recorded, to_record; // outputs of replicas, for the observer
     uint64_t events;            // of the replicas that have finished
-    uint32_t failed;            // the lowest replica of the batch that has failed, or the batch's size
+    uint32_t failed; // the lowest replica of the batch that has failed, or the batch's size
 } Stepper;
 
 // Replicas first, first + 1, ... from the start of the buffers.
@@ -44,8 +44,9 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
 uint64_t stepper_fixed_bytes(const Stepper *stepper);
 bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *error);
 
-// Takes a batch through the outputs from `first` up to `last`, starting it if `first` is 0. A replica
-// that fails does not make this fail: it sets `failed`, and the replicas above it are dropped.
+// Takes a batch through the outputs from `first` up to `last`, starting it if `first` is 0. A
+// replica that fails does not make this fail: it sets `failed`, and the replicas above it are
+// dropped.
 bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, Error *error);
 // Reports why the replica `failed` did.
 bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error);

@@ -8,7 +8,8 @@
 typedef struct Store Store;
 
 // Declares everything, and writes what is known before the run: inputs and constant parameters.
-Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWriter *writer, Error *error);
+Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWriter *writer,
+                    Error *error);
 
 // A block of output times and of replicas, counted from the run's first.
 typedef struct {
@@ -17,9 +18,11 @@ typedef struct {
 } Block;
 
 // In these, `spare` has room for as many values as one of the arrays given.
-bool store_statistics(Store *store, Block block, const Statistics *statistics, double *spare, Error *error);
+bool store_statistics(Store *store, Block block, const Statistics *statistics, double *spare,
+                      Error *error);
 // `values` is [row][replica][series], and `finals` [replica][final].
-bool store_trajectories(Store *store, Block block, const double *values, double *spare, Error *error);
+bool store_trajectories(Store *store, Block block, const double *values, double *spare,
+                        Error *error);
 bool store_finals(Store *store, Block block, const double *finals, double *spare, Error *error);
 
 #endif

@@ -5,7 +5,8 @@ enum {
     SEARCH_STEPS = 512, // a proof that takes longer is given up, which only costs a check for 0
 };
 
-// The terms of a sum are listed as cells and constants, and the time is neither until it is computed.
+// The terms of a sum are listed as cells and constants, and the time is neither until it is
+// computed.
 static NodeId as_term(Graph *graph, NodeId id) {
     return id == NODE_TIME ? graph_binary(graph, OP_MAX, id, NODE_ZERO) : id;
 }

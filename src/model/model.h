@@ -111,7 +111,8 @@ typedef struct {
 
 typedef VECTOR(Quantity) Quantities;
 
-// Whether a parameter has a value of its own in each replica. A series has none, even if its lag has.
+// Whether a parameter has a value of its own in each replica. A series has none, even if its lag
+// has.
 static inline bool quantity_is_drawn(const Quantity *quantity) {
     return (quantity->depends & DEPENDS_REPLICA) && !quantity->symbol->series;
 }

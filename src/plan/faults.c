@@ -22,11 +22,13 @@ static Verdict first_failure(Plan *plan, const Check *checks, size_t count) {
     Graph *graph = plan->graph;
     if (count == 1) {
         VECTOR_PUSH(plan->arena, plan->checks, checks[0]);
-        return (Verdict){IF(checks[0].failed, NUMBER((double)plan->checks.count), NODE_ZERO), checks[0].value};
+        return (Verdict){IF(checks[0].failed, NUMBER((double)plan->checks.count), NODE_ZERO),
+                         checks[0].value};
     }
     const Verdict early = first_failure(plan, checks, count / 2);
     const Verdict late = first_failure(plan, checks + count / 2, count - count / 2);
-    return (Verdict){IF(early.code, early.code, late.code), IF(early.code, early.value, late.value)};
+    return (Verdict){IF(early.code, early.code, late.code),
+                     IF(early.code, early.value, late.value)};
 }
 
 void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments) {
@@ -61,7 +63,8 @@ static Evaluator recreate(const Scene *scene) {
         const int home = plan->facts.items[id].home;
         if (graph_node(plan->graph, id)->op == OP_CELL) {
             evaluator_set(&evaluator, id, leaf_value(scene, id));
-        } else if (home >= 0 && !graph_depends(plan->graph, id, ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
+        } else if (home >= 0 && !graph_depends(plan->graph, id,
+                                               ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
             evaluator_set(&evaluator, id, cell_value(scene, home));
         }
     }
@@ -88,7 +91,8 @@ static size_t busiest_channel(const Plan *plan, const Evaluator *evaluator, bool
     double greatest = -1;
     for (size_t i = 0; i < plan->model->channels.count; i++) {
         const double rate = evaluator_get(evaluator, plan->rates[i]);
-        if ((!timed || graph_depends(plan->graph, plan->rates[i], DEPENDS_TIME)) && rate > greatest) {
+        if ((!timed || graph_depends(plan->graph, plan->rates[i], DEPENDS_TIME)) &&
+            rate > greatest) {
             busiest = i;
             greatest = rate;
         }
@@ -102,25 +106,32 @@ static void explain_rate(const Scene *scene) {
     const Evaluator evaluator = recreate(scene);
     for (size_t i = 0; i < plan->model->channels.count; i++) {
         const double rate = evaluator_get(&evaluator, plan->rates[i]);
-        const double shares = channels[i].share_sum == NODE_NONE ? 1 : evaluator_get(&evaluator, channels[i].share_sum);
+        const double shares = channels[i].share_sum == NODE_NONE
+                                  ? 1
+                                  : evaluator_get(&evaluator, channels[i].share_sum);
         if (rate != 0 && !(fabs(shares - 1) <= SHARE_SLACK)) {
-            report_channel(scene, &channels[i], text_format(plan->arena, "has shares that sum to %.9g, not to 1,", shares));
+            report_channel(
+                scene, &channels[i],
+                text_format(plan->arena, "has shares that sum to %.9g, not to 1,", shares));
             return;
         }
         if (!(rate >= 0 && rate < INFINITY)) {
             report_channel(scene, &channels[i],
-                           rate < 0 ? text_format(plan->arena, "has a negative rate, %.9g,", rate)
-                           : rate > 0 ? "has an infinite rate" : "has an undefined rate (NaN)");
+                           rate < 0   ? text_format(plan->arena, "has a negative rate, %.9g,", rate)
+                           : rate > 0 ? "has an infinite rate"
+                                      : "has an undefined rate (NaN)");
             return;
         }
     }
     const size_t unbounded = busiest_channel(plan, &evaluator, true);
     if (unbounded != SIZE_MAX) {
-        report_channel(scene, &channels[unbounded], "has a rate with no bound, or no value, just ahead");
+        report_channel(scene, &channels[unbounded],
+                       "has a rate with no bound, or no value, just ahead");
         error_record_hint(scene->error, "limit it with min(...), or end the run sooner");
         return;
     }
-    error_record(scene->error, STATUS_FAILURE, (Place){0}, "a rate is negative or too large %s", scene->where);
+    error_record(scene->error, STATUS_FAILURE, (Place){0}, "a rate is negative or too large %s",
+                 scene->where);
     error_record_hint(scene->error, "with --precision single, rounding can do that: try double");
 }
 
@@ -143,9 +154,10 @@ static void explain_overflow(const Scene *scene) {
     const bool is_count = fullest && most >= (single ? 0x1p23 : 0x1p52);
     error_record(scene->error, STATUS_FAILURE, is_count ? fullest->place : (Place){0},
                  "%s overflows %s: the largest count is %s",
-                 is_count ? symbol_element_name(plan->arena, fullest, at) : "a count of events", scene->where,
-                 single ? "16,777,216 (2^24) in single precision" : "2^53");
-    error_record_hint(scene->error, single ? "use --precision double" : "look for growth without a limit");
+                 is_count ? symbol_element_name(plan->arena, fullest, at) : "a count of events",
+                 scene->where, single ? "16,777,216 (2^24) in single precision" : "2^53");
+    error_record_hint(scene->error,
+                      single ? "use --precision double" : "look for growth without a limit");
 }
 
 // When the limit is noticed depends on the launches, so this says only what does not.
@@ -154,28 +166,33 @@ static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_ev
     const double next = model->time.outputs[(size_t)leaf_value(scene, model->output_index)];
     error_record(scene->error, STATUS_FAILURE, yaml_get_key(model->root, "transitions")->place,
                  "replica %" PRIu64 " has more than %s events by t = %s", replica,
-                 text_count(max_events).text, timeline_format(&model->time, next - model->time.start).text);
-    error_record_hint(scene->error, "the model may be explosive; for large counts use --method tau, "
-                                    "or raise --max-events");
+                 text_count(max_events).text,
+                 timeline_format(&model->time, next - model->time.start).text);
+    error_record_hint(scene->error,
+                      "the model may be explosive; for large counts use --method tau, "
+                      "or raise --max-events");
 }
 
-void faults_explain(Plan *plan, const double *state, uint64_t replica, uint64_t max_events, Error *error) {
+void faults_explain(Plan *plan, const double *state, uint64_t replica, uint64_t max_events,
+                    Error *error) {
     const Timeline *time = &plan->model->time;
     Scene scene = {.plan = plan, .state = state, .error = error};
     const double clock = leaf_value(&scene, plan->clock);
     const double value = leaf_value(&scene, plan->fault_value);
-    scene.where = text_format(plan->arena, "in replica %" PRIu64 " at t = %.9g%s%s", replica, time->start + clock,
-                              time->dated ? ", on " : "", time->dated ? timeline_format(time, clock).text : "");
+    scene.where = text_format(plan->arena, "in replica %" PRIu64 " at t = %.9g%s%s", replica,
+                              time->start + clock, time->dated ? ", on " : "",
+                              time->dated ? timeline_format(time, clock).text : "");
     const int fault = (int)leaf_value(&scene, plan->fault);
     if (fault > 0) {
         const Check *check = &plan->checks.items[fault - 1];
-        error_record(error, STATUS_FAILURE, check->place, "%s, %s is %s%s", scene.where, check->subject,
-                     text_number(value).text, check->problem);
+        error_record(error, STATUS_FAILURE, check->place, "%s, %s is %s%s", scene.where,
+                     check->subject, text_number(value).text, check->problem);
         error_record_hint(error, "%s", check->hint);
     } else if (fault == FAULT_LOOP) {
         const Symbol *event = plan->model->events.items[(size_t)value].symbol;
         error_record(error, STATUS_FAILURE, event->place,
-                     "events keep triggering each other %s, '%s' among them", scene.where, event->name);
+                     "events keep triggering each other %s, '%s' among them", scene.where,
+                     event->name);
         error_record_hint(error, "leave a gap between their thresholds, or add 'once: true'");
     } else if (fault == FAULT_EVENTS) {
         explain_events(&scene, replica, max_events);

@@ -18,14 +18,16 @@ static void check_sizes(Plan *plan, const Quantity *quantity, Checks *checks) {
         if (!plan->closed && (op == OP_ADD || op == OP_SUM || op_is_draw(op))) {
             VECTOR_PUSH(plan->arena, *checks,
                         (Check){LESS(NUMBER(0x1p53), value), value, quantity->symbol->place,
-                                quantity->symbol->name, ", an overflow of the largest count, 2^53", ""});
+                                quantity->symbol->name, ", an overflow of the largest count, 2^53",
+                                ""});
         }
     }
 }
 
 static void lower_observe(Plan *plan, const Tracking *tracking) {
     const Model *model = plan->model;
-    Routine routine = {.name = "observe", .reuse = REUSE_DRAWS, .assignments = tracking->at_outputs};
+    Routine routine = {
+        .name = "observe", .reuse = REUSE_DRAWS, .assignments = tracking->at_outputs};
     Checks checks = {0};
     for (size_t i = 0; i < model->output_checks.count; i++) {
         VECTOR_PUSH(plan->arena, checks, model->output_checks.items[i]);
@@ -58,8 +60,11 @@ static void lower_finish(Plan *plan) {
 }
 
 void observation_lower(Plan *plan, const Tracking *tracking) {
-    routine_compile(plan, (Routine){.name = "track", .reuse = REUSE_DRAWS, .assignments = tracking->after_stops});
+    routine_compile(
+        plan,
+        (Routine){.name = "track", .reuse = REUSE_DRAWS, .assignments = tracking->after_stops});
     lower_observe(plan, tracking);
-    routine_compile(plan, (Routine){.name = "conclude", .reuse = REUSE_DRAWS, .assignments = tracking->at_end});
+    routine_compile(
+        plan, (Routine){.name = "conclude", .reuse = REUSE_DRAWS, .assignments = tracking->at_end});
     lower_finish(plan);
 }

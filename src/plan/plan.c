@@ -8,7 +8,8 @@
 #include "plan/facts.h"
 #include "plan/parts.h"
 
-// Beyond these, unrolled code takes too long to compile, and recomputing every rate too long to run.
+// Beyond these, unrolled code takes too long to compile, and recomputing every rate too long to
+// run.
 enum { MOST_UNROLLED_CHANNELS = 128, MOST_UNROLLED_OPERANDS = 6000, MOST_UNROLLED_CELLS = 400 };
 
 int plan_add_cell(Plan *plan, bool saved) {
@@ -17,7 +18,8 @@ int plan_add_cell(Plan *plan, bool saved) {
 }
 
 static void name_cell(Plan *plan, const char *name, int cell) {
-    VECTOR_PUSH(plan->arena, plan->macros, (Macro){text_format(plan->arena, "CELL_%s", name), NULL, cell});
+    VECTOR_PUSH(plan->arena, plan->macros,
+                (Macro){text_format(plan->arena, "CELL_%s", name), NULL, cell});
 }
 
 NodeId plan_add_leaf(Plan *plan, const char *name, unsigned depends, unsigned traits, bool saved) {
@@ -55,14 +57,16 @@ void plan_define(Plan *plan, const char *name, const char *format, ...) {
 
 void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value) {
     if (value != leaf) {
-        VECTOR_PUSH(plan->arena, *assignments, (Assignment){graph_node(plan->graph, leaf)->tag, value});
+        VECTOR_PUSH(plan->arena, *assignments,
+                    (Assignment){graph_node(plan->graph, leaf)->tag, value});
     }
 }
 
 static bool is_large(const Model *model) {
     size_t operands = 0;
     for (NodeId id = 0; id < (NodeId)model->graph->nodes.count; id++) {
-        operands += graph_is_constant(model->graph, id) ? 0 : (size_t)graph_node(model->graph, id)->count;
+        operands +=
+            graph_is_constant(model->graph, id) ? 0 : (size_t)graph_node(model->graph, id)->count;
     }
     for (size_t i = 0; i < model->recorded.count; i++) {
         operands += model->recorded.items[i].count;
@@ -78,7 +82,8 @@ static NodeId rate_of(Plan *plan, const Channel *channel) {
         const Need need = channel->needs.items[i];
         const bool any = need.count == 1 || plan->options.method->continuous;
         if (!any || !algebra_vanishes_with(graph, channel->rate, need.available)) {
-            rate = IF(any ? LESS(NODE_ZERO, need.available) : AT_MOST(NUMBER(need.count), need.available),
+            rate = IF(any ? LESS(NODE_ZERO, need.available)
+                          : AT_MOST(NUMBER(need.count), need.available),
                       rate, NODE_ZERO);
         }
     }
@@ -92,7 +97,9 @@ static bool is_headcount(const Model *model, int cell) {
 static bool adds_individuals(const Model *model, const Channel *channel) {
     int net = 0;
     for (size_t i = 0; i < channel->changes.count; i++) {
-        net += is_headcount(model, channel->changes.items[i].cell) ? channel->changes.items[i].change : 0;
+        net += is_headcount(model, channel->changes.items[i].cell)
+                   ? channel->changes.items[i].change
+                   : 0;
     }
     return net > 0;
 }
@@ -101,20 +108,27 @@ static bool adds_individuals(const Model *model, const Channel *channel) {
 static bool check_counts(Plan *plan, Checks *checks, Error *error) {
     const Model *model = plan->model;
     Graph *graph = plan->graph;
-    const bool narrow = plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
+    const bool narrow =
+        plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
     const double limit = narrow ? 0x1p24 : 0x1p53;
     const char *hint = "use --precision double";
     const Symbol *const *symbol = (const Symbol *const *)model->symbols.items;
     double total = 0;
-    for (size_t i = 0; i < model->start.count && is_headcount(model, model->start.items[i].cell); i++) {
+    for (size_t i = 0; i < model->start.count && is_headcount(model, model->start.items[i].cell);
+         i++) {
         const Assignment initial = model->start.items[i];
-        while (!(*symbol)->stocks || (*symbol)->stocks[(*symbol)->elements - 1].first_cell < initial.cell) {
+        while (!(*symbol)->stocks ||
+               (*symbol)->stocks[(*symbol)->elements - 1].first_cell < initial.cell) {
             symbol++;
         }
         const bool known = graph_is_constant(graph, initial.value);
         total += known ? graph_value(graph, initial.value) : INFINITY;
-        const Check check = {LESS(NUMBER(limit), initial.value), initial.value, (*symbol)->yaml->place,
-                             (*symbol)->name, ", but single precision counts up to 16,777,216", hint};
+        const Check check = {LESS(NUMBER(limit), initial.value),
+                             initial.value,
+                             (*symbol)->yaml->place,
+                             (*symbol)->name,
+                             ", but single precision counts up to 16,777,216",
+                             hint};
         if (narrow && !known) {
             VECTOR_PUSH(plan->arena, *checks, check);
         } else if (narrow && graph_value(graph, check.failed) != 0) {
@@ -183,7 +197,8 @@ static void define_common_macros(Plan *plan) {
 
 Plan *plan_create(Model *model, const PlanOptions *options, Error *error) {
     Plan *plan = ARENA_NEW(model->arena, Plan, 1);
-    *plan = (Plan){.arena = model->arena, .model = model, .graph = model->graph, .options = *options};
+    *plan =
+        (Plan){.arena = model->arena, .model = model, .graph = model->graph, .options = *options};
     plan->tabled = options->form == FORM_AUTO ? is_large(model) : options->form == FORM_TABLED;
     add_common_cells(plan);
     plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);

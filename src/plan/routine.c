@@ -29,8 +29,9 @@ static Assignments *keeper_of(const Compiler *compiler, NodeId id) {
     if (!graph_depends(plan->graph, id, ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
         return reuse >= REUSE_DRAWS ? &plan->start : NULL;
     }
-    const bool steady = !facts_of(compiler, id)->moves &&
-                        !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
+    const bool steady =
+        !facts_of(compiler, id)->moves &&
+        !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
     return steady && reuse == REUSE_EPOCH ? &plan->refresh : NULL;
 }
 
@@ -68,9 +69,9 @@ static void find_inner_nodes(Compiler *compiler) {
             // A table lists the terms of a sum as plain cells. A headcount on its own lets a
             // transition that leaves it as it was skip all that reads it.
             const bool own_statement =
-                is_list(graph_node(graph, id)->op) || (compiler->routine->incremental &&
-                                                       graph_has(graph, operand, TRAIT_HEADCOUNT) &&
-                                                       !graph_has(graph, id, TRAIT_HEADCOUNT));
+                is_list(graph_node(graph, id)->op) ||
+                (compiler->routine->incremental && graph_has(graph, operand, TRAIT_HEADCOUNT) &&
+                 !graph_has(graph, id, TRAIT_HEADCOUNT));
             facts_of(compiler, operand)->uses +=
                 compiler->plan->tabled && own_statement && !is_given(compiler, operand);
         }
@@ -179,7 +180,8 @@ static void add_intermediates(Compiler *compiler) {
                             size > (plan->tabled ? 2 * LARGEST_TABLED : 2 * LARGEST_UNROLLED) ||
                             is_list(node.op);
         // No slice would ever update a value that reads only the time or a tracker.
-        if (!wanted || node.count == 0 || (routine->incremental && !facts_of(compiler, id)->moves)) {
+        if (!wanted || node.count == 0 ||
+            (routine->incremental && !facts_of(compiler, id)->moves)) {
             facts_of(compiler, id)->size = size;
             continue;
         }
@@ -198,8 +200,8 @@ static void add_assignments(Compiler *compiler) {
     Map last_reader = {.arena = plan->arena};
     for (size_t i = 0; i < routine->assignments.count; i++) {
         const Assignment assignment = routine->assignments.items[i];
-        const Statement statement =
-            make_statement(compiler, (Atom){.kind = ATOM_CELL, .index = assignment.cell}, assignment.value);
+        const Statement statement = make_statement(
+            compiler, (Atom){.kind = ATOM_CELL, .index = assignment.cell}, assignment.value);
         VECTOR_PUSH(plan->arena, routine->statements, statement);
         for (size_t k = statement.first; k < routine->atoms.count; k++) {
             const Atom *atom = &routine->atoms.items[k];
@@ -233,7 +235,8 @@ static void add_outputs(Compiler *compiler) {
 }
 
 Routine *routine_compile(Plan *plan, Routine routine) {
-    Compiler compiler = {.plan = plan, .routine = arena_copy(plan->arena, &routine, 1, sizeof routine)};
+    Compiler compiler = {.plan = plan,
+                         .routine = arena_copy(plan->arena, &routine, 1, sizeof routine)};
     facts_update(plan);
     find_inner_nodes(&compiler);
     add_intermediates(&compiler);

@@ -37,7 +37,8 @@ static NodeId lower_condition(Lowering *lowering, const Trigger *trigger, NodeId
     if (graph_depends(graph, holds, DEPENDS_TIME)) {
         return NODE_NONE;
     }
-    const NodeId held = plan_add_leaf(plan, NULL, DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_BOOLEAN, true);
+    const NodeId held =
+        plan_add_leaf(plan, NULL, DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_BOOLEAN, true);
     plan_assign(plan, lowering->latch, held, holds);
     VECTOR_PUSH(plan->arena, *lowering->changes, NOT(EQUAL(holds, held)));
     return OR(trigger->pending, AND(holds, NOT(held)));
@@ -74,12 +75,14 @@ static NodeId lower_event(Lowering *lowering, size_t number) {
     for (size_t i = 0; i < instances; i++) {
         const Trigger *trigger = &event->triggers[i];
         const NodeId allowed = event->once ? NOT(trigger->firings) : NODE_ONE;
-        due[i] = (trigger->condition != NODE_NONE ? lower_condition : lower_schedule)(lowering, trigger, allowed);
+        due[i] = (trigger->condition != NODE_NONE ? lower_condition
+                                                  : lower_schedule)(lowering, trigger, allowed);
         if (due[i] == NODE_NONE) {
             return NODE_NONE;
         }
         plan_assign(plan, lowering->latch, trigger->pending, due[i]);
-        plan_assign(plan, &lowering->fire, trigger->firings, ADD(trigger->firings, trigger->pending));
+        plan_assign(plan, &lowering->fire, trigger->firings,
+                    ADD(trigger->firings, trigger->pending));
     }
     for (size_t i = 0; i < instances; i++) {
         plan_assign(plan, &lowering->fire, event->triggers[i].pending, NODE_ZERO);
@@ -132,5 +135,6 @@ void schedule_lower_refresh(Plan *plan) {
     }
     const NodeId stop = plan_add_leaf(plan, "STOP", DEPENDS_SCRATCH, 0, plan->has_stops);
     plan_assign(plan, &plan->refresh, stop, first_after(plan, &plan->stops, plan->now));
-    routine_compile(plan, (Routine){.name = "refresh", .reuse = REUSE_DRAWS, .assignments = plan->refresh});
+    routine_compile(
+        plan, (Routine){.name = "refresh", .reuse = REUSE_DRAWS, .assignments = plan->refresh});
 }

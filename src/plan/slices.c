@@ -61,7 +61,8 @@ static void add_statement(Slicer *slicer, int32_t statement) {
 }
 
 static void add_readers(Slicer *slicer, int cell, size_t most) {
-    for (size_t i = slicer->first_reader[cell]; i < slicer->first_reader[cell + 1] && slicer->list.count <= most; i++) {
+    for (size_t i = slicer->first_reader[cell];
+         i < slicer->first_reader[cell + 1] && slicer->list.count <= most; i++) {
         add_statement(slicer, slicer->readers[i]);
     }
 }
@@ -73,7 +74,8 @@ static int compare_statements(const void *a, const void *b) {
 // Records the change in what the statement computes, and returns whether there is one.
 static bool follow_change(Slicer *slicer, int32_t index) {
     const Statement *statement = &slicer->routine->statements.items[index];
-    const bool is_sum = statement->intermediate && graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
+    const bool is_sum =
+        statement->intermediate && graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
     int64_t change = 0;
     size_t count = 0;
     for (const Atom *atom = atoms_of(slicer, index, &count); count-- > 0; atom++) {
@@ -136,7 +138,8 @@ Slice slicer_before(Slicer *slicer, int32_t statement) {
     add_statement(slicer, statement);
     for (size_t i = 0; i < slicer->list.count; i++) {
         size_t count = 0;
-        for (const Atom *atom = atoms_of(slicer, slicer->list.items[i], &count); count-- > 0; atom++) {
+        for (const Atom *atom = atoms_of(slicer, slicer->list.items[i], &count); count-- > 0;
+             atom++) {
             if (atom->kind == ATOM_CELL && slicer->writers[atom->index]) {
                 add_statement(slicer, slicer->writers[atom->index] - 1);
             }

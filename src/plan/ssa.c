@@ -42,8 +42,8 @@ static bool bound_rates(Ssa *ssa) {
         Candidate *candidate = &ssa->candidates[i];
         if (graph_depends(plan->graph, candidate->weight, DEPENDS_TIME)) {
             candidate->exact = candidate->weight;
-            candidate->weight =
-                bound_magnitude(&bounder, plan->rates[candidate->channel - plan->model->channels.items]);
+            candidate->weight = bound_magnitude(
+                &bounder, plan->rates[candidate->channel - plan->model->channels.items]);
         }
     }
     return thinned;

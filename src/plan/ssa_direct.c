@@ -18,7 +18,8 @@ static size_t child_count(const Ssa *ssa, Branch branch) {
     if (branch.first >= ssa->strata) {
         return 0;
     }
-    return branch.span > 1 ? SSA_FAN_OUT : ssa->starts[branch.first + 1] - ssa->starts[branch.first];
+    return branch.span > 1 ? SSA_FAN_OUT
+                           : ssa->starts[branch.first + 1] - ssa->starts[branch.first];
 }
 
 static Branch child_of(Branch branch, size_t index) {
@@ -95,7 +96,8 @@ static NodeId apply_changes(const Choice *choice, Assignments *fire) {
             const Change change = channel->changes.items[k];
             NodeId *side = change.change > 0 ? &gains[change.cell] : &losses[change.cell];
             const int size = change.change > 0 ? change.change : -change.change;
-            *side = ADD(*side, size == 1 ? choice->fires[i] : IF(choice->fires[i], NUMBER(size), NODE_ZERO));
+            *side = ADD(*side, size == 1 ? choice->fires[i]
+                                         : IF(choice->fires[i], NUMBER(size), NODE_ZERO));
         }
     }
     NodeId overflows = NODE_ZERO;
@@ -142,7 +144,8 @@ void ssa_lower_direct(Ssa *ssa) {
     choose(&choice, root, NODE_ONE, ssa->choice);
     Assignments fire = {0};
     const NodeId overflows = apply_changes(&choice, &fire);
-    const NodeId fault = IF(overflows, NUMBER(FAULT_OVERFLOW), IF(choice.unsound, NUMBER(FAULT_RATE), plan->fault));
+    const NodeId fault =
+        IF(overflows, NUMBER(FAULT_OVERFLOW), IF(choice.unsound, NUMBER(FAULT_RATE), plan->fault));
     plan_assign(plan, &fire, plan->fault, fault);
     plan_assign(plan, &fire, ssa->rejected, ADD(ssa->rejected, choice.rejected));
 

@@ -40,7 +40,8 @@ static Slice list_strata(const Tree *tree, Slice slice) {
     const int32_t begin = (int32_t)plan->tables.count;
     int32_t last = -1;
     for (int32_t i = slice.begin; i < slice.end; i++) {
-        const int rate = tree->rates->statements.items[tree->rates->slices.items[i]].target.index - tree->first_rate;
+        const int rate = tree->rates->statements.items[tree->rates->slices.items[i]].target.index -
+                         tree->first_rate;
         if (rate >= 0 && rate < (int)tree->ssa->count && tree->strata[rate] != last) {
             last = tree->strata[rate];
             add_entry(plan, (size_t)last);
@@ -84,7 +85,9 @@ static void add_tables(Tree *tree, Routine *exact) {
     int32_t next_exact = (int32_t)(exact->statements.count - exact->assignments.count);
     for (size_t i = 0; i < ssa->count; i++) {
         const Channel *channel = ssa->candidates[i].channel;
-        const Slice check = ssa->candidates[i].exact == NODE_NONE ? (Slice){0} : slicer_before(needed, next_exact++);
+        const Slice check = ssa->candidates[i].exact == NODE_NONE
+                                ? (Slice){0}
+                                : slicer_before(needed, next_exact++);
         const Slice update = slicer_after(stale, channel->changes.items, channel->changes.count);
         const int32_t record = add_record(tree, channel, update, check);
         plan->tables.items[records + i] = record;
@@ -97,13 +100,16 @@ static void add_tables(Tree *tree, Routine *exact) {
 void ssa_lower_tree(Ssa *ssa) {
     Plan *plan = ssa->plan;
     const NodeId exact_rate = plan_add_leaf(plan, "EXACT", DEPENDS_SCRATCH, 0, true);
-    Tree tree = {.ssa = ssa, .first_rate = (int)plan->saved.count, .strata = ARENA_NEW(plan->arena, int32_t, ssa->count)};
+    Tree tree = {.ssa = ssa,
+                 .first_rate = (int)plan->saved.count,
+                 .strata = ARENA_NEW(plan->arena, int32_t, ssa->count)};
     Routine rates = {.name = "rates", .reuse = REUSE_EPOCH, .incremental = true};
     Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
     for (size_t i = 0; i < ssa->count; i++) {
         const Candidate *candidate = &ssa->candidates[i];
         tree.strata[i] = (int32_t)candidate->channel->stratum;
-        VECTOR_PUSH(plan->arena, rates.assignments, (Assignment){plan_add_cell(plan, true), candidate->weight});
+        VECTOR_PUSH(plan->arena, rates.assignments,
+                    (Assignment){plan_add_cell(plan, true), candidate->weight});
         if (candidate->exact != NODE_NONE) {
             plan_assign(plan, &exact.assignments, exact_rate, candidate->exact);
         }

@@ -40,9 +40,10 @@ static void add_updates(const Track *track, NodeId moment, Assignments *updates)
     case TRACK_INTEGRAL: {
         // On the grid, by the trapezoid rule from the first output.
         const NodeId same = track->on_grid ? NODE_ZERO : EQUAL(x, track->extra);
-        const NodeId height = !track->on_grid ? track->extra
-                                              : IF(plan->model->output_index,
-                                                   MULTIPLY(ADD(track->extra, x), NUMBER(0.5)), NODE_ZERO);
+        const NodeId height = !track->on_grid
+                                  ? track->extra
+                                  : IF(plan->model->output_index,
+                                       MULTIPLY(ADD(track->extra, x), NUMBER(0.5)), NODE_ZERO);
         const NodeId area = MULTIPLY(height, SUBTRACT(NODE_TIME, track->since));
         plan_assign(plan, updates, result, IF(same, result, ADD(result, area)));
         plan_assign(plan, updates, track->since, IF(same, track->since, NODE_TIME));
@@ -69,7 +70,8 @@ static void add_start_and_end(Track *track, Assignments *at_end) {
     if (kind == TRACK_PEAK_TIME) {
         plan_assign(plan, &plan->start, track->extra, NUMBER(-INFINITY));
     } else if (kind == TRACK_AT) {
-        plan_assign(plan, at_end, result, IF(AT_MOST(track->tracker->time, NODE_TIME), result, NUMBER(NAN)));
+        plan_assign(plan, at_end, result,
+                    IF(AT_MOST(track->tracker->time, NODE_TIME), result, NUMBER(NAN)));
     }
 }
 
@@ -88,7 +90,8 @@ Tracking trackers_lower(Plan *plan) {
             add_updates(&track, NODE_TIME, &tracking.at_end);
             continue;
         }
-        const NodeId stepwise = track.on_grid ? tracker->x : piecewise_rewrite(&plan->conditions, tracker->x);
+        const NodeId stepwise =
+            track.on_grid ? tracker->x : piecewise_rewrite(&plan->conditions, tracker->x);
         track.on_grid |= graph_depends(graph, stepwise, DEPENDS_TIME);
         add_start_and_end(&track, &tracking.at_end);
         if (track.on_grid) {

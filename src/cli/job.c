@@ -1,0 +1,238 @@
+#include "cli/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "ensemble/acquire.h"
+
+const Option model_options[] = {
+    {.name = "set",
+     .kind = OPTION_LIST,
+     .offset = offsetof(ModelSettings, settings),
+     .value = "NAME=VALUE",
+     .help = "change a parameter, an initial count, time.end or time.step; repeatable"},
+    {.name = "method",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(ModelSettings, method),
+     .choices = method_names,
+     .fallback = "ssa",
+     .help = "how to simulate"},
+    {.name = "precision",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(ModelSettings, precision),
+     .value = "double|single",
+     .help = "the device's arithmetic (default: double)"},
+    {0},
+};
+
+const Option job_options[] = {
+    {.name = "replicas",
+     .letter = 'n',
+     .kind = OPTION_COUNT,
+     .offset = offsetof(JobSettings, replicas),
+     .value = "N",
+     .min = 1,
+     .max = ENSEMBLE_MAX_REPLICAS,
+     .fallback = "1000",
+     .help = "how many replicas to run"},
+    {.name = "seed",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(JobSettings, seed),
+     .value = "S",
+     .fallback = "1",
+     .help = "chooses the random numbers"},
+    {.name = "first-replica",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(JobSettings, first_replica),
+     .value = "K",
+     .max = ENSEMBLE_MAX_REPLICAS - 1,
+     .fallback = "0",
+     .help = "the number of the first replica, to replay or extend a run"},
+    {.kind = OPTION_INCLUDE,
+     .name = "model",
+     .offset = offsetof(JobSettings, model),
+     .table = model_options},
+    {.name = "device",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(JobSettings, device),
+     .value = "DEVICE",
+     .help = "auto, cpu, gpu, an index or part of a name (default: EPISIM_DEVICE, or auto)"},
+    {.name = "trajectories",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(JobSettings, trajectories),
+     .value = "N|all",
+     .fallback = "10",
+     .help = "how many replicas to store in full"},
+    {.name = "quantiles",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(JobSettings, quantiles),
+     .value = "LIST|none",
+     .fallback = "0.025,0.25,0.5,0.75,0.975",
+     .help = "which quantiles to store"},
+    {.name = "max-events",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(JobSettings, max_events),
+     .value = "N",
+     .min = 1,
+     .max = UINT64_C(1) << 53,
+     .fallback = "1e10",
+     .help = "stop if a replica has more events than this"},
+    {.name = "memory",
+     .kind = OPTION_SIZE,
+     .offset = offsetof(JobSettings, memory),
+     .value = "SIZE",
+     .help = "a cap on working memory, such as 512M; the result is the same"},
+    {.name = "output",
+     .letter = 'o',
+     .kind = OPTION_TEXT,
+     .offset = offsetof(JobSettings, output),
+     .value = "FILE",
+     .help = "where to write the result"},
+    {.name = "quiet",
+     .letter = 'q',
+     .kind = OPTION_FLAG,
+     .offset = offsetof(JobSettings, quiet),
+     .help = "print no progress, warnings or summary"},
+    {.name = "json",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(JobSettings, json),
+     .help = "print JSON in place of text"},
+    {0},
+};
+
+enum { MOST_QUANTILES = 1001 };
+
+Words job_split(Arena *arena, const char *list) {
+    Words words = {0};
+    for (bool more = true; more;) {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        const char *next = list + length + 1;
+        more = list[length] == ',';
+        while (length > 0 && list[length - 1] == ' ') {
+            length--;
+        }
+        VECTOR_PUSH(arena, words, text_copy(arena, list, length));
+        list = next;
+    }
+    return words;
+}
+
+static bool read_quantiles(Arena *arena, const char *text, EnsembleOptions *options, Error *error) {
+    const Words words = text_equal(text, "none") ? (Words){0} : job_split(arena, text);
+    if (words.count > MOST_QUANTILES) {
+        return error_set(error, STATUS_INPUT, "--quantiles takes at most %d values",
+                         MOST_QUANTILES);
+    }
+    double *values = ARENA_NEW(arena, double, words.count);
+    for (size_t i = 0; i < words.count; i++) {
+        if (!number_parse(words.items[i], &values[i]) || values[i] < 0 || values[i] > 1) {
+            error_record(error, STATUS_INPUT, (Place){0},
+                         "--quantiles takes numbers from 0 to 1, not '%s'", words.items[i]);
+            return error_hint(error, "write --quantiles 0.05,0.5,0.95, or --quantiles none");
+        }
+        for (size_t k = 0; k < i; k++) {
+            if (values[k] == values[i]) {
+                return error_set(error, STATUS_INPUT, "--quantiles repeats %s", words.items[i]);
+            }
+        }
+    }
+    options->quantiles = values;
+    options->quantile_count = words.count;
+    return true;
+}
+
+static bool read_trajectories(const char *text, EnsembleOptions *options, Error *error) {
+    const Option option = {.name = "trajectories", .kind = OPTION_COUNT};
+    uint64_t count = options->replicas;
+    if (!text_equal(text, "all") && !options_read_count(&option, text, &count, error)) {
+        return error_hint(error, "give a number of replicas, or 'all'");
+    }
+    options->trajectories = count < options->replicas ? count : options->replicas;
+    return true;
+}
+
+// The position of a variable's value among the choices, or 0 if it is not set.
+static bool read_variable(const char *name, const char *const *choices, int *choice, Error *error) {
+    const char *value = getenv(name);
+    *choice = 0;
+    return !value || !value[0] ||
+           yaml_choice(&(YamlNode){.kind = YAML_SCALAR, .text = value}, choices, name, choice,
+                       error);
+}
+
+static bool read_tuning(Tuning *tuning, Error *error) {
+    const char *const *sizes =
+        YAML_WORDS("auto", "1", "2", "4", "8", "16", "32", "64", "128", "256");
+    int width = 0;
+    int group = 0;
+    if (!read_variable("EPISIM_WIDTH", YAML_WORDS("auto", "1", "2", "4", "8", "16"), &width,
+                       error) ||
+        !read_variable("EPISIM_GROUP", sizes, &group, error)) {
+        return false;
+    }
+    *tuning = (Tuning){(1 << width) / 2, (1U << group) / 2};
+    return true;
+}
+
+bool job_load(Arena *arena, const char *path, const ModelSettings *settings, bool quiet, Job *job,
+              Error *error) {
+    const Method *method = method_at(settings->method);
+    const ModelOptions options = {settings->settings.items, settings->settings.count,
+                                  method->continuous};
+    int precision = PRECISION_DOUBLE;
+    int form = FORM_AUTO;
+    const YamlNode chosen = {.kind = YAML_SCALAR, .text = settings->precision};
+    if ((settings->precision &&
+         !yaml_choice(&chosen, YAML_WORDS("double", "single"), "--precision", &precision, error)) ||
+        !read_variable("EPISIM_FORM", YAML_WORDS("auto", "unrolled", "tabled"), &form, error)) {
+        return false;
+    }
+    *job = (Job){.model = model_load(arena, path, &options, error), .precision = precision};
+    if (!job->model) {
+        return false;
+    }
+    for (size_t i = 0; !quiet && i < job->model->warnings.count; i++) {
+        fputs(job->model->warnings.items[i], stderr);
+    }
+    job->plan = plan_create(job->model, &(PlanOptions){method, job->precision, form}, error);
+    return job->plan != NULL;
+}
+
+bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job,
+                 Error *error) {
+    EnsembleOptions options = {.replicas = settings->replicas,
+                               .first_replica = settings->first_replica,
+                               .seed = settings->seed,
+                               .max_events = settings->max_events,
+                               .memory = settings->memory};
+    if (options.first_replica + options.replicas > ENSEMBLE_MAX_REPLICAS) {
+        return error_set(error, STATUS_INPUT,
+                         "--first-replica and --replicas add up to more than %s",
+                         text_count(ENSEMBLE_MAX_REPLICAS).text);
+    }
+    const bool ok = read_trajectories(settings->trajectories, &options, error) &&
+                    read_quantiles(invocation->arena, settings->quantiles, &options, error) &&
+                    read_tuning(&options.tuning, error) &&
+                    job_load(invocation->arena, invocation->operands.items[0], &settings->model,
+                             settings->quiet, job, error);
+    job->options = options;
+    return ok;
+}
+
+bool job_run(const Invocation *invocation, const Job *job, const char *device_choice,
+             const char *output, const Observer *observer, Error *error) {
+    ResultWriter *writer = result_writer_open(output, "ensemble", error);
+    Device *device = writer ? device_acquire(device_choice, job->precision, observer, error) : NULL;
+    const bool ok =
+        device && ensemble_run(job->plan, &job->options, device, observer, writer, error);
+    device_close(device);
+    if (!ok) {
+        result_writer_abandon(writer);
+        return false;
+    }
+    result_writer_set_text(writer, RESULT_ROOT, "command", invocation->line);
+    return result_writer_commit(writer, error);
+}

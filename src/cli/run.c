@@ -1,0 +1,61 @@
+#include <stdio.h>
+
+#include "analysis/summary.h"
+#include "base/clock.h"
+#include "cli/job.h"
+#include "cli/terminal.h"
+
+static bool print_summary(const JobSettings *settings, const char *path, double seconds,
+                          Arena *arena, Error *error) {
+    Text out = {.arena = arena};
+    bool ok = true;
+    if (settings->json) {
+        Json json = {.text = &out};
+        json_begin_object(&json, NULL);
+        ok = summary_encode(path, &json, error);
+        json_number(&json, "seconds", seconds);
+        json_end_object(&json);
+    } else if (!settings->quiet) {
+        ok = summary_describe(path, false, &out, error);
+        text_printf(&out, "\nWrote %s in %s.\n", path, text_duration(seconds).text);
+    }
+    fputs(ok ? text_string(&out) : "", stdout);
+    return ok;
+}
+
+static bool run(const Invocation *invocation, Error *error) {
+    const double started = clock_seconds();
+    const JobSettings *settings = invocation->settings;
+    Arena *arena = invocation->arena;
+    const char *output =
+        settings->output
+            ? settings->output
+            : text_format(arena, "%s.h5", file_stem(arena, invocation->operands.items[0]));
+    Job job;
+    if (!job_prepare(invocation, settings, &job, error)) {
+        return false;
+    }
+    Progress progress;
+    const Observer observer = progress_begin(&progress, settings->quiet);
+    const bool ok = job_run(invocation, &job, settings->device, output, &observer, error);
+    progress_end(&progress);
+    return ok && print_summary(settings, output, clock_seconds() - started, arena, error);
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "MODEL",
+    .summary = "simulate a model, write the result and summarise it",
+    .description = "Runs the replicas, and writes their statistics, every outcome and the first\n"
+                   "trajectories to an HDF5 file named after the model, in this folder. One seed\n"
+                   "gives the same bits on every device.\n",
+    .examples = "  episim run sir.yaml --replicas 10000\n"
+                "  episim run sir.yaml --set beta=0.2 --set I=1 -o slow.h5\n"
+                "  episim run sir.yaml --replicas 1e6 --device gpu\n"
+                "  episim run sir.yaml --first-replica 4711 --replicas 1\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = job_options,
+    .settings_size = sizeof(JobSettings),
+    .run = run,
+};

@@ -1,0 +1,273 @@
+#include "model/describe.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "base/utf8.h"
+#include "model/elements.h"
+#include "model/timeline.h"
+#include "model/transition.h"
+
+enum { MOST_LABELS = 6 };
+
+// On one line, and safe for a terminal.
+static void add_plain(Text *out, const char *text) {
+    Text line = {.arena = out->arena};
+    for (const char *at = text; *at; at++) {
+        if (!isspace((unsigned char)*at)) {
+            const bool gap = line.length > 0 && isspace((unsigned char)at[-1]);
+            text_printf(&line, "%s%c", gap ? " " : "", *at);
+        }
+    }
+    text_add(out, utf8_printable(out->arena, text_string(&line)));
+}
+
+static void add_yaml(Text *out, const YamlNode *yaml) {
+    if (!yaml || yaml->kind == YAML_SCALAR) {
+        add_plain(out, yaml && yaml->text[0] ? yaml->text : "none");
+        return;
+    }
+    text_add(out, yaml->kind == YAML_MAPPING ? "{" : "[");
+    for (size_t i = 0; i < yaml->count && i < 2 * (size_t)MOST_LABELS; i++) {
+        text_add(out, i ? ", " : "");
+        if (yaml->kind == YAML_MAPPING) {
+            add_yaml(out, yaml->keys[i]);
+            text_add(out, ": ");
+        }
+        add_yaml(out, yaml->items[i]);
+    }
+    text_printf(out, "%s%s", yaml->count > 2 * (size_t)MOST_LABELS ? ", ..." : "",
+                yaml->kind == YAML_MAPPING ? "}" : "]");
+}
+
+static void add_key(Text *out, const Symbol *symbol) {
+    text_printf(out, "  %s", symbol->name);
+    for (size_t i = 0; i < symbol_rank(symbol); i++) {
+        const Binder *binder = &symbol->binders.items[i];
+        text_printf(out, "%s%s", i ? ", " : "[", binder->name);
+        for (size_t k = 0; k < binder->members.count; k++) {
+            text_printf(out, "%s%s", k ? ", " : " in (", binder->members.items[k]->name);
+        }
+        if (!binder->range || !text_equal(binder->range, binder->name)) {
+            text_printf(out, "%s%s", binder->range ? " in " : ")",
+                        binder->range ? binder->range : "");
+        }
+    }
+    text_add(out, symbol_rank(symbol) ? "]" : "");
+}
+
+static void describe_dimension(Model *model, Symbol *symbol, Text *out) {
+    const size_t count = symbol->dimension.axis.count;
+    text_printf(out, ": %s (", text_count(count).text);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < MOST_LABELS || i + 1 == count) {
+            text_add(out, i == 0 ? "" : i < MOST_LABELS ? ", " : ", ... ");
+            add_plain(out, dimension_label(model->arena, &symbol->dimension, (int64_t)i));
+        }
+    }
+    text_add(out, ")");
+}
+
+static void describe_formula(Model *model, Symbol *symbol, Text *out) {
+    (void)model;
+    text_add(out, " = ");
+    add_yaml(out, symbol->yaml);
+}
+
+static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
+    const Quantity *quantity = model->parameters.items;
+    while (quantity->symbol != symbol) {
+        quantity++;
+    }
+    describe_formula(model, symbol, out);
+    if (symbol->series || quantity_is_drawn(quantity)) {
+        text_add(out, symbol->series ? "  (a time series)" : "  (drawn for each replica)");
+        return;
+    }
+    int64_t zeros = symbol->elements - (int64_t)quantity->count;
+    double least = zeros ? 0 : INFINITY;
+    double most = -least;
+    for (size_t i = 0; i < quantity->count; i++) {
+        const double value = graph_value(model->graph, quantity->nodes[i]);
+        least = fmin(least, value);
+        most = fmax(most, value);
+        zeros += value == 0;
+    }
+    if (least < most) {
+        text_printf(out, "  (%s values from %.6g to %.6g",
+                    text_count((uint64_t)symbol->elements).text, least, most);
+        text_printf(
+            out, "%s)",
+            zeros ? text_format(model->arena, "; %s are 0", text_count((uint64_t)zeros).text) : "");
+    } else if (!symbol->formula || symbol->formula->kind != SYNTAX_NUMBER) {
+        text_printf(out, " = %.6g", least);
+    }
+}
+
+// NaN if it is drawn.
+static double initial_total(Model *model, Symbol *symbol) {
+    Error ignored = {0}; // the model has been read without one
+    double total = 0;
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        const NodeId value = elements_define(model, symbol, element, &ignored);
+        total += graph_is_constant(model->graph, value) ? graph_value(model->graph, value) : NAN;
+    }
+    return total;
+}
+
+static void describe_compartment(Model *model, Symbol *symbol, Text *out) {
+    const double total = initial_total(model, symbol);
+    int stages = 1;
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        stages = symbol->stocks[element].stages > stages ? symbol->stocks[element].stages : stages;
+    }
+    if (isnan(total)) {
+        describe_formula(model, symbol, out);
+        text_add(out, "  (drawn for each replica)");
+    } else {
+        text_printf(out, " = %s%s", text_number(total).text, symbol_rank(symbol) ? " in all" : "");
+    }
+    text_add(out, stages > 1 ? text_format(model->arena, ", in %d stages", stages) : "");
+}
+
+static void describe_transition(Model *model, Symbol *symbol, Text *out) {
+    Error ignored = {0};
+    Transition transition;
+    const YamlNode *from = yaml_get(symbol->yaml, "from");
+    if (!transition_parse(model, symbol, &transition, &ignored)) {
+        return;
+    }
+    text_add(out, ": ");
+    add_yaml(out, from);
+    text_add(out, " -> ");
+    add_yaml(out, yaml_get(symbol->yaml, "to"));
+    text_add(out, transition.kind == SPEED_DURATION ? ", after a mean stay of " : ", at the rate ");
+    const bool bracketed =
+        transition.kind == SPEED_PER_CAPITA && transition.speed->kind == SYNTAX_OPERATOR;
+    text_add(out, bracketed ? "(" : "");
+    add_yaml(out, transition.speed_yaml);
+    if (transition.kind == SPEED_PER_CAPITA) {
+        text_add(out, bracketed ? ") * " : " * ");
+        add_yaml(out, from);
+    }
+    uint64_t instances = 0;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
+        instances += channel->transition == symbol &&
+                     (instances == 0 || channel[-1].instance != channel->instance);
+    }
+    if (symbol_rank(symbol) > 0) {
+        text_printf(out, "  (%s instances)", text_count(instances).text);
+    }
+}
+
+static void describe_event(Model *model, Symbol *symbol, Text *out) {
+    (void)model;
+    for (size_t i = 0; i < symbol->yaml->count; i++) {
+        text_printf(out, "%s %s ", i ? "," : ":", symbol->yaml->keys[i]->text);
+        add_yaml(out, symbol->yaml->items[i]);
+    }
+}
+
+static void describe_kind(Model *model, SymbolKind kind, Text *out) {
+    static const struct {
+        const char *title;
+        void (*describe)(Model *, Symbol *, Text *);
+    } kinds[SYMBOL_KINDS] = {
+        {"Dimensions", describe_dimension},
+        {"Parameters", describe_parameter},
+        {"Initial counts", describe_compartment},
+        {"Variables", describe_formula},
+        {"Definitions", describe_formula},
+        {"Outputs", describe_formula},
+        {"Outcomes", describe_formula},
+        {"Transitions", describe_transition},
+        {"Events", describe_event},
+    };
+    const size_t before = out->length;
+    double population = 0;
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind == kind) {
+            text_add(out, out->length == before
+                              ? text_format(model->arena, "\n%s\n", kinds[kind].title)
+                              : "");
+            add_key(out, symbol);
+            kinds[kind].describe(model, symbol, out);
+            text_add(out, "\n");
+            population += kind == SYMBOL_COMPARTMENT ? initial_total(model, symbol) : NAN;
+        }
+    }
+    if (population > 0) {
+        text_printf(out, "  total = %s\n", text_number(population).text);
+    }
+}
+
+// How each transition changes a compartment, summed over its strata: dS/dt = -infection.
+static void describe_equation(const Model *model, const Symbol *compartment, Text *out) {
+    const Stock *last = &compartment->stocks[compartment->elements - 1];
+    text_printf(out, "  d%s/dt =", compartment->name);
+    bool any = false;
+    for (size_t i = 0, end = 0; i < model->channels.count; i = end) {
+        const Symbol *transition = model->channels.items[i].transition;
+        int net = 0;
+        bool partly = false;
+        for (end = i;
+             end < model->channels.count && model->channels.items[end].transition == transition;
+             end++) {
+            const Channel *channel = &model->channels.items[end];
+            int change = 0;
+            for (size_t k = 0; k < channel->changes.count; k++) {
+                const int cell = channel->changes.items[k].cell;
+                const bool inside =
+                    cell >= compartment->first_cell && cell < last->first_cell + last->stages;
+                change += inside ? channel->changes.items[k].change : 0;
+            }
+            net = change ? change : net;
+            partly |= change == 0 && channel->branch >= 0;
+        }
+        if (net != 0) {
+            text_printf(out, " %s%s%s%s",
+                        net < 0 ? (any ? "- " : "-")
+                        : any   ? "+ "
+                                : "",
+                        net * net > 1 ? text_format(out->arena, "%d ", net < 0 ? -net : net) : "",
+                        transition->name, partly ? " (its share)" : "");
+            any = true;
+        }
+    }
+    text_add(out, any ? "\n" : " 0\n");
+}
+
+void model_describe(Model *model, Text *out) {
+    static const SymbolKind order[] = {SYMBOL_DIMENSION, SYMBOL_PARAMETER, SYMBOL_COMPARTMENT,
+                                       SYMBOL_VARIABLE,  SYMBOL_DEFINE,    SYMBOL_TRANSITION,
+                                       SYMBOL_EVENT,     SYMBOL_OUTPUT,    SYMBOL_OUTCOME};
+    const Timeline *time = &model->time;
+    add_plain(out, model->name);
+    text_add(out, model->description[0] ? ": " : "");
+    add_plain(out, model->description);
+    text_printf(out, "\nFrom %s to %s, with %s outputs", timeline_format(time, 0).text,
+                timeline_format(time, model_duration(model)).text, text_count(time->count).text);
+    text_add(out, time->unit ? "; the unit of time is " : "");
+    add_plain(out, time->unit ? time->unit : "");
+    text_add(out, ".\n");
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        describe_kind(model, order[i], out);
+    }
+    text_add(out, "\nEquations of the totals, in the transitions' rates\n");
+    uint64_t counts = 0;
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        if (model->symbols.items[i]->kind == SYMBOL_COMPARTMENT) {
+            describe_equation(model, model->symbols.items[i], out);
+            counts += (uint64_t)model->symbols.items[i]->elements;
+        }
+    }
+    text_printf(out,
+                "\nIt has %s counts and %s ways to change them. Recorded:", text_count(counts).text,
+                text_count(model->channels.count).text);
+    for (size_t i = 0; i < model->recorded.count; i++) {
+        text_printf(out, "%s %s", i ? "," : "", model->recorded.items[i].symbol->name);
+    }
+    text_add(out, model->recorded.count ? ".\n" : " no series.\n");
+}
