@@ -211,6 +211,10 @@ bool compare_series(Comparer *comparer, const Pairing *means, Arena *scratch, Er
             return false;
         }
     }
+    if (!comparer->is_ensemble) {
+        trial_meet_mean(&series.trial,
+                        compare_fluid_scale(comparer->readers[0], means->variables[0]));
+    }
     build_ladder(&series);
     allocate_rows(&series, size_min(means->count, PAIRING_BLOCK), scratch);
     if (!find_peak(&series, means, error)) {

@@ -51,6 +51,8 @@ CompareFinding comparer_finding(const Comparer *comparer, const Spot *spot);
 bool compare_contents(Comparer *comparer, Error *error);
 bool compare_series(Comparer *comparer, const Pairing *means, Arena *scratch, Error *error);
 bool compare_outcome(Comparer *comparer, const Pairing *outcome, Arena *scratch, Error *error);
+// The least that a fluid variable's peak is taken to be.
+double compare_fluid_scale(ResultReader *reader, const ResultVariable *variable);
 
 // The tests of one variable, a cell at a time.
 typedef struct {

@@ -4,6 +4,7 @@
 
 static const SummaryKind *const KINDS[] = {
     &ensemble_summary,
+    &fluid_summary,
 };
 
 static const SummaryKind *find_kind(ResultReader *reader, Error *error) {
@@ -54,4 +55,38 @@ bool summary_encode(const char *path, Json *json, Error *error) {
     const bool encoded = kind && kind->encode(reader, json, error);
     result_reader_close(reader);
     return encoded;
+}
+
+void summary_describe_title(ResultReader *reader, Text *out) {
+    const char *description = wording_attribute(reader, "description", out->arena);
+    text_printf(out, "%s%s%s\n", wording_attribute(reader, "model", out->arena),
+                description[0] ? ": " : "", description);
+}
+
+static void describe_speed(double rate, Text *out) {
+    if (rate >= 1e6) {
+        text_printf(out, " (%.3g %s a second)", rate / (rate >= 999.5e6 ? 1e9 : 1e6),
+                    rate >= 999.5e6 ? "billion" : "million");
+    } else {
+        text_printf(out, " (%s a second)", wording_number(rate, out->arena));
+    }
+}
+
+void summary_describe_pace(ResultReader *reader, uint64_t work, Text *out) {
+    const double seconds = result_reader_number(reader, "simulate_seconds");
+    if (seconds > 0) {
+        text_printf(out, " in %s", text_duration(seconds).text);
+    }
+    if (seconds > 0 && work > 0) {
+        describe_speed((double)work / seconds, out);
+    }
+    text_printf(out, " on %s\n", wording_attribute(reader, "device", out->arena));
+}
+
+void summary_describe_table(const Grid *grid, size_t left_out, Text *out) {
+    text_add(out, "\n");
+    grid_describe(grid, out);
+    if (left_out > 0) {
+        text_printf(out, "... and %s more in the file\n", text_count(left_out).text);
+    }
 }

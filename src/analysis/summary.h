@@ -2,6 +2,7 @@
 #ifndef EPISIM_ANALYSIS_SUMMARY_H
 #define EPISIM_ANALYSIS_SUMMARY_H
 
+#include "analysis/wording.h"
 #include "base/json.h"
 #include "result/reader.h"
 
@@ -10,7 +11,8 @@ bool summary_describe(const char *path, bool with_origin, Text *out, Error *erro
 
 // Adds members to the open object: file, kind, model, description, precision, device,
 // simulate_seconds, command, episim_version and created, then those of its kind. An ensemble's are
-// method, dt, seed, replicas, first_replica, events, outcomes and series.
+// method, dt, seed, replicas, first_replica, events, outcomes and series. A fluid's are
+// dimensions, particles, wall_particles, steps, device_bytes, spacing and totals.
 bool summary_encode(const char *path, Json *json, Error *error);
 
 // The part that depends on the root attribute `kind`. Each has a row in summary.c.
@@ -20,6 +22,12 @@ typedef struct {
     bool (*encode)(ResultReader *reader, Json *json, Error *error);
 } SummaryKind;
 
-extern const SummaryKind ensemble_summary;
+extern const SummaryKind ensemble_summary, fluid_summary;
+
+// Parts that the kinds share. The pace ends a line that says what work was done: how long it took,
+// how fast that is, and where.
+void summary_describe_title(ResultReader *reader, Text *out);
+void summary_describe_pace(ResultReader *reader, uint64_t work, Text *out);
+void summary_describe_table(const Grid *grid, size_t left_out, Text *out);
 
 #endif

@@ -155,36 +155,18 @@ static bool digest_result(Digest *digest, Error *error) {
            digest_group(digest, "mean", digest_series, error);
 }
 
-static void describe_speed(double rate, Text *out) {
-    if (rate >= 1e6) {
-        text_printf(out, " (%.3g %s a second)", rate / (rate >= 999.5e6 ? 1e9 : 1e6),
-                    rate >= 999.5e6 ? "billion" : "million");
-    } else {
-        text_printf(out, " (%s a second)", wording_number(rate, out->arena));
-    }
-}
-
 static void describe_work(ResultReader *reader, Text *out) {
     const uint64_t events = result_reader_count(reader, "events");
-    const double seconds = result_reader_number(reader, "simulate_seconds");
     if (text_equal(result_reader_text(reader, "method"), "ode")) {
         text_add(out, "solved");
     } else {
         text_printf(out, "%s event%s", text_count(events).text, events == 1 ? "" : "s");
     }
-    if (seconds > 0) {
-        text_printf(out, " in %s", text_duration(seconds).text);
-    }
-    if (seconds > 0 && events > 0) {
-        describe_speed((double)events / seconds, out);
-    }
-    text_printf(out, " on %s\n", wording_attribute(reader, "device", out->arena));
+    summary_describe_pace(reader, events, out);
 }
 
 static void describe_heading(ResultReader *reader, Text *out) {
-    const char *description = wording_attribute(reader, "description", out->arena);
-    text_printf(out, "%s%s%s\n", wording_attribute(reader, "model", out->arena),
-                description[0] ? ": " : "", description);
+    summary_describe_title(reader, out);
     const uint64_t replicas = result_reader_count(reader, "replicas");
     text_printf(out, "%s replica%s", text_count(replicas).text, replicas == 1 ? "" : "s");
     const uint64_t first = result_reader_count(reader, "first_replica");
@@ -202,14 +184,6 @@ static void describe_heading(ResultReader *reader, Text *out) {
     describe_work(reader, out);
 }
 
-static void describe_table(const Grid *grid, size_t left_out, Text *out) {
-    text_add(out, "\n");
-    grid_describe(grid, out);
-    if (left_out > 0) {
-        text_printf(out, "... and %s more in the file\n", text_count(left_out).text);
-    }
-}
-
 static void describe_outcomes(const Digest *digest, Text *out) {
     Arena *arena = digest->arena;
     Grid grid = {.arena = arena, .alignment = "lrrll"};
@@ -225,7 +199,7 @@ static void describe_outcomes(const Digest *digest, Text *out) {
                                              row->moments.count > 0 ? interval : "-",
                                              row->undefined ? skipped : ""});
     }
-    describe_table(&grid, digest->outcomes_left_out, out);
+    summary_describe_table(&grid, digest->outcomes_left_out, out);
 }
 
 static void describe_single_outcomes(const Digest *digest, Text *out) {
@@ -237,7 +211,7 @@ static void describe_single_outcomes(const Digest *digest, Text *out) {
             row->undefined ? "NaN" : wording_number(row->moments.mean, digest->arena);
         grid_add_row(&grid, (const char *[]){row->name, value});
     }
-    describe_table(&grid, digest->outcomes_left_out, out);
+    summary_describe_table(&grid, digest->outcomes_left_out, out);
 }
 
 static void describe_series(const Digest *digest, Text *out) {
@@ -256,7 +230,7 @@ static void describe_series(const Digest *digest, Text *out) {
                                 wording_time(time, row->peak_index, arena),
                                 wording_number(row->last, arena), row->strata > 1 ? summed : ""});
     }
-    describe_table(&grid, digest->series_left_out, out);
+    summary_describe_table(&grid, digest->series_left_out, out);
 }
 
 static bool describe(ResultReader *reader, Text *out, Error *error) {

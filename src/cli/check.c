@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/job.h"
+#include "cli/run_fluid.h"
 #include "model/describe.h"
 
 typedef struct {
@@ -28,7 +28,9 @@ static bool run(const Invocation *invocation, Error *error) {
         return false;
     }
     Text out = {.arena = invocation->arena};
-    if (settings->kernel) {
+    if (job.scheme) {
+        fluid_job_describe(&job, settings->kernel, &out);
+    } else if (settings->kernel) {
         text_add(&out, codegen_source(job.plan, 1).text);
     } else {
         model_describe(job.model, &out);

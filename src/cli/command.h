@@ -8,6 +8,7 @@ typedef struct {
     Arena *arena;     // freed when the command has returned
     void *settings;   // the command's own struct, filled from its options
     Words operands;   // as many as the command allows
+    Words given;      // the names of the options that were typed
     const char *line; // the whole command line, quoted for a shell
 } Invocation;
 

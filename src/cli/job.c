@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "cli/run_fluid.h"
 #include "ensemble/acquire.h"
 
 const Option model_options[] = {
@@ -23,7 +24,7 @@ const Option model_options[] = {
      .kind = OPTION_TEXT,
      .offset = offsetof(ModelSettings, precision),
      .value = "double|single",
-     .help = "the device's arithmetic (default: double)"},
+     .help = "the device's arithmetic (default: double; single for a fluid)"},
     {0},
 };
 
@@ -197,6 +198,9 @@ bool job_load(Arena *arena, const char *path, const ModelSettings *settings, boo
     for (size_t i = 0; !quiet && i < job->model->warnings.count; i++) {
         fputs(job->model->warnings.items[i], stderr);
     }
+    if (job->model->fluid) {
+        return fluid_job_load(arena, settings, job, error);
+    }
     job->plan = plan_create(job->model, &(PlanOptions){method, job->precision, form}, error);
     return job->plan != NULL;
 }
@@ -219,15 +223,16 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
                     job_load(invocation->arena, invocation->operands.items[0], &settings->model,
                              settings->quiet, job, error);
     job->options = options;
-    return ok;
+    return ok && (!job->scheme || fluid_job_check_options(invocation, error));
 }
 
 bool job_run(const Invocation *invocation, const Job *job, const char *device_choice,
              const char *output, const Observer *observer, Error *error) {
-    ResultWriter *writer = result_writer_open(output, "ensemble", error);
+    ResultWriter *writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error);
     Device *device = writer ? device_acquire(device_choice, job->precision, observer, error) : NULL;
-    const bool ok =
-        device && ensemble_run(job->plan, &job->options, device, observer, writer, error);
+    const bool ok = device && (job->scheme ? fluid_job_run(job, device, observer, writer, error)
+                                           : ensemble_run(job->plan, &job->options, device,
+                                                          observer, writer, error));
     device_close(device);
     if (!ok) {
         result_writer_abandon(writer);

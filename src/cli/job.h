@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "ensemble/ensemble.h"
+#include "sph/scheme.h"
 
 // What decides the kernel.
 typedef struct {
@@ -25,7 +26,8 @@ extern const Option job_options[];   // fill a JobSettings
 typedef struct {
     Model *model;
     Precision precision;
-    Plan *plan;
+    Plan *plan;     // of a compartment model, or NULL
+    Scheme *scheme; // of a fluid, or NULL
     EnsembleOptions options;
 } Job;
 

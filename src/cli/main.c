@@ -117,7 +117,7 @@ static bool invoke(Arena *arena, const Command *command, Words words, Error *err
                              .settings = arena_alloc(arena, 1, command->settings_size),
                              .line = command_line(arena, command, words)};
     if (!options_parse(arena, command->options, words, invocation.settings, &invocation.operands,
-                       error)) {
+                       &invocation.given, error)) {
         if (!error->hint[0]) {
             error_record_hint(error, "'episim help %s' lists the options", command->name);
         }

@@ -24,7 +24,7 @@ static void flatten(Arena *arena, const Option *table, size_t base, Options *opt
 typedef struct {
     Arena *arena;
     Options options;
-    Words words;
+    Words words, *given;
     size_t next;
     char *settings;
 } Parser;
@@ -51,6 +51,7 @@ static bool reject_unknown(const Parser *parser, const char *typed, Error *error
 
 // `attached` is the value that came in the same word, or NULL.
 static bool take_value(Parser *parser, const Option *option, const char *attached, Error *error) {
+    VECTOR_PUSH(parser->arena, *parser->given, option->name);
     if (option->kind == OPTION_FLAG && attached) {
         return error_set(error, STATUS_INPUT, "--%s takes no value", option->name);
     }
@@ -125,8 +126,8 @@ static bool store_fallbacks(Parser *parser, Error *error) {
 }
 
 bool options_parse(Arena *arena, const Option *table, Words words, void *settings, Words *operands,
-                   Error *error) {
-    Parser parser = {.arena = arena, .words = words, .settings = settings};
+                   Words *given, Error *error) {
+    Parser parser = {.arena = arena, .words = words, .given = given, .settings = settings};
     flatten(arena, table, 0, &parser.options);
     bool ok = store_fallbacks(&parser, error);
     bool options_ended = false;

@@ -34,9 +34,10 @@ typedef struct Option {
     const struct Option *table;
 } Option;
 
-// Fills `settings` from the words, and gathers those that are not options in `operands`.
+// Fills `settings` from the words, and gathers those that are not options in `operands`, and the
+// names of those that are in `given`.
 bool options_parse(Arena *arena, const Option *table, Words words, void *settings, Words *operands,
-                   Error *error);
+                   Words *given, Error *error);
 
 // Reads the value of a count option by hand, for one such as `--trajectories N|all`.
 bool options_read_count(const Option *option, const char *text, uint64_t *count, Error *error);

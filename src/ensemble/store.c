@@ -32,7 +32,7 @@ typedef struct {
     const double *values;
 } View;
 
-static int add_time(const Model *model, ResultWriter *writer) {
+int store_add_time(const Model *model, ResultWriter *writer) {
     const Timeline *time = &model->time;
     double *values = ARENA_NEW(model->arena, double, time->count);
     for (size_t i = 0; i < time->count; i++) {
@@ -206,7 +206,7 @@ Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWrit
     const Model *model = plan->model;
     Store *store = ARENA_NEW(plan->arena, Store, 1);
     *store = (Store){.plan = plan, .writer = writer, .quantile_count = options->quantile_count};
-    store->time = add_time(model, writer);
+    store->time = store_add_time(model, writer);
     store->replica = add_replicas(writer, options->first_replica, options->replicas);
     const int kept = options->trajectories
                          ? add_replicas(writer, options->first_replica, options->trajectories)

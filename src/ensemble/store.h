@@ -11,6 +11,9 @@ typedef struct Store Store;
 Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWriter *writer,
                     Error *error);
 
+// Declares the dimension of the output times.
+int store_add_time(const Model *model, ResultWriter *writer);
+
 // A block of output times and of replicas, counted from the run's first.
 typedef struct {
     size_t first_row, rows;

@@ -1,10 +1,13 @@
 // Joins an entry to the file that it names: a text table, or a dataset of an HDF5 file.
+#include <math.h>
 #include <string.h>
 
 #include "base/date.h"
 #include "model/timeline.h"
 #include "model/values.h"
 #include "result/dataset.h"
+
+static const char UNIT_HINT[] = "give 'time' a 'unit': s, minute, hour, day, week or year";
 
 static JoinAxis dataset_axis(Arena *arena, const ResultDimension *dimension,
                              const JoinAxis *wanted) {
@@ -36,12 +39,31 @@ static bool convert_times(Model *model, const ResultDimension *dimension, Place 
         error_record(error, STATUS_INPUT, place,
                      "the dataset's times are in '%s', which cannot be put into the model's unit",
                      units);
-        return error_hint(error, "give 'time' a 'unit': s, minute, hour, day, week or year");
+        return error_hint(error, "%s", UNIT_HINT);
     }
     for (size_t i = 0; i < dimension->size; i++) {
         const double time =
             dimension->values ? dimension->values[i] : (double)dimension->first + (double)i;
         times[i] = timeline_as_typed(time * scale) + (double)date_to_day(origin);
+    }
+    return true;
+}
+
+// Values that are times themselves, as a transfer matrix's are, go into the model's unit.
+static bool convert_values(const Model *model, Dataset *data, Place place, Error *error) {
+    const double seconds = data->units ? timeline_unit_seconds(data->units) : NAN;
+    if (isnan(seconds)) {
+        return true;
+    }
+    const double scale = seconds / timeline_unit_seconds(model->time.unit ? model->time.unit : "");
+    if (isnan(scale)) {
+        error_record(error, STATUS_INPUT, place,
+                     "the dataset's values are in '%s', which cannot be put into the model's unit",
+                     data->units);
+        return error_hint(error, "%s", UNIT_HINT);
+    }
+    for (size_t i = 0; i < data->count; i++) {
+        data->values[i] *= scale;
     }
     return true;
 }
@@ -55,7 +77,8 @@ static bool join_dataset(Model *model, const Join *join, JoinValues *values, Joi
     if (!yaml_expect(file, YAML_SCALAR, "'file'", error) ||
         !yaml_expect(path, YAML_SCALAR, "'dataset'", error) ||
         !dataset_read(file_resolve(arena, file->text, file->place), path->text,
-                      10 * (size_t)MODEL_MAX_ELEMENTS, path->place, arena, &data, error)) {
+                      10 * (size_t)MODEL_MAX_ELEMENTS, path->place, arena, &data, error) ||
+        !convert_values(model, &data, path->place, error)) {
         return false;
     }
     const ResultDimension *first = data.dimensions;

@@ -255,6 +255,9 @@ void model_describe(Model *model, Text *out) {
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         describe_kind(model, order[i], out);
     }
+    if (model->fluid) {
+        return;
+    }
     text_add(out, "\nEquations of the totals, in the transitions' rates\n");
     uint64_t counts = 0;
     for (size_t i = 0; i < model->symbols.count; i++) {

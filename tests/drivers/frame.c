@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
     Settings settings = {0};
     Words operands = {0};
     const Words words = {.items = (const char **)argv + 1, .count = (size_t)argc - 1};
-    if (!options_parse(&arena, OPTIONS, words, &settings, &operands, &error)) {
+    if (!options_parse(&arena, OPTIONS, words, &settings, &operands, &(Words){0}, &error)) {
         terminal_error(&error);
     } else if (settings.job > 0) {
         error.status = play_job(&settings);

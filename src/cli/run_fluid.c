@@ -1,0 +1,57 @@
+#include "cli/run_fluid.h"
+
+#include "model/describe.h"
+#include "sph/describe.h"
+#include "sph/simulate.h"
+#include "sph/solver.h"
+
+bool fluid_job_load(Arena *arena, const ModelSettings *settings, Job *job, Error *error) {
+    Fluid *fluid = ARENA_NEW(arena, Fluid, 1);
+    job->scheme = ARENA_NEW(arena, Scheme, 1);
+    job->precision = settings->precision ? job->precision : PRECISION_SINGLE;
+    return fluid_read(arena, job->model, fluid, error) &&
+           scheme_plan(arena, fluid, job->scheme, error);
+}
+
+static bool applies(const char *option) {
+    static const char *const options[] = {"set",   "device", "precision", "memory",    "output",
+                                          "quiet", "json",   "devices",   "tolerance", "exact"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (text_equal(options[i], option)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool fluid_job_check_options(const Invocation *invocation, Error *error) {
+    for (size_t i = 0; i < invocation->given.count; i++) {
+        if (!applies(invocation->given.items[i])) {
+            error_record(error, STATUS_INPUT, (Place){0},
+                         "--%s is for compartment models, and this one is a fluid: one run, with "
+                         "no random numbers",
+                         invocation->given.items[i]);
+            return error_hint(error, "leave it out; a fluid takes --set, --device, --precision, "
+                                     "--memory, -o, -q and --json");
+        }
+    }
+    return true;
+}
+
+void fluid_job_describe(const Job *job, bool kernel, Text *out) {
+    if (kernel) {
+        text_add(out, sph_program_source(out->arena, NULL, job->precision,
+                                         job->scheme->fluid->domain.dimensions,
+                                         solver_source(out->arena)));
+        return;
+    }
+    model_describe(job->model, out);
+    text_add(out, "\n");
+    fluid_describe(job->scheme, job->precision, out);
+}
+
+bool fluid_job_run(const Job *job, Device *device, const Observer *observer, ResultWriter *writer,
+                   Error *error) {
+    const FluidSettings settings = {device, job->precision, job->options.memory, observer};
+    return fluid_simulate(job->scheme, &settings, writer, error);
+}

@@ -1,0 +1,26 @@
+// Steps that are queued together. How a run is cut into batches must not change a bit of it.
+#ifndef EPISIM_SPH_BATCH_H
+#define EPISIM_SPH_BATCH_H
+
+#include "sph/neighbours.h"
+
+enum { BATCH_MAX_STEPS = 256 };
+
+// The steps `first` to `first + count - 1` of those that start at the time `from`.
+typedef struct {
+    double from, step;
+    uint64_t first;
+    uint32_t count;
+} StepBatch;
+
+// The time after so many of the batch's steps.
+static inline double batch_time(const StepBatch *batch, double steps) {
+    return batch->from + ((double)batch->first + steps) * batch->step;
+}
+
+// The arguments that CLOUD_PARAMETERS stands for in the kernels.
+#define CLOUD_ARGUMENTS(cloud)                                                                     \
+    argument_buffer((cloud).values), argument_uint((uint32_t)(cloud).stride),                      \
+        argument_buffer((cloud).starts)
+
+#endif

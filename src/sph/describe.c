@@ -1,0 +1,67 @@
+#include "sph/describe.h"
+
+#include "sph/solver.h"
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void describe_side(const Side *side, Text *out) {
+    bool moves = side->velocity[0] != 0 || side->velocity[1] != 0 || side->velocity[2] != 0;
+    text_add(out, moves ? "moving wall" : side_kind_name(side->kind));
+}
+
+static void describe_geometry(const Scheme *scheme, Text *out) {
+    const Fluid *fluid = scheme->fluid;
+    const Domain *domain = &fluid->domain;
+    text_printf(out, "fluid      %dD, %s, %zu obstacle%s\n", domain->dimensions,
+                scheme->lattice.enclosed ? "enclosed" : "with a free surface",
+                fluid->obstacles.count, plural(fluid->obstacles.count));
+    for (int k = 0; k < domain->dimensions; k++) {
+        text_printf(out, "%c          %g (", AXIS_NAMES[k], domain->box.min[k]);
+        describe_side(&domain->sides[k][0], out);
+        text_printf(out, ") to %g (", domain->box.max[k]);
+        describe_side(&domain->sides[k][1], out);
+        text_printf(out, "), %s spacings of %.4g\n",
+                    text_count((uint64_t)scheme->lattice.sites[k]).text, scheme->lattice.pitch[k]);
+    }
+    if (fluid->vents.count > 0) {
+        double flow = vents_flow(&fluid->vents) * fluid->thickness;
+        text_printf(
+            out, "vents      %zu, with a flow of %.4g: one change of the fluid in a time of %.4g\n",
+            fluid->vents.count, flow,
+            (double)scheme->lattice.fluid_count * scheme->units.volume / flow);
+    }
+}
+
+static void describe_contents(const Fluid *fluid, Text *out) {
+    for (size_t i = 0; i < fluid->tracers.count; i++) {
+        const Tracer *tracer = &fluid->tracers.items[i];
+        text_printf(out, "tracer     %s: diffusivity %.4g, decay %.4g, %zu source%s%s\n",
+                    tracer->name, tracer->diffusivity, tracer->decay, tracer->sources.count,
+                    plural(tracer->sources.count), tracer->each ? ", with a transfer matrix" : "");
+    }
+    for (size_t i = 0; i < fluid->probes.sets.count; i++) {
+        const Probe *probe = &fluid->probes.sets.items[i];
+        text_printf(out, "probe      %s: %s point%s\n", probe->name, text_count(probe->count).text,
+                    plural(probe->count));
+    }
+}
+
+void fluid_describe(const Scheme *scheme, Precision precision, Text *out) {
+    const Fluid *fluid = scheme->fluid;
+    describe_geometry(scheme, out);
+    text_printf(out, "viscosity  %.4g, and artificially %.4g more\n", fluid->viscosity,
+                scheme_added_viscosity(scheme));
+    describe_contents(fluid, out);
+    text_printf(out, "particles  %s, and %s in the walls\n",
+                text_count(scheme->lattice.fluid_count).text,
+                text_count(scheme->lattice.wall_count).text);
+    text_printf(out, "steps      %s of at most %.3g, limited by %s\n",
+                text_count(scheme->steps).text, scheme->longest_step, scheme->step_limit);
+    text_printf(out, "outputs    %s, with %s snapshot%s\n",
+                text_count(fluid->model->time.count).text, text_count(fluid->snapshots).text,
+                plural(fluid->snapshots));
+    text_printf(out, "memory     %s on the device\n",
+                text_size(solver_bytes(scheme, precision).total).text);
+}

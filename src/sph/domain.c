@@ -1,0 +1,121 @@
+#include "sph/domain.h"
+
+static const char *const kind_names[] = {[SIDE_WALL] = "wall",
+                                         [SIDE_SLIP] = "slip",
+                                         [SIDE_OPEN] = "open",
+                                         [SIDE_PERIODIC] = "periodic",
+                                         NULL};
+
+// For each axis: its lower side, its upper side, and both.
+enum { KEYS_AN_AXIS = 3, BOTH_ENDS = 2 };
+static const char *const side_keys[] = {"x_min", "x_max", "x",     "y_min", "y_max",
+                                        "y",     "z_min", "z_max", "z"};
+
+bool side_is_solid(const Side *side) {
+    return side->kind == SIDE_WALL || side->kind == SIDE_SLIP;
+}
+
+const char *side_name(int axis, int end) {
+    return side_keys[KEYS_AN_AXIS * axis + end];
+}
+
+const char *side_kind_name(SideKind kind) {
+    return kind_names[kind];
+}
+
+static bool read_moving_wall(const SettingReader *reader, const YamlNode *node, int axis,
+                             Side *side) {
+    const char *what = "a moving wall";
+    if (!yaml_check_keys(node, YAML_WORDS("velocity"), what, reader->error) ||
+        !setting_vector(reader, node, "velocity", what, side->velocity)) {
+        return false;
+    }
+    if (side->velocity[axis] == 0) {
+        return true;
+    }
+    error_record(reader->error, STATUS_INPUT, yaml_get(node, "velocity")->items[axis]->place,
+                 "a wall can only slide along itself");
+    return error_hint(reader->error, "make the %c component of its velocity 0", AXIS_NAMES[axis]);
+}
+
+// A side's own entry wins over its axis's.
+static bool read_side(const SettingReader *reader, const YamlNode *sides, int axis, int end,
+                      Side *side) {
+    const YamlNode *node = yaml_get(sides, side_name(axis, end));
+    if (!node) {
+        node = yaml_get(sides, side_name(axis, BOTH_ENDS));
+    }
+    if (!node) {
+        return true;
+    }
+    side->place = node->place;
+    if (node->kind == YAML_MAPPING) {
+        return read_moving_wall(reader, node, axis, side);
+    }
+    int kind = SIDE_WALL;
+    bool known = yaml_choice(node, kind_names, "a side", &kind, reader->error);
+    side->kind = (SideKind)kind;
+    return known;
+}
+
+static bool check_periodic_pair(const Side pair[2], int axis, Error *error) {
+    bool upper = pair[1].kind == SIDE_PERIODIC;
+    if ((pair[0].kind == SIDE_PERIODIC) == upper) {
+        return true;
+    }
+    error_record(error, STATUS_INPUT, pair[upper].place, "%s is periodic, but %s is not",
+                 side_name(axis, upper), side_name(axis, !upper));
+    return error_hint(error, "write '%c: periodic' for both", AXIS_NAMES[axis]);
+}
+
+static bool read_sides(const SettingReader *reader, const YamlNode *sides, Domain *domain) {
+    const char *allowed[COUNT_OF(side_keys) + 1] = {0};
+    for (int i = 0; i < KEYS_AN_AXIS * domain->dimensions; i++) {
+        allowed[i] = side_keys[i];
+    }
+    if (!yaml_check_keys(sides, allowed, "'sides'", reader->error)) {
+        return false;
+    }
+    for (int k = 0; k < domain->dimensions; k++) {
+        if (!read_side(reader, sides, k, 0, &domain->sides[k][0]) ||
+            !read_side(reader, sides, k, 1, &domain->sides[k][1]) ||
+            !check_periodic_pair(domain->sides[k], k, reader->error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool domain_read(SettingReader *reader, const YamlNode *section, const char *what, Domain *domain) {
+    const YamlNode *node = yaml_require(section, "domain", what, reader->error);
+    if (!node || !yaml_check_keys(node, YAML_WORDS("min", "max"), "the domain", reader->error)) {
+        return false;
+    }
+    const YamlNode *min = yaml_require(node, "min", "the domain", reader->error);
+    if (!min) {
+        return false;
+    }
+    if (min->kind != YAML_SEQUENCE || min->count < 2 || min->count > 3) {
+        return error_at(reader->error, min->place,
+                        "the domain's 'min' must be a list of two or three coordinates");
+    }
+    reader->dimensions = (int)min->count;
+    *domain = (Domain){.dimensions = reader->dimensions, .place = node->place};
+    const YamlNode *sides = yaml_get(section, "sides");
+    return box_read(reader, node, "the domain", &domain->box) &&
+           (!sides || read_sides(reader, sides, domain));
+}
+
+bool domain_check_point(const Domain *domain, const double point[3], Place place, Error *error) {
+    const Box *box = &domain->box;
+    for (int k = 0; k < domain->dimensions; k++) {
+        double slack = 1e-9 * (box->max[k] - box->min[k]);
+        if (point[k] < box->min[k] - slack || point[k] > box->max[k] + slack) {
+            return error_at(error, place,
+                            "this point lies outside the domain: its %c is %g, and the domain runs "
+                            "from %g to %g",
+                            AXIS_NAMES[k], point[k], box->min[k], box->max[k]);
+        }
+    }
+    return true;
+}

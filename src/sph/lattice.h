@@ -1,0 +1,14 @@
+// Fits a lattice to a fluid's geometry.
+#ifndef EPISIM_SPH_LATTICE_H
+#define EPISIM_SPH_LATTICE_H
+
+#include "sph/sites.h"
+
+#include "sph/fluid_layout.cl"
+
+enum { LATTICE_MAX_PARTICLES = 400000000, LATTICE_MAX_SITES_ALONG = 1000000 };
+
+// Counts the particles, and refuses a geometry that cannot be laid out.
+bool lattice_plan(Arena *arena, const Fluid *fluid, Lattice *lattice, Error *error);
+
+#endif

@@ -1,0 +1,195 @@
+#include "sph/record.h"
+
+#include "ensemble/store.h"
+
+static ResultNode declare(const Record *record, ResultNode group, const char *name,
+                          const int *dimensions, size_t rank) {
+    return result_writer_variable(
+        record->writer, group,
+        &(ResultDeclaration){
+            .name = name, .type = RESULT_FLOAT64, .rank = rank, .dimensions = dimensions});
+}
+
+static void declare_totals(Record *record) {
+    ResultNode group = result_writer_group(record->writer, RESULT_ROOT, "totals");
+    const int dimensions[] = {record->time, record->axis};
+    record->particles = declare(record, group, "particles", dimensions, 1);
+    record->mass = declare(record, group, "mass", dimensions, 1);
+    record->kinetic_energy = declare(record, group, "kinetic_energy", dimensions, 1);
+    record->top_speed = declare(record, group, "top_speed", dimensions, 1);
+    record->momentum = declare(record, group, "momentum", dimensions, 2);
+    record->extent_min = declare(record, group, "extent_min", dimensions, 2);
+    record->extent_max = declare(record, group, "extent_max", dimensions, 2);
+}
+
+static bool declare_probe(Arena *arena, Record *record, size_t number, int point, Error *error) {
+    const Fluid *fluid = record->scheme->fluid;
+    const Probe *probe = &fluid->probes.sets.items[number];
+    ResultNode probes = result_writer_group(record->writer, RESULT_ROOT, "probes");
+    ResultNode group = result_writer_group(record->writer, probes, probe->name);
+    const int dimensions[] = {record->time, point, record->axis};
+    record->probes[number].velocity = declare(record, group, "velocity", dimensions, 3);
+    record->probes[number].pressure = declare(record, group, "pressure", dimensions, 2);
+    size_t axes = (size_t)fluid->domain.dimensions;
+    double *positions = ARENA_NEW(arena, double, (probe->count * axes));
+    for (size_t i = 0; i < probe->count * axes; i++) {
+        positions[i] = fluid->probes.points.items[probe->first + i / axes].at[i % axes];
+    }
+    return result_writer_write(record->writer,
+                               declare(record, group, "position", dimensions + 1, 2), NULL, NULL,
+                               positions, error);
+}
+
+static void set_attributes(const Scheme *scheme, ResultWriter *writer) {
+    const Fluid *fluid = scheme->fluid;
+    result_writer_set_text(writer, RESULT_ROOT, "model", fluid->model->name);
+    if (fluid->model->description[0]) {
+        result_writer_set_text(writer, RESULT_ROOT, "description", fluid->model->description);
+    }
+    result_writer_set_text(writer, RESULT_ROOT, "method", "sph");
+    result_writer_set_count(writer, RESULT_ROOT, "dimensions", (uint64_t)fluid->domain.dimensions);
+    result_writer_set_count(writer, RESULT_ROOT, "particles", scheme->lattice.fluid_count);
+    result_writer_set_count(writer, RESULT_ROOT, "wall_particles", scheme->lattice.wall_count);
+    result_writer_set_count(writer, RESULT_ROOT, "steps", scheme->steps);
+    result_writer_set_number(writer, RESULT_ROOT, "spacing", scheme->lattice.spacing);
+    result_writer_set_number(writer, RESULT_ROOT, "size",
+                             scheme_longest_side(scheme) * scheme->units.length);
+    result_writer_set_number(writer, RESULT_ROOT, "mass",
+                             (double)scheme->lattice.fluid_count * scheme->units.mass);
+    result_writer_set_number(writer, RESULT_ROOT, "density", fluid->density);
+    result_writer_set_number(writer, RESULT_ROOT, "max_speed", fluid->max_speed);
+}
+
+// Tables and series are left to the inputs.
+static bool write_inputs(const Record *record, Error *error) {
+    const Model *model = record->scheme->fluid->model;
+    for (size_t i = 0; i < model->files.sources.count; i++) {
+        result_writer_input(record->writer, model->files.sources.items[i]);
+    }
+    for (size_t i = 0; i < model->parameters.count; i++) {
+        const Quantity *parameter = &model->parameters.items[i];
+        if (parameter->depends || parameter->count != 1 || symbol_rank(parameter->symbol) > 0) {
+            continue;
+        }
+        double value = graph_value(model->graph, parameter->nodes[0]);
+        ResultNode group = result_writer_group(record->writer, RESULT_ROOT, "parameters");
+        if (!result_writer_write(record->writer,
+                                 declare(record, group, parameter->symbol->name, NULL, 0), NULL,
+                                 NULL, &value, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool record_begin(Arena *arena, const Scheme *scheme, ResultWriter *writer, Record *record,
+                  Error *error) {
+    static const char *const axes[] = {"x", "y", "z"};
+    const Fluid *fluid = scheme->fluid;
+    size_t probe_count = fluid->probes.sets.count;
+    *record = (Record){
+        .scheme = scheme, .writer = writer, .probes = ARENA_NEW(arena, ProbeNodes, probe_count)};
+    set_attributes(scheme, writer);
+    record->time = store_add_time(fluid->model, writer);
+    record->axis = result_writer_dimension(
+        writer, &(ResultDimension){
+                    .name = "axis", .size = (size_t)fluid->domain.dimensions, .labels = axes});
+    int *points = ARENA_NEW(arena, int, probe_count);
+    for (size_t i = 0; i < probe_count; i++) {
+        const Probe *probe = &fluid->probes.sets.items[i];
+        points[i] = result_writer_dimension(writer, &(ResultDimension){.name = "point",
+                                                                       .size = probe->count,
+                                                                       .labels = probe->labels,
+                                                                       .numbered = !probe->labels,
+                                                                       .first = 1});
+    }
+    declare_totals(record);
+    for (size_t i = 0; i < probe_count; i++) {
+        if (!declare_probe(arena, record, i, points[i], error)) {
+            return false;
+        }
+    }
+    record->tracers = ARENA_NEW(arena, TracerRecord, fluid->tracers.count);
+    for (size_t i = 0; i < fluid->tracers.count; i++) {
+        record->tracers[i] = tracer_record_begin(arena, fluid, i, writer, record->time, points);
+    }
+    if (fluid->snapshots > 0) {
+        record->snapshots = snapshots_begin(arena, fluid, writer);
+    }
+    return write_inputs(record, error);
+}
+
+// Writes one time of a variable whose other dimensions, if any, have these sizes.
+static bool write_row(const Record *record, ResultNode variable, size_t output, size_t second,
+                      size_t third, const double *values, Error *error) {
+    return result_writer_write(record->writer, variable, (const size_t[]){output, 0, 0},
+                               (const size_t[]){1, second, third}, values, error);
+}
+
+static bool write_totals(const Record *record, const Totals *totals, size_t output, Error *error) {
+    size_t axes = (size_t)record->scheme->fluid->domain.dimensions;
+    return write_row(record, record->particles, output, 1, 1, &totals->count, error) &&
+           write_row(record, record->mass, output, 1, 1, &totals->mass, error) &&
+           write_row(record, record->kinetic_energy, output, 1, 1, &totals->kinetic_energy,
+                     error) &&
+           write_row(record, record->top_speed, output, 1, 1, &totals->top_speed, error) &&
+           write_row(record, record->momentum, output, axes, 1, totals->momentum, error) &&
+           write_row(record, record->extent_min, output, axes, 1, totals->extent_min, error) &&
+           write_row(record, record->extent_max, output, axes, 1, totals->extent_max, error);
+}
+
+static bool write_probe(Arena *arena, const Record *record, const Gauges *gauges, size_t number,
+                        size_t output, Error *error) {
+    const Probe *probe = &record->scheme->fluid->probes.sets.items[number];
+    const Reading *readings = gauges->readings + probe->first;
+    size_t axes = (size_t)record->scheme->fluid->domain.dimensions;
+    double *velocities = ARENA_NEW(arena, double, (probe->count * axes));
+    double *pressures = ARENA_NEW(arena, double, probe->count);
+    for (size_t i = 0; i < probe->count; i++) {
+        pressures[i] = readings[i].pressure;
+        for (size_t k = 0; k < axes; k++) {
+            velocities[i * axes + k] = readings[i].velocity[k];
+        }
+    }
+    const ProbeNodes *nodes = &record->probes[number];
+    return write_row(record, nodes->velocity, output, probe->count, axes, velocities, error) &&
+           write_row(record, nodes->pressure, output, probe->count, 1, pressures, error);
+}
+
+// The last output has one, and so has the first if there are two or more.
+static bool is_snapshot_due(const Record *record, size_t output) {
+    const Fluid *fluid = record->scheme->fluid;
+    size_t last = fluid->model->time.count - 1, taken = (size_t)record->snapshots.step_count;
+    if (fluid->snapshots < 2) {
+        return fluid->snapshots == 1 && output == last;
+    }
+    return output == taken * last / (fluid->snapshots - 1);
+}
+
+bool record_output(Record *record, const Gauges *gauges, size_t output, Error *error) {
+    const Fluid *fluid = record->scheme->fluid;
+    Arena arena = {0};
+    bool written = write_totals(record, &gauges->totals, output, error);
+    for (size_t i = 0; written && i < fluid->probes.sets.count; i++) {
+        written = write_probe(&arena, record, gauges, i, output, error);
+    }
+    for (size_t i = 0; written && i < fluid->tracers.count; i++) {
+        written = tracer_record_output(&arena, &record->tracers[i], gauges, output, error);
+    }
+    if (written && is_snapshot_due(record, output)) {
+        written = snapshot_add(&arena, &record->snapshots, gauges->solver,
+                               fluid->model->time.outputs[output], error);
+    }
+    arena_free(&arena);
+    return written;
+}
+
+bool record_end(const Record *record, const Observer *observer, Error *error) {
+    Arena arena = {0};
+    bool written = true;
+    for (size_t i = 0; written && i < record->scheme->fluid->tracers.count; i++) {
+        written = tracer_record_end(&arena, &record->tracers[i], observer, error);
+    }
+    arena_free(&arena);
+    return written;
+}

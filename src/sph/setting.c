@@ -1,0 +1,114 @@
+#include "sph/setting.h"
+
+#include <ctype.h>
+#include <math.h>
+
+struct Profile {
+    const Model *model;
+    Formula formula;
+    const char *what, *names[FORMULA_MAX_ARGUMENTS + 1];
+    Place place;
+};
+
+static bool allow_missing(const SettingReader *reader, const YamlNode *mapping, const char *key,
+                          const char *owner) {
+    return !owner || yaml_require(mapping, key, owner, reader->error);
+}
+
+bool setting_number(const SettingReader *reader, const YamlNode *mapping, const char *key,
+                    const char *owner, SettingRange range, double *value) {
+    const YamlNode *node = yaml_get(mapping, key);
+    if (!node) {
+        return allow_missing(reader, mapping, key, owner);
+    }
+    const char *what = text_format(reader->arena, "'%s'", key);
+    if (!formula_constant(reader->model, node, what, value, reader->error)) {
+        return false;
+    }
+    if (range == SETTING_POSITIVE && *value <= 0) {
+        return error_at(reader->error, node->place, "%s must be above 0, and is %g", what, *value);
+    }
+    if (range == SETTING_NOT_NEGATIVE && *value < 0) {
+        return error_at(reader->error, node->place, "%s cannot be negative, and is %g", what,
+                        *value);
+    }
+    return true;
+}
+
+bool setting_vector(const SettingReader *reader, const YamlNode *mapping, const char *key,
+                    const char *owner, double vector[3]) {
+    const YamlNode *node = yaml_get(mapping, key);
+    if (!node) {
+        return allow_missing(reader, mapping, key, owner);
+    }
+    return setting_read_vector(reader, node, text_format(reader->arena, "'%s'", key), vector);
+}
+
+bool setting_expect_vector(const SettingReader *reader, const YamlNode *node, const char *what) {
+    if (node->kind == YAML_SEQUENCE && node->count == (size_t)reader->dimensions) {
+        return true;
+    }
+    error_record(reader->error, STATUS_INPUT, node->place,
+                 "%s must be a list of %d numbers, one for each axis of the domain", what,
+                 reader->dimensions);
+    return error_hint(reader->error, "write it as [%s]",
+                      reader->dimensions == 2 ? "x, y" : "x, y, z");
+}
+
+bool setting_read_vector(const SettingReader *reader, const YamlNode *node, const char *what,
+                         double vector[3]) {
+    if (!setting_expect_vector(reader, node, what)) {
+        return false;
+    }
+    for (size_t k = 0; k < node->count; k++) {
+        if (!formula_constant(reader->model, node->items[k], what, &vector[k], reader->error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool setting_check_name(const SettingReader *reader, const YamlNode *key, const char *noun) {
+    bool plain = key->text[0] != 0;
+    for (const unsigned char *c = (const unsigned char *)key->text; *c; c++) {
+        plain = plain && (*c >= 0x80 || isalnum(*c) || *c == '_' || *c == '-');
+    }
+    return plain || error_at(reader->error, key->place,
+                             "a %s's name must be made of letters, digits, '_' and '-'", noun);
+}
+
+static Profile *profile_read(const SettingReader *reader, const YamlNode *node, Profile start) {
+    Profile *profile = arena_copy(reader->arena, &start, 1, sizeof start);
+    profile->model = reader->model;
+    profile->place = node->place;
+    return formula_compile(reader->model, node, profile->what, profile->names, &profile->formula,
+                           reader->error)
+               ? profile
+               : NULL;
+}
+
+Profile *profile_of_place(const SettingReader *reader, const YamlNode *node, const char *what) {
+    return profile_read(
+        reader, node,
+        (Profile){.what = what, .names = {"x", "y", reader->dimensions == 3 ? "z" : NULL}});
+}
+
+Profile *profile_of_time(const SettingReader *reader, const YamlNode *node, const char *what) {
+    return profile_read(reader, node, (Profile){.what = what, .names = {"t"}});
+}
+
+bool profile_at(Profile *profile, const double *arguments, double *value, Error *error) {
+    *value = formula_evaluate(profile->model, &profile->formula, arguments);
+    if (isfinite(*value)) {
+        return true;
+    }
+    Arena arena = {0};
+    Text where = {.arena = &arena};
+    for (size_t i = 0; profile->names[i]; i++) {
+        text_printf(&where, "%s%s = %g", i > 0 ? ", " : "", profile->names[i], arguments[i]);
+    }
+    error_record(error, STATUS_INPUT, profile->place, "%s is %s at %s", profile->what,
+                 isnan(*value) ? "undefined" : "infinite", text_string(&where));
+    arena_free(&arena);
+    return false;
+}

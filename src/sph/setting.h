@@ -1,0 +1,41 @@
+// Numbers and vectors in a particle model, each an expression over the parameters.
+#ifndef EPISIM_SPH_SETTING_H
+#define EPISIM_SPH_SETTING_H
+
+#include "model/formula.h"
+
+#define AXIS_NAMES "xyz"
+
+typedef struct {
+    Arena *arena;
+    Model *model;
+    int dimensions; // once the domain is read
+    Error *error;
+} SettingReader;
+
+typedef enum { SETTING_ANY, SETTING_POSITIVE, SETTING_NOT_NEGATIVE } SettingRange;
+
+// These read the entry `key` of a mapping. A missing one leaves the value as it is, unless `owner`
+// names the mapping for the error that says so.
+bool setting_number(const SettingReader *reader, const YamlNode *mapping, const char *key,
+                    const char *owner, SettingRange range, double *value);
+bool setting_vector(const SettingReader *reader, const YamlNode *mapping, const char *key,
+                    const char *owner, double vector[3]);
+
+// Expects a list with one item for each axis.
+bool setting_expect_vector(const SettingReader *reader, const YamlNode *node, const char *what);
+bool setting_read_vector(const SettingReader *reader, const YamlNode *node, const char *what,
+                         double vector[3]);
+
+// The name of a probe or a tracer, which becomes that of a group or a variable in the result.
+bool setting_check_name(const SettingReader *reader, const YamlNode *key, const char *noun);
+
+// A setting that varies: with x, y and, in three dimensions, z; or with t.
+typedef struct Profile Profile;
+
+Profile *profile_of_place(const SettingReader *reader, const YamlNode *node, const char *what);
+Profile *profile_of_time(const SettingReader *reader, const YamlNode *node, const char *what);
+// A value that is not finite is an error.
+bool profile_at(Profile *profile, const double *arguments, double *value, Error *error);
+
+#endif

@@ -1,0 +1,122 @@
+#include "sph/snapshot.h"
+
+#include <stdlib.h>
+
+enum { ARRAY_VELOCITY, ARRAY_PRESSURE, ARRAY_DENSITY, ARRAY_ID, ARRAY_TRACERS };
+
+typedef struct {
+    Arena *arena;
+    const Scheme *scheme;
+    const Cloud *cloud;
+    size_t slots, count;
+    uint64_t *keys; // for each row, the id above the slot
+    double *values; // one field, by slot
+} Snapshot;
+
+VtkSeries snapshots_begin(Arena *arena, const Fluid *fluid, ResultWriter *writer) {
+    VtkArray *arrays = ARENA_NEW(arena, VtkArray, ARRAY_TRACERS + fluid->tracers.count);
+    arrays[ARRAY_VELOCITY] = (VtkArray){"velocity", RESULT_FLOAT32, 3};
+    arrays[ARRAY_PRESSURE] = (VtkArray){"pressure", RESULT_FLOAT32, 0};
+    arrays[ARRAY_DENSITY] = (VtkArray){"density", RESULT_FLOAT32, 0};
+    arrays[ARRAY_ID] = (VtkArray){"id", RESULT_INT64, 0};
+    for (size_t i = 0; i < fluid->tracers.count; i++) {
+        arrays[ARRAY_TRACERS + i] = (VtkArray){fluid->tracers.items[i].name, RESULT_FLOAT32, 0};
+    }
+    return vtk_series_begin(arena, writer, arrays, ARRAY_TRACERS + fluid->tracers.count);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void load(Snapshot *shot, int field) {
+    cloud_read(shot->cloud, field, shot->slots, shot->values);
+}
+
+static double value_in(const Snapshot *shot, size_t row) {
+    return shot->values[(uint32_t)shot->keys[row]];
+}
+
+// Leaves out the particles in ducts.
+static void choose_rows(Snapshot *shot) {
+    uint32_t *ids = ARENA_NEW(shot->arena, uint32_t, shot->slots);
+    sph_read_words(shot->cloud->program, shot->cloud->ids, 0, shot->slots, ids);
+    const Vents *vents = &shot->scheme->fluid->vents;
+    for (size_t v = 0; v < vents->count; v++) {
+        const Vent *vent = &vents->items[v];
+        double side = shot->scheme->physics.bounds[vent->axis][vent->end];
+        load(shot, FIELD_POSITION + vent->axis);
+        for (size_t slot = 0; slot < shot->slots; slot++) {
+            if (vent->end ? shot->values[slot] > side : shot->values[slot] < side) {
+                ids[slot] = NO_PARTICLE;
+            }
+        }
+    }
+    shot->keys = ARENA_NEW(shot->arena, uint64_t, shot->slots);
+    for (size_t slot = 0; slot < shot->slots; slot++) {
+        if (ids[slot] != NO_PARTICLE) {
+            shot->keys[shot->count++] = (uint64_t)ids[slot] << 32 | slot;
+        }
+    }
+    qsort(shot->keys, shot->count, sizeof *shot->keys, compare_keys);
+}
+
+static float *take_vectors(Snapshot *shot, int first_field, const double origin[3], double unit) {
+    float *vectors = ARENA_NEW(shot->arena, float, 3 * shot->count);
+    for (int k = 0; k < shot->scheme->fluid->domain.dimensions; k++) {
+        load(shot, first_field + k);
+        for (size_t row = 0; row < shot->count; row++) {
+            vectors[3 * row + k] = (float)(origin[k] + unit * value_in(shot, row));
+        }
+    }
+    return vectors;
+}
+
+static void take_scalars(Snapshot *shot, const void **arrays) {
+    float *pressures = ARENA_NEW(shot->arena, float, shot->count);
+    float *densities = ARENA_NEW(shot->arena, float, shot->count);
+    int64_t *ids = ARENA_NEW(shot->arena, int64_t, shot->count);
+    load(shot, FIELD_EXCESS);
+    for (size_t row = 0; row < shot->count; row++) {
+        pressures[row] = (float)scheme_pressure(shot->scheme, value_in(shot, row));
+        densities[row] = (float)(shot->scheme->fluid->density * (1 + value_in(shot, row)));
+        ids[row] = (int64_t)(shot->keys[row] >> 32);
+    }
+    arrays[ARRAY_PRESSURE] = pressures;
+    arrays[ARRAY_DENSITY] = densities;
+    arrays[ARRAY_ID] = ids;
+}
+
+static float *take_tracer(Snapshot *shot, const Load *tracer_load) {
+    const Tracer *tracer = tracer_load->tracer;
+    float *sums = ARENA_NEW(shot->arena, float, shot->count);
+    for (size_t channel = 0; channel < tracer->channels; channel++) {
+        load(shot, FIELD_CONCENTRATION((int)(tracer->first_channel + channel)));
+        for (size_t row = 0; row < shot->count; row++) {
+            sums[row] += (float)(tracer_load->unit * value_in(shot, row));
+        }
+    }
+    return sums;
+}
+
+bool snapshot_add(Arena *scratch, VtkSeries *series, Solver *solver, double time, Error *error) {
+    const Scheme *scheme = solver->scheme;
+    Snapshot shot = {.arena = scratch,
+                     .scheme = scheme,
+                     .cloud = &solver->fluid,
+                     .slots = cloud_count(&solver->fluid)};
+    shot.values = ARENA_NEW(scratch, double, shot.slots);
+    choose_rows(&shot);
+    const void **arrays = ARENA_NEW(scratch, const void *, series->array_count);
+    const float *positions =
+        take_vectors(&shot, FIELD_POSITION, scheme->origin, scheme->units.length);
+    arrays[ARRAY_VELOCITY] =
+        take_vectors(&shot, FIELD_VELOCITY, (double[3]){0}, scheme->units.speed);
+    take_scalars(&shot, arrays);
+    for (size_t i = 0; i < solver->transport.count; i++) {
+        arrays[ARRAY_TRACERS + i] = take_tracer(&shot, &solver->transport.loads[i]);
+    }
+    return !solver->program.failed &&
+           vtk_series_add(series, time, shot.count, positions, arrays, error);
+}

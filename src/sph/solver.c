@@ -1,0 +1,204 @@
+#include "sph/solver.h"
+
+#include "base/embedded.h"
+
+// A domain that is mostly empty gets larger cells, not more memory.
+enum { MAX_CELLS_A_PARTICLE = 8, MAX_CELLS_ANYWAY = 4096 };
+
+static const uint32_t NO_FAULT = UINT32_MAX;
+
+const char *solver_source(Arena *arena) {
+    static const char *const files[] = {"sph/fluid_layout.cl", "sph/fluid_pairs.cl",
+                                        "sph/fluid_step.cl",   "sph/fluid_observe.cl",
+                                        "sph/fluid_vents.cl",  "sph/fluid_tracers.cl"};
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        text_add(&text, embedded_kernel(files[i]));
+    }
+    return text_string(&text);
+}
+
+// A CPU wants few long rows, to fill its vectors; a GPU wants the fewest candidates.
+static CellGrid choose_grid(const Scheme *scheme, bool on_cpu) {
+    const Domain *domain = &scheme->fluid->domain;
+    GridRequest request = {.dimensions = domain->dimensions,
+                           .radius = SMOOTHING_RADIUS(domain->dimensions),
+                           .along = 4,
+                           .across = on_cpu ? 1 : 2,
+                           .max_cells = MAX_CELLS_ANYWAY +
+                                        MAX_CELLS_A_PARTICLE * scheme->lattice.fluid_count};
+    if (request.max_cells > INT32_MAX / 2) {
+        request.max_cells = INT32_MAX / 2;
+    }
+    for (int k = 0; k < domain->dimensions; k++) {
+        request.size[k] = scheme->size[k];
+        request.periodic[k] = domain->sides[k][0].kind == SIDE_PERIODIC;
+    }
+    return cell_grid_make(&request);
+}
+
+static size_t starting_count(const Scheme *scheme) {
+    return scheme->lattice.fluid_count + scheme->lattice.duct_count;
+}
+
+static CloudShape shape_for(size_t particles, int fields) {
+    return (CloudShape){.slots = particles,
+                        .group_size = NO_PARTICLE,
+                        .groups = 1,
+                        .fields = fields,
+                        .scratch = FIELD_NEXT_EXCESS,
+                        .after_scratch = FIELD_VOLUME};
+}
+
+static CloudShape fluid_shape(const Scheme *scheme) {
+    int channels = (int)tracers_channels(&scheme->fluid->tracers);
+    size_t slots = starting_count(scheme) + airflow_spare_slots(scheme);
+    // The ledger gives each channel a slot.
+    return shape_for(slots > (size_t)channels ? slots : (size_t)channels,
+                     channels > 0 ? FIELD_CONCENTRATION(channels) : FIELD_VOLUME);
+}
+
+static CloudShape wall_shape(const Scheme *scheme) {
+    return shape_for(scheme->lattice.wall_count, FIELD_PRESSURE_TERM + 1);
+}
+
+CloudBytes solver_bytes(const Scheme *scheme, Precision precision) {
+    CellGrid grid = choose_grid(scheme, false);
+    CloudBytes fluid = cloud_bytes(&grid, fluid_shape(scheme), precision);
+    CloudBytes walls = cloud_bytes(&grid, wall_shape(scheme), precision);
+    uint64_t tracers =
+        fluid_shape(scheme).slots * transport_scalars(scheme->fluid) * precision_bytes(precision);
+    return (CloudBytes){.total = fluid.total + walls.total + tracers,
+                        .largest = fluid.largest > walls.largest ? fluid.largest : walls.largest};
+}
+
+// Each particle has the mass that fills its cell of the lattice at its starting pressure.
+static void upload_seeds(const Scheme *scheme, const Seed *seeds, size_t count, Cloud *cloud) {
+    Arena arena = {0};
+    double *values = ARENA_NEW(&arena, double, count);
+    for (int k = 0; k < scheme->fluid->domain.dimensions; k++) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = scheme_to_device(scheme, k, seeds[i].position[k]);
+        }
+        cloud_write(cloud, FIELD_POSITION + k, count, values);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = seeds[i].velocity[k] / scheme->units.speed;
+        }
+        cloud_write(cloud, FIELD_VELOCITY + k, count, values);
+        cloud_write(cloud, FIELD_VISCOUS_VELOCITY + k, count, values);
+    }
+    for (size_t i = 0; i < count; i++) {
+        values[i] = scheme_excess(scheme, seeds[i].pressure);
+    }
+    cloud_write(cloud, FIELD_EXCESS, count, values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] += 1;
+    }
+    cloud_write(cloud, FIELD_MASS, count, values);
+    arena_free(&arena);
+}
+
+static bool seed_particles(Arena *arena, Solver *solver, Error *error) {
+    const Scheme *scheme = solver->scheme;
+    size_t count = starting_count(scheme), walls = scheme->lattice.wall_count;
+    Arena scratch = {0};
+    Seed *seeds = ARENA_NEW(&scratch, Seed, count > walls ? count : walls);
+    bool seeded =
+        seed_fluid(&scheme->lattice, seeds, error) &&
+        transport_start(arena, &solver->transport, scheme, &solver->fluid, solver->physics, seeds);
+    if (seeded) {
+        upload_seeds(scheme, seeds, count, &solver->fluid);
+        seed_walls(&scheme->lattice, seeds);
+        upload_seeds(scheme, seeds, walls, &solver->walls);
+    }
+    arena_free(&scratch);
+    return seeded;
+}
+
+bool solver_start(Arena *arena, Solver *solver, const Scheme *scheme, Device *device,
+                  Precision precision, Error *error) {
+    *solver =
+        (Solver){.scheme = scheme,
+                 .program = sph_program_build(device, precision, scheme->fluid->domain.dimensions,
+                                              solver_source(arena), error)};
+    SphProgram *program = &solver->program;
+    CellGrid grid = choose_grid(scheme, program->on_cpu);
+    solver->fluid = cloud_create(program, &grid, fluid_shape(scheme), starting_count(scheme));
+    solver->walls = cloud_create(program, &grid, wall_shape(scheme), scheme->lattice.wall_count);
+    solver->physics = sph_upload(program, &scheme->physics, SCALARS_IN(Physics));
+    solver->fault = sph_words(program, 1);
+    sph_write_words(program, solver->fault, 1, &NO_FAULT);
+    solver->airflow = airflow_create(arena, scheme, &solver->fluid, solver->fault);
+    solver->drift = sph_kernel(program, "fluid_drift");
+    solver->compress = sph_kernel(program, "fluid_compress");
+    solver->mirror = sph_kernel(program, "fluid_mirror");
+    solver->kick =
+        sph_kernel(program, scheme->lattice.enclosed ? "fluid_kick_enclosed" : "fluid_kick_free");
+    if (program->failed || !seed_particles(arena, solver, error)) {
+        return false;
+    }
+    cloud_sort(&solver->walls);
+    cloud_sort(&solver->fluid);
+    // A step of no length checks the start, and finds the forces for the first half kick.
+    return solver_advance(solver,
+                          &(StepBatch){.from = scheme->fluid->model->time.start, .count = 1});
+}
+
+static bool report_fault(const Solver *solver, int kind, double time) {
+    static const char *const causes[FAULT_KINDS] = {
+        [FAULT_SPEED] = "a particle passed the speed of sound, which is ten times 'max_speed'",
+        [FAULT_DENSITY] = "a particle's density changed by more than half",
+        [FAULT_CROWDING] =
+            "fluid piled up, because it could not reach an outlet as fast as it came in"};
+    const Fluid *fluid = solver->scheme->fluid;
+    error_record(solver->program.error, STATUS_FAILURE, (Place){0},
+                 "the fluid blew up at t = %g: %s", time, causes[kind]);
+    return error_hint(solver->program.error,
+                      "raise 'max_speed' (%g) to the highest speed in the flow, at least sqrt(2 g "
+                      "H) under gravity; if it is that already, raise 'viscosity' or "
+                      "'artificial_viscosity' (%.2g)",
+                      fluid->max_speed, solver->scheme->physics.artificial_viscosity);
+}
+
+static void queue_forces(Solver *solver, Argument step) {
+    SphProgram *program = &solver->program;
+    const Argument shared[] = {argument_buffer(solver->fluid.grid),
+                               argument_buffer(solver->physics), CLOUD_ARGUMENTS(solver->fluid),
+                               CLOUD_ARGUMENTS(solver->walls), step};
+    Arguments with_step = {shared, COUNT_OF(shared)}, without_step = {shared, COUNT_OF(shared) - 1};
+    sph_launch(program, solver->compress, solver->fluid.shape.slots, with_step);
+    sph_launch(program, solver->mirror, solver->walls.shape.slots, without_step);
+    sph_launch(program, solver->kick, solver->fluid.shape.slots, with_step);
+}
+
+static void queue_step(Solver *solver, const StepBatch *batch, uint32_t number) {
+    Argument step = sph_scalar(&solver->program, batch->step / solver->scheme->units.time);
+    sph_launch(&solver->program, solver->drift, solver->fluid.shape.slots,
+               ARGUMENTS(argument_buffer(solver->fluid.grid), argument_buffer(solver->physics),
+                         CLOUD_ARGUMENTS(solver->fluid), CLOUD_ARGUMENTS(solver->walls),
+                         argument_buffer(solver->fluid.ids), step, argument_uint(number),
+                         argument_buffer(solver->fault)));
+    transport_queue_departures(&solver->transport);
+    airflow_queue_feed(&solver->airflow, batch, number);
+    cloud_sort(&solver->fluid);
+    queue_forces(solver, step);
+    airflow_queue_drive(&solver->airflow, batch, number);
+    transport_queue_changes(&solver->transport, batch, number);
+}
+
+bool solver_advance(Solver *solver, const StepBatch *batch) {
+    if (!transport_prepare(&solver->transport, batch)) {
+        return false;
+    }
+    for (uint32_t number = 0; number < batch->count; number++) {
+        queue_step(solver, batch, number);
+    }
+    uint32_t fault = NO_FAULT;
+    sph_read_words(&solver->program, solver->fault, 0, 1, &fault);
+    if (solver->program.failed) {
+        return false;
+    }
+    uint32_t taken = fault / FAULT_KINDS + 1;
+    return fault == NO_FAULT ||
+           report_fault(solver, (int)(fault % FAULT_KINDS), batch_time(batch, taken));
+}
