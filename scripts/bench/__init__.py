@@ -1,0 +1,1 @@
+"""Benchmarks. From the top of the repository: python3 -m scripts.bench --help"""

@@ -1,0 +1,34 @@
+"""Runs benchmarks, each of which is a module here with a function `run(bench)`."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from .harness import CORES, Bench
+
+BENCHMARKS = [
+    "sir",
+    "age",
+    "network",
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m scripts.bench", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--repeats", type=int, default=3, help="the quickest counts (default: 3)")
+    parser.add_argument("--peers", type=Path, help="a Python that has the other simulators")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    for name in arguments.names or BENCHMARKS:
+        print(f"{name} ({arguments.device}; {CORES} cores)", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(arguments.device, Path(scratch), arguments.repeats, arguments.peers)
+            importlib.import_module(f"{__package__}.{name}").run(bench)
+
+
+if __name__ == "__main__":
+    main()

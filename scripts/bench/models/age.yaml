@@ -1,0 +1,20 @@
+# The `age` workload: SEIR in 16 groups that all meet each other.
+name: age
+time: {end: 200, unit: day}
+dimensions:
+  age: 16
+parameters:
+  group: 6250
+  contact[a in age, b in age]: if(a == b, 3, 0.5)
+compartments:
+  S[age]: group - I
+  E[age]: 0
+  I[age]: if(age == 5, 10, 0)
+  R[age]: 0
+define:
+  N[age]: S + E + I + R
+  force[age]: 0.03 * sum(contact[age, b] * I[b] / N[b] for b in age)
+transitions:
+  infection[age]: {from: S, to: E, per_capita: force}
+  onset[age]: {from: E, to: I, per_capita: 0.25}
+  recovery[age]: {from: I, to: R, per_capita: 0.125}
