@@ -5,8 +5,8 @@ import math
 from .harness import CORES, HERE, ROOT, Bench, Run, execute, report
 
 MODEL = ROOT / "models" / "sir.yaml"
-# The sd of one replica's final size.
-FINAL_SIZE_SD = 36
+# The sd of one replica's final size, with the rare minor outbreaks.
+FINAL_SIZE_SD = 70
 
 
 def plain_speed(bench: Bench, replicas: int, ours: Run) -> float:
@@ -19,8 +19,8 @@ def plain_speed(bench: Bench, replicas: int, ours: Run) -> float:
         execute(["cc", *flags, "-o", program, HERE / "plain_sir.c", "-lm"])
     runs = [execute([program, replicas, CORES]).output.split() for _ in range(bench.repeats)]
     events, seconds, final_size = min(([float(x) for x in run] for run in runs), key=lambda x: x[1])
-    gap = final_size - ours.summary["outcomes"][0]["mean"]
-    if abs(gap) > 5 * FINAL_SIZE_SD * math.sqrt(2 / replicas) + 10_000 / replicas * 5:
+    gap = final_size - ours.summary["outcomes"]["final_size"]["mean"]
+    if abs(gap) > 5 * FINAL_SIZE_SD * math.sqrt(2 / replicas):
         raise RuntimeError(f"the plain simulator's mean final size differs by {gap:.3g}")
     return events / seconds
 
