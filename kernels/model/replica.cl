@@ -18,7 +18,9 @@ enum {
     BOARD_RECORDED,
     BOARD_EVENTS, // of finished replicas, in two words
     BOARD_EVENTS_HIGH,
-    BOARD_HELD, // replicas that lanes hold at the end of the launch
+    BOARD_HELD,  // replicas that lanes hold at the end of the launch
+    BOARD_FIRED, // events of the exact method, whether their replicas finished or not
+    BOARD_FIRED_HIGH,
 };
 
 typedef struct {
@@ -92,10 +94,13 @@ static inline void board_add(volatile __global uint *board, int at, uint amount)
     }
 }
 
-static inline void board_add_events(volatile __global uint *board, ulong events) {
-    if (events != 0) {
-        const uint before = atomic_add(&board[BOARD_EVENTS], (uint)events);
-        board_add(board, BOARD_EVENTS_HIGH,
-                  (uint)(events >> 32) + (before + (uint)events < before));
+static inline void board_add_wide(volatile __global uint *board, int at, ulong amount) {
+    if (amount != 0) {
+        const uint before = atomic_add(&board[at], (uint)amount);
+        board_add(board, at + 1, (uint)(amount >> 32) + (before + (uint)amount < before));
     }
+}
+
+static inline void board_add_events(volatile __global uint *board, ulong events) {
+    board_add_wide(board, BOARD_EVENTS, events);
 }

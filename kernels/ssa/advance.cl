@@ -87,7 +87,7 @@ typedef struct {
     volatile __global uint *board;
     uint first_replica;
     int budget;
-    ulong events;
+    ulong events, fired;
 } Worker;
 
 static inline INLINED __global real *worker_state(const Worker *worker, int slot) {
@@ -114,6 +114,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
         if (!loaded) {
             solver_load(r, worker_state(worker, slot), fresh);
             worker->budget -= START_COST;
+            worker->fired -= ssa_events(r);
         }
         const uint recorded = job->recorded;
         const bool runs = (!fresh || ssa_start(r)) && ssa_attend(r, job, (uint)slot);
@@ -122,6 +123,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
             return slot;
         }
         solver_save(r, worker_state(worker, slot));
+        worker->fired += ssa_events(r);
         if (M(CELL_FAULT) != 0) {
             atomic_min(&worker->board[BOARD_FAILED], (uint)slot);
         } else if (job->last_output == job->outputs) {
@@ -132,7 +134,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
 
 __kernel void advance(ADVANCE_PARAMETERS) {
     Job job = {times, values, finals, max_events, count, first_output, last_output, outputs, 0};
-    Worker worker = {states, board, first_replica, budget, 0};
+    Worker worker = {states, board, first_replica, budget, 0, 0};
     Replica replica = {0, constants, series, tables, 0, seed, 0};
     Replica *r = &replica;
     Lanes hot = {0, constants, tables};
@@ -200,9 +202,11 @@ __kernel void advance(ADVANCE_PARAMETERS) {
 #endif
         if (slots[lane] != NO_REPLICA) {
             solver_save(r, worker_state(&worker, slots[lane]));
+            worker.fired += ssa_events(r);
         }
     }
     board_add(board, BOARD_HELD, popcount(busy));
     board_add(board, BOARD_RECORDED, job.recorded);
     board_add_events(board, worker.events);
+    board_add_wide(board, BOARD_FIRED, worker.fired);
 }

@@ -8,7 +8,7 @@
 
 // kernels/model/replica.cl has the same, and says what they mean.
 typedef struct {
-    uint32_t claimed, failed, recorded, events, events_high, held;
+    uint32_t claimed, failed, recorded, events, events_high, held, fired, fired_high;
 } Board;
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
@@ -161,11 +161,16 @@ bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, E
             return false;
         }
         more = board.held > 0 || board.claimed < board.failed;
-        tune_budget(stepper, clock_seconds() - started, more);
+        const double seconds = clock_seconds() - started;
+        tune_budget(stepper, seconds, more);
         stepper->events += (uint64_t)board.events_high << 32 | board.events;
         stepper->recorded += board.recorded;
-        if (!observer->progress(observer->context,
-                                fmin(stepper->recorded / stepper->to_record, 1))) {
+        stepper->pace.recorded = stepper->recorded;
+        stepper->pace.to_record = stepper->to_record;
+        stepper->pace.fired += (double)((uint64_t)board.fired_high << 32 | board.fired);
+        const double done =
+            pace_update(&stepper->pace, stepper->plan, seconds, stepper->max_events, observer);
+        if (!observer->progress(observer->context, done)) {
             return error_set(error, STATUS_INTERRUPTED, "interrupted");
         }
     }

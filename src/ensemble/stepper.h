@@ -5,6 +5,7 @@
 #include "base/observer.h"
 #include "codegen/source.h"
 #include "device/device.h"
+#include "ensemble/pace.h"
 
 // How the work is laid out on the device. None of it changes a bit of the result.
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     Buffer *finals; // [replica][final]
 
     double recorded, to_record; // outputs of replicas, for the observer
-    uint64_t events;            // of the replicas that have finished
+    Pace pace;
+    uint64_t events; // of the replicas that have finished
     uint32_t failed; // the lowest replica of the batch that has failed, or the batch's size
 } Stepper;
 

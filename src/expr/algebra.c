@@ -1,5 +1,7 @@
 #include "expr/algebra.h"
 
+#include "expr/build.h"
+
 enum {
     BLOCK = 16,         // positions that one node of a sum's tree covers
     SEARCH_STEPS = 512, // a proof that takes longer is given up, which only costs a check for 0
@@ -118,4 +120,22 @@ NodeId algebra_quotient(Graph *graph, NodeId a, NodeId b, bool by_reciprocal) {
         return graph_binary(graph, OP_MULTIPLY, a, graph_binary(graph, OP_DIVIDE, NODE_ONE, b));
     }
     return graph_binary(graph, OP_DIVIDE, a, b);
+}
+
+NodeId algebra_mean(Graph *graph, Op law, const NodeId *x) {
+    switch (law) {
+    case OP_UNIFORM:
+        return MULTIPLY(ADD(x[0], x[1]), NUMBER(0.5));
+    case OP_LOGNORMAL:
+        return UNARY(OP_EXP, ADD(x[0], MULTIPLY(MULTIPLY(x[1], x[1]), NUMBER(0.5))));
+    case OP_GAMMA:
+    case OP_BINOMIAL:
+        return MULTIPLY(x[0], x[1]);
+    case OP_BETA:
+        return DIVIDE(x[0], ADD(x[0], x[1]));
+    case OP_HYPERGEOMETRIC:
+        return MULTIPLY(x[2], DIVIDE(x[0], ADD(x[0], x[1])));
+    default:
+        return x[0];
+    }
 }

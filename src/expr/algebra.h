@@ -26,4 +26,7 @@ NodeId algebra_quotient(Graph *graph, NodeId a, NodeId b, bool by_reciprocal);
 // Whether `value` is plainly 0 whenever the sum of compartments `headcount` is.
 bool algebra_vanishes_with(const Graph *graph, NodeId value, NodeId headcount);
 
+// The mean of a draw from `law` with the arguments `x`.
+NodeId algebra_mean(Graph *graph, Op law, const NodeId *x);
+
 #endif

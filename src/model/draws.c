@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "expr/algebra.h"
 #include "expr/build.h"
 #include "model/checks.h"
 #include "model/expand.h"
@@ -32,28 +33,10 @@ static int32_t site_of(const Scope *scope, int ordinal) {
     return site;
 }
 
-static NodeId mean_of(Graph *graph, Op law, const NodeId *x) {
-    switch (law) {
-    case OP_UNIFORM:
-        return MULTIPLY(ADD(x[0], x[1]), NUMBER(0.5));
-    case OP_LOGNORMAL:
-        return UNARY(OP_EXP, ADD(x[0], MULTIPLY(MULTIPLY(x[1], x[1]), NUMBER(0.5))));
-    case OP_GAMMA:
-    case OP_BINOMIAL:
-        return MULTIPLY(x[0], x[1]);
-    case OP_BETA:
-        return DIVIDE(x[0], ADD(x[0], x[1]));
-    case OP_HYPERGEOMETRIC:
-        return MULTIPLY(x[2], DIVIDE(x[0], ADD(x[0], x[1])));
-    default:
-        return x[0];
-    }
-}
-
 NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *arguments) {
     Graph *graph = scope->model->graph;
     if (scope->model->options.continuous && scope->owner->kind == SYMBOL_EVENT) {
-        return mean_of(graph, law, arguments);
+        return algebra_mean(graph, law, arguments);
     }
     const size_t count = (size_t)op_info(law)->arity;
     NodeId operands[4];

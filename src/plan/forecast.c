@@ -1,0 +1,170 @@
+// Euler steps on the host, in which every draw is its mean and no count gives more than it has.
+#include "plan/forecast.h"
+
+#include <math.h>
+
+#include "expr/algebra.h"
+#include "expr/evaluate.h"
+
+static const double AFFORDABLE_OPERANDS = 3e7, FEWEST_STEPS = 100, MOST_STEPS = 20000;
+// Steps are shortened while the total rate grows by more than this in each.
+static const double GROWTH = 0.1;
+
+typedef struct {
+    const Plan *plan;
+    Evaluator evaluator;
+    Graph *scratch;
+    Nodes leaves, draws;
+    double *cells, *demands; // by cell
+    double *rates;           // by channel
+    double t;
+} Field;
+
+static double mean_of_draw(Field *field, NodeId draw) {
+    const Graph *graph = field->plan->graph;
+    const Op law = graph_node(graph, draw)->op;
+    NodeId arguments[3] = {0};
+    for (int i = 0; i < op_info(law)->arity; i++) {
+        arguments[i] = graph_literal(
+            field->scratch, evaluator_get(&field->evaluator, graph_operand(graph, draw, i)));
+    }
+    return graph_value(field->scratch, algebra_mean(field->scratch, law, arguments));
+}
+
+static void load(Field *field) {
+    evaluator_reset(&field->evaluator);
+    evaluator_set(&field->evaluator, NODE_TIME, field->t);
+    for (size_t i = 0; i < field->leaves.count; i++) {
+        const NodeId leaf = field->leaves.items[i];
+        evaluator_set(&field->evaluator, leaf,
+                      field->cells[graph_node(field->plan->graph, leaf)->tag]);
+    }
+    for (size_t i = 0; i < field->draws.count; i++) {
+        const NodeId draw = field->draws.items[i];
+        evaluator_set(&field->evaluator, draw, mean_of_draw(field, draw));
+    }
+}
+
+static void assign(Field *field, const Assignments *assignments) {
+    load(field);
+    for (size_t i = 0; i < assignments->count; i++) {
+        field->cells[assignments->items[i].cell] =
+            evaluator_get(&field->evaluator, assignments->items[i].value);
+    }
+}
+
+static void run_routine(Field *field, const char *name) {
+    for (size_t i = 0; i < field->plan->routines.count; i++) {
+        if (text_equal(field->plan->routines.items[i]->name, name)) {
+            assign(field, &field->plan->routines.items[i]->assignments);
+        }
+    }
+}
+
+// Each of the model's events fires at most once a step.
+static void settle(Field *field) {
+    const Model *model = field->plan->model;
+    field->cells[model_cell_index(model, field->plan->now)] = field->t;
+    if (model->events.count > 0) {
+        run_routine(field, "latch");
+    }
+    for (size_t i = 0; i < model->events.count; i++) {
+        const Event *event = &model->events.items[i];
+        bool due = false;
+        for (int64_t k = 0; k < event->symbol->elements; k++) {
+            due |= field->cells[model_cell_index(model, event->triggers[k].pending)] != 0;
+        }
+        if (due) {
+            run_routine(field, text_format(field->scratch->arena, "event_%zu", i));
+        }
+    }
+}
+
+// Returns their total.
+static double find_rates(Field *field) {
+    const Plan *plan = field->plan;
+    double total = 0;
+    load(field);
+    for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
+        field->demands[cell] = 0;
+    }
+    for (size_t i = 0; i < plan->model->channels.count; i++) {
+        const Channel *channel = &plan->model->channels.items[i];
+        const double rate = evaluator_get(&field->evaluator, plan->rates[i]);
+        field->rates[i] = isfinite(rate) ? fmax(rate, 0) : 0;
+        total += field->rates[i];
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            const Change change = channel->changes.items[k];
+            field->demands[change.cell] -= change.change < 0 ? change.change * field->rates[i] : 0;
+        }
+    }
+    return total;
+}
+
+// Returns the events in the step.
+static double take_step(Field *field, double step) {
+    const Model *model = field->plan->model;
+    double *lasts = field->demands; // for how much of the step each count meets the demand on it
+    for (size_t cell = 0; cell < model->cells.count; cell++) {
+        lasts[cell] = fmin(step, fmax(field->cells[cell], 0) / field->demands[cell]);
+    }
+    double events = 0;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
+        const Change *changes = channel->changes.items;
+        double span = step;
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            span = changes[k].change < 0 ? fmin(span, lasts[changes[k].cell]) : span;
+        }
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            field->cells[changes[k].cell] += changes[k].change * field->rates[i] * span;
+        }
+        events += field->rates[i] * span;
+    }
+    field->t += step;
+    return events;
+}
+
+static Field field_create(const Plan *plan, Arena *arena) {
+    Field field = {.plan = plan,
+                   .evaluator = evaluator_create(arena, plan->graph),
+                   .scratch = graph_create(arena),
+                   .cells = ARENA_NEW(arena, double, plan->saved.count),
+                   .demands = ARENA_NEW(arena, double, plan->model->cells.count),
+                   .rates = ARENA_NEW(arena, double, plan->model->channels.count)};
+    for (NodeId id = 0; id < (NodeId)plan->graph->nodes.count; id++) {
+        const Op op = graph_node(plan->graph, id)->op;
+        if (op == OP_CELL) {
+            VECTOR_PUSH(arena, field.leaves, id);
+        } else if (op_is_draw(op)) {
+            VECTOR_PUSH(arena, field.draws, id);
+        }
+    }
+    return field;
+}
+
+Forecast forecast_events(const Plan *plan, double limit) {
+    const double duration = model_duration(plan->model);
+    const double steps =
+        fmin(floor(AFFORDABLE_OPERANDS / (double)plan->graph->operands.count), MOST_STEPS);
+    if (steps < FEWEST_STEPS) {
+        return (Forecast){NAN, duration};
+    }
+    Arena arena = {0};
+    Field field = field_create(plan, &arena);
+    run_routine(&field, "start");
+    double events = 0;
+    double step = duration / steps;
+    double before = INFINITY;
+    for (int64_t taken = 0; field.t < duration && events <= limit; taken++) {
+        settle(&field);
+        const double total = find_rates(&field);
+        const double wanted = step * fmax(0.1, fmin(2, GROWTH * before / fabs(total - before)));
+        const bool resolves = total > before && (double)taken < steps;
+        step = resolves ? fmin(wanted, duration / steps) : duration / steps;
+        before = total;
+        events += take_step(&field, fmin(step, duration - field.t));
+    }
+    arena_free(&arena);
+    return (Forecast){events, field.t};
+}
