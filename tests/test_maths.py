@@ -180,7 +180,7 @@ def philox(probe, seed, counters, precision, width):
 @both_precisions
 def test_philox_gives_the_known_answers(probe, precision):
     lines = (REFERENCE_DATA / "random123" / "kat_vectors").read_text().splitlines()
-    cases = [line.split()[2:] for line in lines if line.split()[:2] == ["philox4x32", "10"]]
+    cases = [line.split()[2:] for line in lines if line.split()[:2] == ["philox4x32", "7"]]
     assert len(cases) == 3
     for case, width in itertools.product(cases, [8, *OTHER_WIDTHS[precision]]):
         words = [int(word, 16) for word in case]

@@ -5,7 +5,8 @@
 // Only the low 32 bits of each counter word are read, and each word of a block is below 2^32. The
 // scalar form is Random123's, whose header comes before this file.
 
-#define PHILOX_ROUNDS 10
+// The fewest with which its authors found it to pass all of TestU01's BigCrush.
+#define PHILOX_ROUNDS 7
 
 typedef struct {
     word w[4];

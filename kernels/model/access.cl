@@ -17,9 +17,6 @@ typedef struct {
     __global real *out; // where model_observe and model_finish write
     ulong seed;
     uint id;
-#if HAS_DRAWS
-    RandomStream stream;
-#endif
 } Replica;
 
 // All the lanes of a work-item together.
@@ -43,12 +40,9 @@ typedef struct {
 #define V_CONSTANT_TERM(i) VK(~(i))
 #define V_EITHER_TERM(i) ((i) < 0 ? VK(~(i)) : V(i))
 
-#if HAS_DRAWS
-static inline RandomStream *replica_stream(Replica *r, uint site, real occasion) {
-    r->stream = ep_stream(r->seed, r->id, site, (uint)occasion);
-    return &r->stream;
-}
-#endif
+// The first argument of a sampler. The stream is a variable of the routine's own, so that nothing
+// keeps the replica out of registers.
+#define STREAM(site, occasion) (stream = ep_stream(r->seed, r->id, site, (uint)(occasion)), &stream)
 
 // Devices differ in the NaN that arithmetic makes, and a stored -0 would only confuse.
 static inline real ep_stored(real x) {

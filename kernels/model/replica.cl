@@ -44,9 +44,8 @@ static inline bool replica_fail(Replica *r, int fault) {
     return false;
 }
 
-// Fires the events that are due at `t`, in turn, and then brings the outcomes' trackers and what
-// no transition changes up to date.
-static inline bool replica_settle(Replica *r, real t) {
+// Fires the events that are due at `t`, in turn, and then brings the outcomes' trackers up to date.
+static inline bool replica_fire_events(Replica *r, real t) {
     M(CELL_NOW) = t + time_slack(t);
 #if EVENTS
     M(CELL_TURN) = -1;
@@ -64,6 +63,14 @@ static inline bool replica_settle(Replica *r, real t) {
     }
 #endif
     model_track(r, t);
+    return true;
+}
+
+// Likewise, and then what no transition changes.
+static inline bool replica_settle(Replica *r, real t) {
+    if (!replica_fire_events(r, t)) {
+        return false;
+    }
     model_refresh(r, t);
     return true;
 }

@@ -1,86 +1,10 @@
-// The exact method's kernel: Gillespie's direct method. A work-item runs WIDTH replicas side by
-// side, each at its own time. A lane leaves the hot loop only to be attended to, and takes the next
+// The exact method's kernel. A lane leaves the hot loop only to be attended to, and takes the next
 // waiting replica when its own is through.
 
 #define NO_REPLICA (-1)
-#define PURPOSE_TRANSITIONS 0
 // What the slow path takes from the budget, in turns of the hot loop.
 #define RECORD_COST (1 + SERIES / 16)
 #define START_COST (1 + CELLS / 16)
-
-static inline INLINED vword lanes_draws(Lanes *r) {
-    return vreal_to_bits(V(CELL_DRAWS));
-}
-
-// Whether the last transition calls for the slow path.
-static inline INLINED vmask lanes_alerted(Lanes *r) {
-    vmask alerted = 0;
-    if (FIRE_FAULTS) {
-        alerted |= V(CELL_FAULT) != 0;
-    }
-    if (HAS_TRIGGERS) {
-        alerted |= V(CELL_TRIGGERED) != 0;
-    }
-    if (THINNED) {
-        alerted |= V(CELL_REJECTED) >= MOST_REJECTIONS;
-    }
-    return alerted;
-}
-
-// Fires a transition in each live lane whose next one comes by its limit, and returns those lanes.
-static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vword a, vword b, vmask live) {
-    solver_rates(r);
-    const vreal clock = V(CELL_CLOCK), total = V(CELL_TOTAL);
-    vreal wait = vep_wait(a, b) / fabs(total);
-#if SINGLE
-    wait += V(CELL_CLOCK_REST); // what the clock's own digits have left out so far
-#endif
-    const vreal next = clock + wait;
-    const vmask go =
-        live & (next <= V(CELL_LIMIT)) & (total < REAL_INFINITY) & (V(CELL_LOWEST) >= 0);
-#if SINGLE
-    V(CELL_CLOCK_REST) = go ? wait - (next - clock) : V(CELL_CLOCK_REST);
-#endif
-    V(CELL_NEXT) = live ? next : V(CELL_NEXT);
-    V(CELL_CLOCK) = go ? next : clock;
-    V(CELL_DRAWS) = vreal_from_bits(lanes_draws(r) - (go ? ~(vword)0 : (vword)0));
-    solver_fire(r, alone, go, vep_choice(a, b) * total);
-    return go;
-}
-
-// One block of random bits serves two draws. Returns the lanes that need attention.
-static inline INLINED vmask ssa_turn(Lanes *r, Replica *alone, vword replicas) {
-    const vRandomBlock block = vep_philox(alone->seed, replicas, lanes_draws(r) >> 1,
-                                          vreal_to_bits(V(CELL_DRAWS_HIGH)), PURPOSE_TRANSITIONS);
-    vmask went = 0;
-#if UNROLL_STEPS
-    UNROLLED
-#else
-#pragma unroll 1
-#endif
-    for (int second = 0; second < 2; second++) {
-        const vmask live = ((lanes_draws(r) & 1) == (word)second) & !lanes_alerted(r);
-        went = ssa_step(r, alone, second ? block.w[2] : block.w[0],
-                        second ? block.w[3] : block.w[1], live);
-    }
-    return (!went) | lanes_alerted(r) | (lanes_draws(r) == COUNTER_PERIOD);
-}
-
-// The lanes of a mask, as bits.
-static inline INLINED uint lanes_bits(vmask lanes) {
-#if WIDTH == 1
-    return lanes;
-#else
-    word flags[WIDTH];
-    vstore_word(vreal_to_bits(lanes), flags);
-    word bits = 0;
-    UNROLLED
-    for (int lane = 0; lane < WIDTH; lane++) {
-        bits |= flags[lane] & (word)1 << lane;
-    }
-    return (uint)bits;
-#endif
-}
 
 typedef struct {
     __global real *states;
@@ -117,7 +41,10 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
             worker->fired -= ssa_events(r);
         }
         const uint recorded = job->recorded;
-        const bool runs = (!fresh || ssa_start(r)) && ssa_attend(r, job, (uint)slot);
+        if (fresh) {
+            model_start(r, 0);
+        }
+        const bool runs = ssa_attend(r, job, (uint)slot, fresh);
         worker->budget -= (int)min((job->recorded - recorded) * (ulong)RECORD_COST, 1UL << 20);
         if (runs) {
             return slot;
@@ -132,74 +59,58 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
     }
 }
 
+// Points `r` at a lane's private cells. A tabled replica's are found when it is loaded.
+static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint lane) {
+#if !TABLED
+    r->cells = (real *)(private_cells + lane / WIDTH * CELLS) + lane % WIDTH;
+#endif
+}
+
 __kernel void advance(ADVANCE_PARAMETERS) {
     Job job = {times, values, finals, max_events, count, first_output, last_output, outputs, 0};
     Worker worker = {states, board, first_replica, budget, 0, 0};
     Replica replica = {0, constants, series, tables, 0, seed, 0};
     Replica *r = &replica;
-    Lanes hot = {0, constants, tables};
-#if !TABLED
-    vreal registers[CELLS], memory[CELLS];
-    real *lanes = (real *)memory;
-    hot.cells = registers;
-    UNROLLED
-    for (int i = 0; i < CELLS; i++) {
-        registers[i] = memory[i] = 0;
-    }
-#endif
-    int slots[WIDTH];
-    word ids[WIDTH];
-    held += get_global_id(0) * WIDTH;
-    for (int lane = 0; lane < WIDTH; lane++) {
+    vreal cells[TABLED ? 1 : PACKS * CELLS] = {0};
+    vword ids[PACKS] = {0};
+    int slots[LANE_COUNT];
+    held += get_global_id(0) * LANE_COUNT;
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
         slots[lane] = held[lane];
-        ids[lane] = 0;
     }
+    // With few replicas, each work-item takes only its share of them.
+    const uint share = (count - 1) / (uint)get_global_size(0) / WIDTH + 1;
+    const int packs = (int)min(share, (uint)PACKS);
 
     // One loop, and not two nested ones: on a GPU, a work-item that left an inner loop would wait
     // for all its neighbours to leave it too.
     uint busy = 0;
-    vword replicas = 0;
-    for (uint waiting = (1U << WIDTH) - 1;; worker.budget--) {
-        if (waiting != 0) {
-#if !TABLED
-            solver_keep(&hot, lanes);
-#endif
-            do {
-                const int lane = WIDTH == 1 ? 0 : 31 - clz(waiting);
-                const uint bit = 1U << lane;
-#if !TABLED
-                r->cells = lanes + lane;
-#endif
-                slots[lane] = worker_serve(&worker, r, &job, slots[lane], (busy & bit) != 0);
-                ids[lane] = r->id;
-                busy = slots[lane] == NO_REPLICA ? busy & ~bit : busy | bit;
-                if (!TABLED && slots[lane] == NO_REPLICA) {
-                    M(CELL_LIMIT) = -1;
-                }
-                waiting &= ~bit;
-            } while (waiting != 0);
-            replicas = vload_word(ids);
-#if TABLED
-            hot.cells = r->cells;
-#else
-            solver_take(&hot, lanes);
-#endif
+    for (uint waiting = ~0U >> (32 - packs * WIDTH);; worker.budget--) {
+        while (waiting != 0) {
+            const uint lane = LANE_COUNT == 1 ? 0 : 31 - clz(waiting), bit = 1U << lane;
+            lane_select(r, cells, lane);
+            slots[lane] = worker_serve(&worker, r, &job, slots[lane], (busy & bit) != 0);
+            ((word *)ids)[lane] = r->id;
+            busy = slots[lane] == NO_REPLICA ? busy & ~bit : busy | bit;
+            if (!TABLED && slots[lane] == NO_REPLICA) {
+                M(CELL_LIMIT) = -1;
+            }
+            waiting = LANE_COUNT == 1 ? 0 : waiting & ~bit;
         }
         if (busy == 0 || worker.budget < 0) {
             break;
         }
-        const vmask attention = ssa_turn(&hot, r, replicas);
-        waiting = lanes_bits(attention) & busy;
+#if TABLED
+        const Lanes all = {r->cells, constants, tables};
+#else
+        const Lanes all = {cells, constants, tables};
+#endif
+        waiting = ssa_turn(all, r, ids, packs) & busy;
     }
 
-#if !TABLED
-    solver_keep(&hot, lanes);
-#endif
-    for (int lane = 0; lane < WIDTH; lane++) {
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
         held[lane] = slots[lane];
-#if !TABLED
-        r->cells = lanes + lane;
-#endif
+        lane_select(r, cells, lane);
         if (slots[lane] != NO_REPLICA) {
             solver_save(r, worker_state(&worker, slots[lane]));
             worker.fired += ssa_events(r);

@@ -5,11 +5,6 @@
 // draw is used, so stopping for an output, or for an event that changes no rate, leaves the next
 // transition exactly where it was.
 
-// A counter is two cells of bits: 31 low ones, which the hot loop adds to, and the rest.
-#define COUNTER_PERIOD 0x80000000U
-// A window is halved after this many rejections, and doubled if it ends with a quarter as many.
-#define MOST_REJECTIONS 12
-
 static inline ulong counter_value(real low, real high) {
     return (ulong)real_to_bits(high) * COUNTER_PERIOD + real_to_bits(low);
 }
@@ -36,48 +31,40 @@ static inline real narrowest_window(real t) {
     return ep_greater(t * REAL(1e-6), REAL(1e-30));
 }
 
-static inline void window_open(Replica *r, real t, real width) {
-    ADD_TO_COUNTER(IDLE, (ulong)M(CELL_REJECTED));
-    M(CELL_REJECTED) = 0;
-    M(CELL_WINDOW_START) = t;
-    M(CELL_WINDOW_END) = t + ep_greater(width, narrowest_window(t));
-    model_refresh(r, t);
-}
+// What has to be done at the time `t` before a replica can go on.
+typedef struct {
+    real t;
+    bool settle;   // events may be due
+    real width;    // of a new window; or 0
+    bool crossing; // `t` lies between transitions
+} Chores;
 
-static inline bool ssa_start(Replica *r) {
-    model_start(r, 0);
-    M(CELL_WINDOW_END) = 1;
-    if (M(CELL_FAULT) != 0 || !replica_settle(r, 0)) {
-        return false;
-    }
-    solver_update(r);
-    return true;
-}
-
-// Passes the time `stop`, before which no transition comes.
-static inline bool ssa_cross(Replica *r, real stop) {
+static inline INLINED bool ssa_do(Replica *r, Chores chores) {
     const real total = M(CELL_TOTAL);
-    const bool renewed = THINNED && stop == M(CELL_WINDOW_END);
-    if (renewed) {
-        window_open(r, stop, window_width(r) * (M(CELL_REJECTED) <= MOST_REJECTIONS / 4 ? 2 : 1));
+    if (THINNED && chores.width > 0) {
+        ADD_TO_COUNTER(IDLE, (ulong)M(CELL_REJECTED));
+        M(CELL_REJECTED) = 0;
+        M(CELL_WINDOW_START) = chores.t;
+        M(CELL_WINDOW_END) = chores.t + ep_greater(chores.width, narrowest_window(chores.t));
     }
-    if (stop == M(CELL_STOP) && !replica_settle(r, stop)) {
+    if (chores.settle && !replica_fire_events(r, chores.t)) {
         return false;
     }
+    model_refresh(r, chores.t);
     solver_update(r);
     // Waits have no memory, so under another total rate a new one can start here.
-    if (renewed || M(CELL_TOTAL) != total || M(CELL_LOWEST) < 0) {
-        M(CELL_CLOCK) = stop;
+    if (chores.crossing && (chores.width > 0 || M(CELL_TOTAL) != total || M(CELL_LOWEST) < 0)) {
+        M(CELL_CLOCK) = chores.t;
         M(CELL_CLOCK_REST) = 0;
         ADD_TO_COUNTER(DRAWS, 1);
         ADD_TO_COUNTER(IDLE, 1);
     }
-    M(CELL_NEXT) = stop;
+    M(CELL_NEXT) = chores.t;
     return true;
 }
 
-// Deals with whatever the last transition brought about.
-static inline bool ssa_respond(Replica *r, const Job *job) {
+// Finds what the last transition brought about.
+static inline INLINED bool ssa_review(Replica *r, const Job *job, Chores *chores) {
     ADD_TO_COUNTER(DRAWS, 0);
     if (ssa_events(r) > job->max_events) {
         return replica_fail(r, FAULT_EVENTS);
@@ -85,34 +72,40 @@ static inline bool ssa_respond(Replica *r, const Job *job) {
     if (M(CELL_FAULT) != 0) {
         return false;
     }
-    const real t = M(CELL_CLOCK);
     if (HAS_TRIGGERS && M(CELL_TRIGGERED) != 0) {
         M(CELL_TRIGGERED) = 0;
-        if (!replica_settle(r, t)) {
-            return false;
-        }
-        solver_update(r);
+        chores->settle = true;
+        return true;
     }
     const bool unbounded = !(M(CELL_TOTAL) < REAL_INFINITY);
-    const bool narrowest = !THINNED || window_width(r) < 2 * narrowest_window(t);
-    if (M(CELL_LOWEST) < 0 || (unbounded && narrowest)) {
+    const bool narrowest = !THINNED || window_width(r) < 2 * narrowest_window(chores->t);
+    if (!chores->settle && (M(CELL_LOWEST) < 0 || (unbounded && narrowest))) {
         return replica_fail(r, FAULT_RATE);
     }
     if (THINNED && (unbounded || M(CELL_REJECTED) >= MOST_REJECTIONS)) {
-        window_open(r, t, window_width(r) / 2);
-        solver_update(r);
-        M(CELL_NEXT) = t;
+        chores->width = window_width(r) / 2;
     }
     return true;
 }
 
+static inline INLINED Chores ssa_chores_at(Replica *r, real stop) {
+    const real growth = M(CELL_REJECTED) <= MOST_REJECTIONS / 4 ? 2 : 1;
+    const bool renewed = THINNED && stop == M(CELL_WINDOW_END);
+    return (Chores){stop, stop == M(CELL_STOP), renewed ? growth * window_width(r) : 0, true};
+}
+
 // The next transition is known to come no sooner than CELL_NEXT. Does all that comes before that,
-// and returns whether the replica is to run on, up to CELL_LIMIT.
-static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot) {
-    if (!ssa_respond(r, job)) {
+// and returns whether the replica is to run on, up to CELL_LIMIT. Each routine is called from one
+// place, so that all of them can be inlined and a GPU can keep the replica in registers.
+static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot, bool fresh) {
+    Chores chores = {M(CELL_CLOCK), fresh, THINNED && fresh ? 1 : 0, false};
+    if (!ssa_review(r, job, &chores)) {
         return false;
     }
     while ((uint)M(CELL_OUTPUT) < job->last_output) {
+        if ((chores.settle || chores.width > 0) && !ssa_do(r, chores)) {
+            return false;
+        }
         const real output = job->times[(uint)M(CELL_OUTPUT)];
         const real stop = THINNED ? ep_lesser(M(CELL_STOP), M(CELL_WINDOW_END)) : M(CELL_STOP);
         const bool stops = HAS_STOPS && stop <= output + time_slack(output);
@@ -120,7 +113,8 @@ static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot) {
         if (!(M(CELL_NEXT) > M(CELL_LIMIT))) {
             return true;
         }
-        if (!(stops ? ssa_cross(r, stop) : replica_record(r, job, slot))) {
+        chores = stops ? ssa_chores_at(r, stop) : (Chores){0};
+        if (!stops && !replica_record(r, job, slot)) {
             return false;
         }
     }

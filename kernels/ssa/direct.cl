@@ -1,4 +1,4 @@
-// The solver for small models: the hot loop keeps a copy of its lanes in registers, and recomputes
+// The solver for small models: a work-item keeps a private copy of its replicas, and recomputes
 // every rate at each event.
 
 static inline void solver_update(Replica *r) {
@@ -13,33 +13,6 @@ static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal
     V(CELL_CHOICE) = go ? choice : (vreal)REAL_INFINITY;
     model_fire(r, V(CELL_CLOCK));
     model_after(r, V(CELL_CLOCK));
-}
-
-#if WIDTH == 1
-#define COPY_IN(i) V(i) = lanes[i];
-#define COPY_OUT(i) lanes[i] = V(i);
-#else
-#define COPY_IN(i) V(i) = ((vreal *)lanes)[i];
-#define COPY_OUT(i) ((vreal *)lanes)[i] = V(i);
-#endif
-
-static inline INLINED void solver_take(Lanes *r, real *lanes) {
-    UNROLLED
-    for (int i = 0; i < CELLS; i++) {
-        COPY_IN(i)
-    }
-}
-
-static inline INLINED void solver_keep(Lanes *r, real *lanes) {
-    EACH_CHANGED_CELL(COPY_OUT)
-    COPY_OUT(CELL_CLOCK)
-    COPY_OUT(CELL_NEXT)
-    COPY_OUT(CELL_DRAWS)
-    COPY_OUT(CELL_TOTAL)
-    COPY_OUT(CELL_LOWEST)
-#if SINGLE
-    COPY_OUT(CELL_CLOCK_REST)
-#endif
 }
 
 static inline INLINED void solver_load(Replica *r, __global real *state, bool fresh) {

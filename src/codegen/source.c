@@ -6,21 +6,26 @@
 // OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
 enum { MOST_IN_CONSTANT_MEMORY = 4096 };
 
-static unsigned prelude_parts(const Plan *plan) {
+static unsigned parts_needed(const Routine *routine) {
     unsigned parts = 0;
-    for (size_t i = 0; i < plan->routines.count; i++) {
-        const Routine *routine = plan->routines.items[i];
-        for (size_t k = 0; k < routine->atoms.count; k++) {
-            const Atom *atom = &routine->atoms.items[k];
-            const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
-            parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_POW) ? PRELUDE_MATHS : 0;
-            parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
-        }
+    for (size_t i = 0; i < routine->atoms.count; i++) {
+        const Atom *atom = &routine->atoms.items[i];
+        const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
+        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_POW) ? PRELUDE_MATHS : 0;
+        parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
     }
     return parts;
 }
 
-static void write_macros(const Plan *plan, unsigned parts, Text *out) {
+static unsigned prelude_parts(const Plan *plan) {
+    unsigned parts = 0;
+    for (size_t i = 0; i < plan->routines.count; i++) {
+        parts |= parts_needed(plan->routines.items[i]);
+    }
+    return parts;
+}
+
+static void write_macros(const Plan *plan, Text *out) {
     for (size_t i = 0; i < plan->macros.count; i++) {
         const Macro *macro = &plan->macros.items[i];
         if (macro->text) {
@@ -29,8 +34,7 @@ static void write_macros(const Plan *plan, unsigned parts, Text *out) {
             text_printf(out, "#define %s %d\n", macro->name, plan->slots[macro->cell]);
         }
     }
-    text_printf(out, "#define HAS_DRAWS %d\n#define CONSTANT_SPACE %s\n",
-                (parts & PRELUDE_SAMPLERS) != 0,
+    text_printf(out, "#define CONSTANT_SPACE %s\n",
                 plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
 }
 
@@ -38,6 +42,7 @@ static void write_heading(const Routine *routine, const char *suffix, const char
     text_printf(out, "\nstatic inline %svoid model_%s%s(%s *r, %sreal t%s) {\n",
                 routine->vector || routine->incremental ? "INLINED " : "", routine->name, suffix,
                 routine->vector ? "Lanes" : "Replica", routine->vector ? "v" : "", more);
+    text_add(out, parts_needed(routine) & PRELUDE_SAMPLERS ? "    RandomStream stream;\n" : "");
 }
 
 static void write_unrolled(const Plan *plan, const Routine *routine, Text *out) {
@@ -93,7 +98,7 @@ KernelSource codegen_source(const Plan *plan, int width) {
     const unsigned parts = prelude_parts(plan);
     prelude_add(&out, plan->options.precision, width, parts);
     prelude_add_both_forms(&out, "model/operations.cl");
-    write_macros(plan, parts, &out);
+    write_macros(plan, &out);
     text_add(&out, embedded_kernel("model/access.cl"));
     for (size_t i = 0; i < plan->routines.count; i++) {
         if (plan->tabled) {

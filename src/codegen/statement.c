@@ -134,7 +134,7 @@ static void write_draw(Writer *writer, const Atom *atom) {
         writer->atom = skip(writer->atom);
     }
     open_call(writer, atom);
-    text_add(writer->out, "replica_stream(r, ");
+    text_add(writer->out, "STREAM(");
     write_index(writer, atom->index);
     text_add(writer->out, ", ");
     write_real(writer);

@@ -66,11 +66,10 @@ static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) 
            (stepper->board = buffer_create(stepper->device, sizeof(Board), error));
 }
 
-// A CPU gets two vectors' worth of lanes, so that one can work while the other waits.
 static int default_width(const DeviceInfo *info, Precision precision) {
     const uint32_t native = precision == PRECISION_SINGLE ? info->float_width : info->double_width;
     int width = 1;
-    while (info->type == DEVICE_CPU && native > 1 && width < 16 && width < 2 * (int)native) {
+    while (info->type == DEVICE_CPU && 2 * width <= (int)native) {
         width *= 2;
     }
     return width;
@@ -112,10 +111,12 @@ bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *e
     const size_t useful = units * (info->type == DEVICE_CPU ? group : GPU_ITEMS_A_UNIT);
     const size_t needed = (replicas + width - 1) / width;
     stepper->items = ((needed < useful ? needed : useful) + group - 1) / group * group;
+    const size_t lanes =
+        width > 1 && plan->most_lanes > (int)width ? (size_t)plan->most_lanes : width;
     const size_t column = replicas * real_bytes(stepper);
     Device *device = stepper->device;
     return (stepper->held =
-                buffer_create(device, stepper->items * width * sizeof(int32_t), error)) &&
+                buffer_create(device, stepper->items * lanes * sizeof(int32_t), error)) &&
            (stepper->states = buffer_create(device, column * plan->saved_cells, error)) &&
            (stepper->values = buffer_create(device, column * plan->series * rows, error)) &&
            (stepper->finals = buffer_create(device, column * plan->finals, error));

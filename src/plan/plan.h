@@ -48,7 +48,8 @@ struct Plan {
     // A small model's routines are unrolled, with its state in registers. A large one's are loops
     // over tables, so that the code does not grow with its dimensions.
     bool tabled;
-    int widest; // the most lanes that the method's kernel can use
+    int widest;     // the widest vectors that the method's kernel can use
+    int most_lanes; // above the width, a work-item interleaves several vectors of replicas
     VECTOR(Routine *) routines;
     VECTOR(Macro) macros;
     VECTOR(const char *) files; // which come after the routines

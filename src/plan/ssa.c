@@ -79,6 +79,8 @@ bool ssa_lower(Plan *plan, Error *error) {
 
     VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
     (plan->tabled ? ssa_lower_tree : ssa_lower_direct)(&ssa);
+    plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
+    VECTOR_PUSH(plan->arena, plan->files, "ssa/turn.cl");
     VECTOR_PUSH(plan->arena, plan->files, "ssa/attend.cl");
     VECTOR_PUSH(plan->arena, plan->files, "ssa/advance.cl");
     observation_lower(plan, &tracking);

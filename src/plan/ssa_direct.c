@@ -115,20 +115,6 @@ static NodeId apply_changes(const Choice *choice, Assignments *fire) {
     return overflows;
 }
 
-// Lists the cells that the hot loop changes, which it must copy back to its lanes.
-static void define_changed_cells(Plan *plan, const Assignments *fire, const Assignments *after) {
-    Text list = {.arena = plan->arena};
-    const Assignments *lists[] = {fire, after};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (size_t k = 0; k < lists[i]->count; k++) {
-            const char *name = text_format(plan->arena, "CHANGED_%zu_%zu", i, k);
-            VECTOR_PUSH(plan->arena, plan->macros, (Macro){name, NULL, lists[i]->items[k].cell});
-            text_printf(&list, " X(%s)", name);
-        }
-    }
-    plan_define(plan, "EACH_CHANGED_CELL(X)", "%s", text_string(&list));
-}
-
 void ssa_lower_direct(Ssa *ssa) {
     Plan *plan = ssa->plan;
     Graph *graph = plan->graph;
@@ -155,10 +141,11 @@ void ssa_lower_direct(Ssa *ssa) {
     routine_compile(plan, (Routine){"after", true, REUSE_EPOCH, .assignments = ssa->after});
     routine_compile(plan, (Routine){"total", false, REUSE_EPOCH,
                                     .assignments = plan->has_stops ? rates : (Assignments){0}});
-    define_changed_cells(plan, &fire, &ssa->after);
     plan_define(plan, "FIRE_FAULTS", "%d", fault != plan->fault);
     // A second copy of a large step would double the time to compile it, and gain nothing.
     plan_define(plan, "UNROLL_STEPS", "%d", ssa->count <= 12);
-    plan->widest = ssa->count <= 12 ? 16 : 8;
+    plan->widest = 16;
+    // A large step has enough to do at once by itself, and the lanes must fit the nearest cache.
+    plan->most_lanes = ssa->count <= 12 ? 32 : 1;
     VECTOR_PUSH(plan->arena, plan->files, "ssa/direct.cl");
 }

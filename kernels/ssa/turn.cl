@@ -1,0 +1,110 @@
+// The exact method's hot loop: Gillespie's direct method, two transitions to a block of random
+// bits.
+//
+// A work-item has PACKS vectors of WIDTH replicas, each replica at its own time. On a GPU both
+// numbers are 1.
+#define PACKS (WIDTH > 1 && MOST_LANES > WIDTH ? MOST_LANES / WIDTH : 1)
+#define LANE_COUNT (PACKS * WIDTH)
+
+#define PURPOSE_TRANSITIONS 0
+// A counter is two cells of bits: 31 low ones, which the hot loop adds to, and the rest.
+#define COUNTER_PERIOD 0x80000000U
+// A window is halved after this many rejections, and doubled if it ends with a quarter as many.
+#define MOST_REJECTIONS 12
+
+static inline INLINED vword lanes_draws(Lanes *r) {
+    return vreal_to_bits(V(CELL_DRAWS));
+}
+
+// Whether the last transition calls for the slow path.
+static inline INLINED vmask lanes_alerted(Lanes *r) {
+    vmask alerted = 0;
+    if (FIRE_FAULTS) {
+        alerted |= V(CELL_FAULT) != 0;
+    }
+    if (HAS_TRIGGERS) {
+        alerted |= V(CELL_TRIGGERED) != 0;
+    }
+    if (THINNED) {
+        alerted |= V(CELL_REJECTED) >= MOST_REJECTIONS;
+    }
+    return alerted;
+}
+
+// Uses the first or the `second` draw of a block, in the lanes whose turn it is and whose next
+// transition comes by their limit. Returns those lanes.
+static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vreal exponential, vreal uniform,
+                                     int second) {
+    const vmask live = ((lanes_draws(r) & 1) == (word)second) & !lanes_alerted(r);
+    solver_rates(r);
+    const vreal clock = V(CELL_CLOCK), total = V(CELL_TOTAL);
+    vreal wait = exponential / fabs(total);
+#if SINGLE
+    wait += V(CELL_CLOCK_REST); // what the clock's own digits have left out so far
+#endif
+    const vreal next = clock + wait;
+    const vmask go =
+        live & (next <= V(CELL_LIMIT)) & (total < REAL_INFINITY) & (V(CELL_LOWEST) >= 0);
+#if SINGLE
+    V(CELL_CLOCK_REST) = go ? wait - (next - clock) : V(CELL_CLOCK_REST);
+#endif
+    V(CELL_NEXT) = live ? next : V(CELL_NEXT);
+    V(CELL_CLOCK) = go ? next : clock;
+    V(CELL_DRAWS) = vreal_from_bits(lanes_draws(r) - (go ? ~(vword)0 : (vword)0));
+    solver_fire(r, alone, go, uniform * total);
+    return go;
+}
+
+CONSTANT word lane_bits[] = {0x1,   0x2,   0x4,   0x8,   0x10,   0x20,   0x40,   0x80,
+                             0x100, 0x200, 0x400, 0x800, 0x1000, 0x2000, 0x4000, 0x8000};
+
+static inline INLINED uint lanes_union(vword bits) {
+    word each[WIDTH], all = 0;
+    vstore_word(bits, each);
+    UNROLLED
+    for (int lane = 0; lane < WIDTH; lane++) {
+        all |= each[lane];
+    }
+    return (uint)all;
+}
+
+// The loops over packs stay short, so that a processor has several packs under way at once: each
+// of these stages is one long chain of operations.
+#define EACH_PACK _Pragma("unroll 1") for (int pack = 0; pack < (PACKS == 1 ? 1 : packs); pack++)
+
+// `all` points at the first of `packs` packs. Returns a bit for each lane that needs attention.
+static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *replicas, int packs) {
+    vRandomBlock blocks[PACKS];
+    vreal waits[PACKS][2];
+    vword bits = vload_word(lane_bits), attention = 0;
+    Lanes lanes = all, *r = &lanes;
+    EACH_PACK {
+        r->cells = all.cells + pack * CELLS;
+        blocks[pack] = vep_philox(alone->seed, replicas[pack], lanes_draws(r) >> 1,
+                                  vreal_to_bits(V(CELL_DRAWS_HIGH)), PURPOSE_TRANSITIONS);
+    }
+    EACH_PACK {
+        waits[pack][0] = vep_wait(blocks[pack].w[0], blocks[pack].w[1]);
+        waits[pack][1] = vep_wait(blocks[pack].w[2], blocks[pack].w[3]);
+    }
+#if UNROLL_STEPS
+    UNROLLED
+#else
+#pragma unroll 1
+#endif
+    for (int second = 0; second < 2; second++) {
+        EACH_PACK {
+            r->cells = all.cells + pack * CELLS;
+            const vword *w = blocks[pack].w;
+            const vreal choice = vep_choice(second ? w[2] : w[0], second ? w[3] : w[1]);
+            const vmask went =
+                ssa_step(r, alone, second ? waits[pack][1] : waits[pack][0], choice, second);
+            if (second) {
+                const vmask content = went & !lanes_alerted(r) & (lanes_draws(r) != COUNTER_PERIOD);
+                attention |= content ? (vword)0 : bits;
+                bits <<= WIDTH;
+            }
+        }
+    }
+    return lanes_union(attention);
+}
