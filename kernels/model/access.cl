@@ -17,6 +17,7 @@ typedef struct {
     __global real *out; // where model_observe and model_finish write
     ulong seed;
     uint id;
+    __global const real *point; // the constants that are its point's own
 } Replica;
 
 // All the lanes of a work-item together.
@@ -30,6 +31,7 @@ typedef struct {
 #define V(i) r->cells[i]
 #define K(i) r->constants[i]
 #define VK(i) (vreal)(r->constants[i])
+#define POINT(i) r->point[i]
 #define OUT(i) r->out[i]
 
 // The terms of a tabled sum.

@@ -1,14 +1,15 @@
 // What every method does with one replica: start it, run its events, and record it.
 
-// Every method's kernel is `advance(ADVANCE_PARAMETERS)`, which takes `count` replicas through the
+// Every method's kernel is `advance(ADVANCE_PARAMETERS)`, which takes `count` slots through the
 // outputs from first_output up to last_output. A launch returns when it has spent its budget, and
-// the host launches again until the board shows that every replica is through.
+// the host launches again until the board shows that every replica is through. The slots hold
+// `replicas` replicas of one point of the study, then the same replicas of the next, and so on.
 #define ADVANCE_PARAMETERS                                                                         \
     __global real *states, __global int *held, volatile __global uint *board,                      \
         CONSTANT_SPACE real *constants, __global const real *series, __global const int *tables,   \
         __global const real *times, __global real *values, __global real *finals, ulong seed,      \
         ulong max_events, uint first_replica, uint count, uint first_output, uint last_output,     \
-        uint outputs, int budget
+        uint outputs, int budget, __global const real *points, uint first_point, uint replicas
 
 // src/ensemble/stepper.c has the same.
 enum {
@@ -29,7 +30,27 @@ typedef struct {
     ulong max_events;
     uint count, first_output, last_output, outputs;
     uint recorded; // by this work-item
+    __global const real *points;
+    uint first_point, first_replica, replicas;
 } Job;
+
+#define ADVANCE_JOB                                                                                \
+    {                                                                                              \
+        times, values, finals, max_events, count, first_output, last_output, outputs, 0, points,   \
+            first_point, first_replica, replicas                                                   \
+    }
+
+// Gives `r` the identity of a slot. Random numbers follow the replica alone, so points share them.
+static inline void replica_select(Replica *r, const Job *job, uint slot) {
+    r->id = job->first_replica + slot % job->replicas;
+    r->point = job->points + (ulong)(job->first_point + slot / job->replicas) * VARYING;
+}
+
+// Gives a selected replica, whose cells are all 0, its initial values.
+static inline INLINED void replica_start(Replica *r) {
+    model_point(r, 0);
+    model_start(r, 0);
+}
 
 // Events at one instant that go on for longer than this are taken to be a loop.
 #define MOST_FIRINGS (1000 + 10 * EVENTS)

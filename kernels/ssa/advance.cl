@@ -9,7 +9,6 @@
 typedef struct {
     __global real *states;
     volatile __global uint *board;
-    uint first_replica;
     int budget;
     ulong events, fired;
 } Worker;
@@ -34,7 +33,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
             (!loaded && (uint)slot > atomic_or(&worker->board[BOARD_FAILED], 0))) {
             return NO_REPLICA;
         }
-        r->id = worker->first_replica + (uint)slot;
+        replica_select(r, job, (uint)slot);
         if (!loaded) {
             solver_load(r, worker_state(worker, slot), fresh);
             worker->budget -= START_COST;
@@ -42,7 +41,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
         }
         const uint recorded = job->recorded;
         if (fresh) {
-            model_start(r, 0);
+            replica_start(r);
         }
         const bool runs = ssa_attend(r, job, (uint)slot, fresh);
         worker->budget -= (int)min((job->recorded - recorded) * (ulong)RECORD_COST, 1UL << 20);
@@ -67,8 +66,8 @@ static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint la
 }
 
 __kernel void advance(ADVANCE_PARAMETERS) {
-    Job job = {times, values, finals, max_events, count, first_output, last_output, outputs, 0};
-    Worker worker = {states, board, first_replica, budget, 0, 0};
+    Job job = ADVANCE_JOB;
+    Worker worker = {states, board, budget, 0, 0};
     Replica replica = {0, constants, series, tables, 0, seed, 0};
     Replica *r = &replica;
     vreal cells[TABLED ? 1 : PACKS * CELLS] = {0};

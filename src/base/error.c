@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <stdio.h>
+#include <string.h>
 
 // Bytes of a long line shown on each side of the place.
 enum { EXCERPT_REACH = 100 };
@@ -57,6 +58,12 @@ void error_record_hint(Error *error, const char *format, ...) {
     vsnprintf(error->hint, sizeof error->hint, format, arguments);
     va_end(arguments);
     blank_controls(error->hint, sizeof error->hint);
+}
+
+void error_prefix(Error *error, const char *prefix) {
+    Error joined;
+    error_record(&joined, error->status, (Place){0}, "%s: %s", prefix, error->message);
+    memcpy(error->message, joined.message, sizeof error->message);
 }
 
 void error_suggest(Error *error, const Suggestion *suggestion) {

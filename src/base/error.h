@@ -34,6 +34,9 @@ void error_record_hint(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 #define error_at(error, place, ...) (error_record(error, STATUS_INPUT, place, __VA_ARGS__), false)
 #define error_hint(error, ...) (error_record_hint(error, __VA_ARGS__), false)
 
+// Puts "<prefix>: " before the message.
+void error_prefix(Error *error, const char *prefix);
+
 // Hints "did you mean ...?" if the suggestion found something.
 void error_suggest(Error *error, const Suggestion *suggestion);
 

@@ -44,6 +44,7 @@ static void write_place(Writer *writer, const Atom *atom) {
         return;
     }
     const char *macro = atom->kind == ATOM_OUTPUT     ? "OUT"
+                        : atom->kind == ATOM_POINT    ? "POINT"
                         : atom->kind == ATOM_CONSTANT ? (*writer->v ? "VK" : "K")
                                                       : (*writer->v ? "V" : "M");
     text_printf(writer->out, "%s(", macro);

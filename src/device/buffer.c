@@ -61,6 +61,17 @@ bool buffer_read(const Buffer *buffer, size_t offset, size_t bytes, void *data, 
     return opencl_check(buffer->device, code, "read a buffer", error);
 }
 
+bool buffer_gather(const Buffer *buffer, size_t offset, size_t bytes, size_t runs, size_t stride,
+                   void *data, Error *error) {
+    if (runs == 1 || bytes == stride) {
+        return buffer_read(buffer, offset, runs * bytes, data, error);
+    }
+    const cl_int code = clEnqueueReadBufferRect(
+        buffer->device->queue, buffer->memory, CL_TRUE, (size_t[]){offset, 0, 0}, (size_t[3]){0},
+        (size_t[]){bytes, runs, 1}, stride, 0, bytes, 0, data, 0, NULL, NULL);
+    return opencl_check(buffer->device, code, "read a buffer", error);
+}
+
 bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *data, Error *error) {
     if (bytes == 0) {
         return true;

@@ -73,8 +73,11 @@ Buffer *buffer_upload(Device *device, const void *data, size_t bytes, Error *err
 void buffer_release(Buffer *buffer);
 size_t buffer_size(const Buffer *buffer);
 
-// These two wait for the queue and for the transfer.
+// These three wait for the queue and for the transfer.
 bool buffer_read(const Buffer *buffer, size_t offset, size_t bytes, void *data, Error *error);
+// Packs `runs` runs of `bytes` each, whose starts lie `stride` apart from `offset` < `stride` on.
+bool buffer_gather(const Buffer *buffer, size_t offset, size_t bytes, size_t runs, size_t stride,
+                   void *data, Error *error);
 bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *data, Error *error);
 
 // These three are queued. A pattern has 1, 2, 4 ... 128 bytes, and divides `offset` and `bytes`.

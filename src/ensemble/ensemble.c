@@ -8,7 +8,8 @@ typedef struct {
     const EnsembleOptions *options;
     Stepper stepper;
     Layout layout;
-    Reducer *reducer; // NULL if no series is recorded
+    size_t first_point, points; // that are being run
+    Reducer *reducer;           // NULL if no series is recorded
     Store *store;
     Statistics statistics;
     double *staging, *spare;
@@ -26,19 +27,22 @@ static size_t output_count(const Run *run) {
 
 static Block slab_at(const Run *run, size_t first_row) {
     return (Block){.first_row = first_row,
-                   .rows = smaller(run->layout.shape.rows, output_count(run) - first_row)};
+                   .rows = smaller(run->layout.rows, output_count(run) - first_row),
+                   .first_point = run->first_point,
+                   .points = run->points};
 }
 
 static Batch batch_at(const Run *run, uint64_t offset) {
-    return (Batch){run->options->first_replica + offset,
-                   (uint32_t)smaller(run->layout.batch, run->options->replicas - offset)};
+    const size_t replicas = smaller(run->layout.replicas, run->options->replicas - offset);
+    return (Batch){run->options->first_replica + offset, (uint32_t)(run->points * replicas),
+                   (uint32_t)run->first_point, (uint32_t)replicas};
 }
 
 // Takes a batch through the slabs from `first_row` up to `end_row`. If a replica fails, those below
 // it go on to the end, because the failure to report is the lowest replica's.
 static bool simulate(Run *run, Batch batch, size_t first_row, size_t end_row, Error *error) {
     Stepper *stepper = &run->stepper;
-    for (size_t row = first_row; row < end_row; row += run->layout.shape.rows) {
+    for (size_t row = first_row; row < end_row; row += run->layout.rows) {
         if (!stepper_advance(stepper, batch, row, row + slab_at(run, row).rows, error)) {
             return false;
         }
@@ -52,33 +56,30 @@ static bool keep_trajectories(Run *run, Batch batch, Block block, Error *error) 
     const size_t series = stepper->plan->series;
     const size_t offset = batch.first - run->options->first_replica;
     const size_t kept = series && offset < run->options->trajectories
-                            ? smaller(batch.count, run->options->trajectories - offset)
+                            ? smaller(batch.replicas, run->options->trajectories - offset)
                             : 0;
+    const size_t runs = block.rows * block.points;
     bool ok = true;
     for (size_t done = 0; ok && done < kept; done += block.replicas) {
         block.first_replica = offset + done;
-        block.replicas = smaller(kept - done, run->layout.staging_values / (block.rows * series));
-        const size_t together = block.replicas == batch.count ? block.rows : 1;
-        for (size_t row = 0; ok && row < block.rows; row += together) {
-            ok = stepper_read(stepper, stepper->values, (row * batch.count + done) * series,
-                              together * block.replicas * series,
-                              run->staging + row * block.replicas * series, error);
-        }
-        ok = ok && store_trajectories(run->store, block, run->staging, run->spare, error);
+        block.replicas = smaller(kept - done, run->layout.staging_values / (runs * series));
+        ok = stepper_gather(stepper, stepper->values, done * series, block.replicas * series, runs,
+                            batch.replicas * series, run->staging, error) &&
+             store_trajectories(run->store, block, run->staging, run->spare, error);
     }
     return ok;
 }
 
-static bool keep_finals(Run *run, Batch batch, Error *error) {
+static bool keep_finals(Run *run, Batch batch, Block block, Error *error) {
     const Stepper *stepper = &run->stepper;
     const size_t finals = stepper->plan->finals;
-    Block block = {0};
     bool ok = true;
-    for (size_t done = 0; ok && finals && done < batch.count; done += block.replicas) {
+    for (size_t done = 0; ok && finals && done < batch.replicas; done += block.replicas) {
         block.first_replica = batch.first - run->options->first_replica + done;
-        block.replicas = smaller(batch.count - done, run->layout.staging_values / finals);
-        ok = stepper_read(stepper, stepper->finals, done * finals, block.replicas * finals,
-                          run->staging, error) &&
+        block.replicas =
+            smaller(batch.replicas - done, run->layout.staging_values / (block.points * finals));
+        ok = stepper_gather(stepper, stepper->finals, done * finals, block.replicas * finals,
+                            block.points, batch.replicas * finals, run->staging, error) &&
              store_finals(run->store, block, run->staging, run->spare, error);
     }
     return ok;
@@ -88,8 +89,8 @@ static bool keep_finals(Run *run, Batch batch, Error *error) {
 static bool keep_replicas(Run *run, Batch batch, Block slab, Error *error) {
     const double started = clock_seconds();
     const bool last = slab.first_row + slab.rows == output_count(run);
-    const bool ok =
-        keep_trajectories(run, batch, slab, error) && (!last || keep_finals(run, batch, error));
+    const bool ok = keep_trajectories(run, batch, slab, error) &&
+                    (!last || keep_finals(run, batch, slab, error));
     run->writing_seconds += clock_seconds() - started;
     return ok;
 }
@@ -104,8 +105,8 @@ static bool keep_statistics(Run *run, Block slab, Error *error) {
 static bool run_resident_slab(Run *run, Block slab, Error *error) {
     const Batch batch = batch_at(run, 0);
     return simulate(run, batch, slab.first_row, slab.first_row + slab.rows, error) &&
-           (!run->reducer || reducer_reduce(run->reducer, run->stepper.values, slab.rows,
-                                            &run->statistics, error)) &&
+           (!run->reducer || reducer_reduce(run->reducer, run->stepper.values,
+                                            slab.rows * slab.points, &run->statistics, error)) &&
            keep_replicas(run, batch, slab, error);
 }
 
@@ -118,7 +119,7 @@ static bool run_streamed_slab(Run *run, Block slab, Error *error) {
         stepper->events = 0;
         stepper->to_record += first ? 0 : (double)run->options->replicas * (double)end;
         for (uint64_t offset = 0; ok && offset < run->options->replicas;
-             offset += run->layout.batch) {
+             offset += run->layout.replicas) {
             const Batch batch = batch_at(run, offset);
             ok = simulate(run, batch, 0, end, error) &&
                  (!reducer || reducer_feed(reducer, stepper->values, batch.count, error)) &&
@@ -133,13 +134,8 @@ static bool run_streamed_slab(Run *run, Block slab, Error *error) {
 // The last slab goes first. Simulating it takes every batch in turn through the whole run, so the
 // first failure that it meets is the lowest replica's.
 static bool run_streamed(Run *run, Error *error) {
-    const size_t rows = run->layout.shape.rows;
+    const size_t rows = run->layout.rows;
     const size_t slabs = (output_count(run) + rows - 1) / rows;
-    run->stepper.to_record = 0;
-    for (size_t i = 0; i < slabs; i++) {
-        run->stepper.to_record +=
-            (double)run->options->replicas * (double)(i * rows + slab_at(run, i * rows).rows);
-    }
     for (size_t i = slabs; i-- > 0;) {
         const Block slab = slab_at(run, i * rows);
         if (!run_streamed_slab(run, slab, error) || !keep_statistics(run, slab, error)) {
@@ -151,8 +147,7 @@ static bool run_streamed(Run *run, Error *error) {
 }
 
 static bool run_resident(Run *run, Error *error) {
-    run->stepper.to_record = (double)run->options->replicas * (double)output_count(run);
-    for (size_t row = 0; row < output_count(run); row += run->layout.shape.rows) {
+    for (size_t row = 0; row < output_count(run); row += run->layout.rows) {
         const Block slab = slab_at(run, row);
         if (!run_resident_slab(run, slab, error) || !keep_statistics(run, slab, error)) {
             return false;
@@ -160,6 +155,28 @@ static bool run_resident(Run *run, Error *error) {
     }
     run->events = run->stepper.events;
     return true;
+}
+
+// The outputs that a replica records, if no slab takes a second pass.
+static double outputs_to_record(const Run *run) {
+    size_t outputs = output_count(run);
+    for (size_t end = run->layout.rows; run->layout.shape.streamed && end < output_count(run);
+         end += run->layout.rows) {
+        outputs += end;
+    }
+    return (double)outputs;
+}
+
+// Points go in order, so the failure that is met first is the lowest point's.
+static bool run_points(Run *run, Error *error) {
+    const size_t all = run->stepper.plan->graph->points;
+    run->stepper.to_record = (double)all * (double)run->options->replicas * outputs_to_record(run);
+    bool ok = true;
+    for (; ok && run->first_point < all; run->first_point += run->points) {
+        run->points = smaller(run->layout.points, all - run->first_point);
+        ok = (run->layout.shape.streamed ? run_streamed : run_resident)(run, error);
+    }
+    return ok;
 }
 
 static ReduceShape shape_of(const Plan *plan, const EnsembleOptions *options) {
@@ -192,7 +209,7 @@ static bool allocate(Run *run, Error *error) {
         (Statistics){all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells, cells};
     run->staging = ARENA_NEW(plan->arena, double, layout->staging_values);
     run->spare = ARENA_NEW(plan->arena, double, layout->staging_values);
-    return stepper_allocate(stepper, layout->batch, layout->shape.rows, error) &&
+    return stepper_allocate(stepper, layout->points * layout->replicas, layout->rows, error) &&
            (plan->series == 0 ||
             (run->reducer = reducer_create(stepper->device, &layout->shape, error)));
 }
@@ -225,7 +242,7 @@ bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device,
     bool ok = stepper_prepare(&run.stepper, options->tuning, error) && allocate(&run, error) &&
               (run.store = store_create(plan, options, writer, error));
     const double started = clock_seconds();
-    ok = ok && (run.layout.shape.streamed ? run_streamed : run_resident)(&run, error);
+    ok = ok && run_points(&run, error);
     set_attributes(&run, clock_seconds() - started - run.writing_seconds, writer);
     reducer_free(run.reducer);
     return ok;

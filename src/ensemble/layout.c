@@ -5,16 +5,22 @@
 static const double MEGABYTE = 1 << 20;
 // Kernels number a batch's replicas with an int.
 static const double LARGEST_BATCH = 1 << 30;
+// Fewer outputs than this make launches and writes inefficient.
+static const double SHORT_SLAB = 16;
+// The slots that keep a compute unit busy for long enough that the end of a launch costs little.
+static const double CPU_UNIT_SLOTS = 2048, GPU_UNIT_SLOTS = 16384;
 
 // In bytes, which may be too many for an integer.
 typedef struct {
     const Plan *plan;
     double cap, fixed, largest_buffer;
     ReduceShape shape;
+    size_t points; // in a batch
 } Budget;
 
 static size_t staging_values(const Budget *budget, size_t rows) {
     const double one_replica =
+        (double)budget->points *
         fmax((double)rows * (double)budget->plan->series, (double)budget->plan->finals);
     return (size_t)fmax(one_replica, fmin(budget->cap / 256, MEGABYTE));
 }
@@ -23,20 +29,21 @@ static size_t staging_values(const Budget *budget, size_t rows) {
 static double bytes_needed(const Budget *budget, double batch, size_t rows, bool streamed) {
     const Plan *plan = budget->plan;
     ReduceShape shape = budget->shape;
-    shape.rows = rows;
+    shape.rows = rows * budget->points;
     shape.streamed = streamed;
-    const double cells = (double)rows * (double)plan->series;
-    const double column = batch * (double)precision_bytes(shape.precision);
-    const double buffers[] = {column * (double)plan->saved_cells, column * cells,
-                              column * (double)plan->finals,
-                              plan->series ? (double)reduce_bytes(&shape) : 0};
+    const double cells = (double)shape.rows * (double)plan->series;
+    const double slots = batch * (double)budget->points;
+    const double column = slots * (double)precision_bytes(shape.precision);
+    const double buffers[] = {
+        column * (double)plan->saved_cells, column * (double)rows * (double)plan->series,
+        column * (double)plan->finals, plan->series ? (double)reduce_bytes(&shape) : 0};
     const double on_host =
         cells * (double)(4 + shape.quantiles) + 2 * (double)staging_values(budget, rows) + cells;
     double total = budget->fixed + on_host * sizeof(double);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
     }
-    return batch <= LARGEST_BATCH ? total : INFINITY;
+    return slots <= LARGEST_BATCH ? total : INFINITY;
 }
 
 // The most rows, up to `most`, that fit in `room`; 0 if none does.
@@ -57,12 +64,29 @@ static size_t rows_that_fit(const Budget *budget, double batch, size_t most, boo
 // A slab's statistics are held on the host. And on a CPU, a small buffer that is used again and
 // again is quicker than fresh pages.
 static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
-    const double series = fmax((double)budget->plan->series, 1);
+    const double series = fmax((double)budget->plan->series, 1) * (double)budget->points;
     double rows = fmin((double)budget->plan->model->time.count, ceil(MEGABYTE / series));
     if (device->type == DEVICE_CPU) {
-        rows = fmin(rows, fmax(16, 4 * MEGABYTE / series / (double)budget->shape.replicas));
+        rows = fmin(rows, fmax(SHORT_SLAB, 4 * MEGABYTE / series / (double)budget->shape.replicas));
     }
     return (size_t)rows;
+}
+
+// As many points as it takes to fill the device, if they fit, in batches of about one size.
+static void choose_points(Budget *budget, const DeviceInfo *device) {
+    const Plan *plan = budget->plan;
+    const double all = (double)plan->graph->points;
+    const double replicas = (double)budget->shape.replicas;
+    const double rows = fmin(SHORT_SLAB, (double)plan->model->time.count);
+    const double slots = fmax(device->compute_units, 1) *
+                         (device->type == DEVICE_CPU ? CPU_UNIT_SLOTS : GPU_UNIT_SLOTS);
+    const double on_host = ceil(MEGABYTE / fmax((double)plan->series, 1) / rows);
+    budget->points = (size_t)fmin(all, fmin(ceil(slots / replicas), on_host));
+    while (budget->points > 1 &&
+           bytes_needed(budget, replicas, (size_t)rows, false) > budget->cap) {
+        budget->points = budget->points * 9 / 10;
+    }
+    budget->points = (size_t)ceil(all / ceil(all / (double)budget->points));
 }
 
 // Enough to simulate only once, if the device can spare that.
@@ -91,9 +115,10 @@ static bool refuse(Budget *budget, uint64_t cap, Error *error) {
 
 bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
                    uint64_t fixed, Layout *layout, Error *error) {
-    Budget budget = {plan, 0, (double)fixed, (double)device->largest_buffer, shape};
+    Budget budget = {plan, 0, (double)fixed, (double)device->largest_buffer, shape, 1};
     budget.cap =
         cap ? fmin((double)cap, 0.9 * (double)device->memory) : default_cap(&budget, device);
+    choose_points(&budget, device);
     double batch = (double)shape.replicas;
     shape.rows = rows_that_fit(&budget, batch, useful_rows(&budget, device), false, budget.cap);
     shape.streamed = shape.rows == 0;
@@ -106,6 +131,8 @@ bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape
             batch = floor(batch * 0.9);
         }
     }
-    *layout = (Layout){(uint32_t)batch, shape, staging_values(&budget, shape.rows)};
+    *layout = (Layout){(uint32_t)budget.points, (uint32_t)batch, shape.rows, shape,
+                       staging_values(&budget, shape.rows)};
+    layout->shape.rows *= budget.points;
     return batch >= 1 || refuse(&budget, cap, error);
 }

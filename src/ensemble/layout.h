@@ -1,4 +1,5 @@
-// Fits a run into memory: how many replicas go in a batch, and how many output times in a slab.
+// Fits a run into memory: how many points and replicas go in a batch, and how many output times in
+// a slab.
 #ifndef EPISIM_ENSEMBLE_LAYOUT_H
 #define EPISIM_ENSEMBLE_LAYOUT_H
 
@@ -6,11 +7,13 @@
 #include "reduce/reduce.h"
 
 typedef struct {
-    // If the states of all the replicas fit, there is one batch and the run is simulated once.
-    // Otherwise the shape is `streamed`, and each batch is simulated again for each pass.
-    uint32_t batch;
-    ReduceShape shape;     // its `rows` are the outputs in a slab
-    size_t staging_values; // that the host takes from the device at a time
+    // If the states of all the replicas of a point fit, a batch is of whole points and the run is
+    // simulated once. Otherwise the shape is `streamed`: a batch is a part of one point, and is
+    // simulated again for each pass.
+    uint32_t points, replicas; // in a batch
+    size_t rows;               // outputs in a slab
+    ReduceShape shape;         // it has a row for each of these at each point
+    size_t staging_values;     // that the host takes from the device at a time
 } Layout;
 
 // `shape` has everything but `rows` and `streamed`. A `cap` of 0 is what suits the device. `fixed`

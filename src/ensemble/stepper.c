@@ -32,18 +32,39 @@ static Buffer *upload_reals(const Stepper *stepper, const double *values, size_t
     return buffer_upload(stepper->device, narrow, count * sizeof *narrow, error);
 }
 
-bool stepper_read(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
-                  double *values, Error *error) {
+bool stepper_gather(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
+                    size_t runs, size_t stride, double *values, Error *error) {
     const size_t size = real_bytes(stepper);
-    if (!buffer_read(buffer, first * size, count * size, values, error)) {
+    if (!buffer_gather(buffer, first * size, count * size, runs, stride * size, values, error)) {
         return false;
     }
-    for (size_t i = count; size == sizeof(float) && i-- > 0;) {
+    for (size_t i = runs * count; size == sizeof(float) && i-- > 0;) {
         float narrow = 0;
         memcpy(&narrow, (const char *)values + i * size, size);
         values[i] = narrow;
     }
     return true;
+}
+
+bool stepper_read(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
+                  double *values, Error *error) {
+    return stepper_gather(stepper, buffer, first, count, 1, count, values, error);
+}
+
+// [point][varying constant]
+static Buffer *upload_points(const Stepper *stepper, Error *error) {
+    const Graph *graph = stepper->plan->graph;
+    const Assignments *varying = &stepper->plan->varying;
+    const size_t count = graph->points * varying->count;
+    Arena scratch = {0};
+    double *values = ARENA_NEW(&scratch, double, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] =
+            graph_value_at(graph, varying->items[i % varying->count].value, i / varying->count);
+    }
+    Buffer *buffer = upload_reals(stepper, values, count, error);
+    arena_free(&scratch);
+    return buffer;
 }
 
 static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) {
@@ -60,6 +81,7 @@ static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) 
     return (stepper->constants = upload_reals(stepper, constants, plan->constants.count, error)) &&
            (stepper->series = upload_reals(stepper, plan->graph->tables.items,
                                            plan->graph->tables.count, error)) &&
+           (stepper->points = upload_points(stepper, error)) &&
            (stepper->times = upload_reals(stepper, times, time->count, error)) &&
            (stepper->tables = buffer_upload(stepper->device, tables->items,
                                             tables->count * sizeof(int32_t), error)) &&
@@ -99,21 +121,22 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
 
 uint64_t stepper_fixed_bytes(const Stepper *stepper) {
     return buffer_size(stepper->constants) + buffer_size(stepper->series) +
-           buffer_size(stepper->times) + buffer_size(stepper->tables);
+           buffer_size(stepper->times) + buffer_size(stepper->tables) +
+           buffer_size(stepper->points);
 }
 
-bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *error) {
+bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error) {
     const DeviceInfo *info = device_info(stepper->device);
     const Plan *plan = stepper->plan;
     const size_t group = stepper->tuning.group;
     const size_t width = (size_t)stepper->tuning.width;
     const size_t units = info->compute_units ? info->compute_units : 1;
     const size_t useful = units * (info->type == DEVICE_CPU ? group : GPU_ITEMS_A_UNIT);
-    const size_t needed = (replicas + width - 1) / width;
+    const size_t needed = (slots + width - 1) / width;
     stepper->items = ((needed < useful ? needed : useful) + group - 1) / group * group;
     const size_t lanes =
         width > 1 && plan->most_lanes > (int)width ? (size_t)plan->most_lanes : width;
-    const size_t column = replicas * real_bytes(stepper);
+    const size_t column = slots * real_bytes(stepper);
     Device *device = stepper->device;
     return (stepper->held =
                 buffer_create(device, stepper->items * lanes * sizeof(int32_t), error)) &&
@@ -132,7 +155,9 @@ static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Boa
         argument_buffer(stepper->finals), argument_ulong(stepper->seed),
         argument_ulong(stepper->max_events), argument_uint((uint32_t)batch.first),
         argument_uint(batch.count), argument_uint((uint32_t)first), argument_uint((uint32_t)last),
-        argument_uint((uint32_t)stepper->plan->model->time.count), argument_int(stepper->budget));
+        argument_uint((uint32_t)stepper->plan->model->time.count), argument_int(stepper->budget),
+        argument_buffer(stepper->points), argument_uint(batch.first_point),
+        argument_uint(batch.replicas));
     *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count,
                      .failed = board->failed};
     return buffer_write(stepper->board, 0, sizeof *board, board, error) &&
@@ -184,7 +209,8 @@ bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error) {
     double *state = ARENA_NEW(plan->arena, double, plan->saved_cells);
     if (stepper_read(stepper, stepper->states, stepper->failed * plan->saved_cells,
                      plan->saved_cells, state, error)) {
-        faults_explain(plan, state, batch.first + stepper->failed, stepper->max_events, error);
+        faults_explain(plan, state, batch.first_point + stepper->failed / batch.replicas,
+                       batch.first + stepper->failed % batch.replicas, stepper->max_events, error);
     }
     return false;
 }

@@ -23,28 +23,30 @@ typedef struct {
     Tuning tuning;
     size_t items;
     int32_t budget; // turns of the hot loop in a launch, which is tuned to keep launches short
-    Buffer *constants, *series, *tables, *times, *held, *board;
+    Buffer *constants, *points, *series, *tables, *times, *held, *board;
     Buffer *states;
-    Buffer *values; // [output][replica][series], of the last slab
-    Buffer *finals; // [replica][final]
+    Buffer *values; // [output][slot][series], of the last slab
+    Buffer *finals; // [slot][final]
 
     double recorded, to_record; // outputs of replicas, for the observer
     Pace pace;
     uint64_t events; // of the replicas that have finished
-    uint32_t failed; // the lowest replica of the batch that has failed, or the batch's size
+    uint32_t failed; // the lowest slot of the batch that has failed, or the batch's size
 } Stepper;
 
-// Replicas first, first + 1, ... from the start of the buffers.
+// The replicas first, first + 1, ... of one point of the study, then the same ones of the next
+// point, and so on. They fill `count` slots from the start of the buffers.
 typedef struct {
     uint64_t first;
     uint32_t count;
+    uint32_t first_point, replicas;
 } Batch;
 
 // Compiles the kernel and uploads the model's data. The members up to `observer` must be set.
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
 // The memory that it holds so far.
 uint64_t stepper_fixed_bytes(const Stepper *stepper);
-bool stepper_allocate(Stepper *stepper, uint32_t replicas, size_t rows, Error *error);
+bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error);
 
 // Takes a batch through the outputs from `first` up to `last`, starting it if `first` is 0. A
 // replica that fails does not make this fail: it sets `failed`, and the replicas above it are
@@ -56,5 +58,8 @@ bool stepper_report_failure(Stepper *stepper, Batch batch, Error *error);
 // Reads reals of the plan's precision as doubles.
 bool stepper_read(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
                   double *values, Error *error);
+// Likewise, `count` from `first` on in each of the first `runs` runs of `stride` reals.
+bool stepper_gather(const Stepper *stepper, const Buffer *buffer, size_t first, size_t count,
+                    size_t runs, size_t stride, double *values, Error *error);
 
 #endif

@@ -14,16 +14,18 @@ Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWrit
 // Declares the dimension of the output times.
 int store_add_time(const Model *model, ResultWriter *writer);
 
-// A block of output times and of replicas, counted from the run's first.
+// A block of output times, of the study's points, and of replicas counted from the run's first.
 typedef struct {
     size_t first_row, rows;
+    size_t first_point, points;
     size_t first_replica, replicas;
 } Block;
 
-// In these, `spare` has room for as many values as one of the arrays given.
+// In these, `spare` has room for as many values as one of the arrays given. Statistics are
+// [row][point][series].
 bool store_statistics(Store *store, Block block, const Statistics *statistics, double *spare,
                       Error *error);
-// `values` is [row][replica][series], and `finals` [replica][final].
+// `values` is [row][point][replica][series], and `finals` [point][replica][final].
 bool store_trajectories(Store *store, Block block, const double *values, double *spare,
                         Error *error);
 bool store_finals(Store *store, Block block, const double *finals, double *spare, Error *error);

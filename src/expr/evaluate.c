@@ -76,8 +76,8 @@ double evaluator_get(const Evaluator *evaluator, NodeId id) {
     if (evaluator->stamps[id] != evaluator->round) {
         const Node *node = graph_node(graph, id);
         evaluator->values[id] =
-            graph_is_constant(graph, id)
-                ? node->value
+            graph_is_known(graph, id)
+                ? graph_value_at(graph, id, evaluator->point)
                 : evaluate_operation(graph, node, &graph->operands.items[node->first], read_node,
                                      evaluator);
         evaluator->stamps[id] = evaluator->round;

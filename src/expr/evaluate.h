@@ -16,6 +16,7 @@ typedef struct {
     double *values;
     uint64_t *stamps; // the round in which each value was set
     uint64_t round;
+    size_t point; // 0 at first; reset the evaluator after changing it
 } Evaluator;
 
 Evaluator evaluator_create(Arena *arena, const Graph *graph);

@@ -77,7 +77,8 @@ static NodeId intern(Graph *graph, Node node, const NodeId *operands) {
 
 Graph *graph_create(Arena *arena) {
     Graph *graph = ARENA_NEW(arena, Graph, 1);
-    *graph = (Graph){.arena = arena, .table_offsets = {.arena = arena}, .bucket_count = 1024};
+    *graph = (Graph){
+        .arena = arena, .table_offsets = {.arena = arena}, .points = 1, .bucket_count = 1024};
     graph->buckets = ARENA_NEW(arena, NodeId, graph->bucket_count);
     VECTOR_PUSH(arena, graph->operands, NODE_NONE);
     graph_literal(graph, 0);
@@ -101,6 +102,35 @@ NodeId graph_parameter(Graph *graph, double value) {
                                 .value = value,
                                 .traits = constant_traits(value),
                                 .depends = DEPENDS_PARAMETER});
+}
+
+bool graph_values_match(double a, double b) {
+    return a == b ? !signbit(a) == !signbit(b) : isnan(a) && isnan(b);
+}
+
+// A node whose values turn out the same at every point is a plain constant.
+static void set_values(Graph *graph, NodeId id, const double *values) {
+    Node *node = &graph->nodes.items[id];
+    unsigned traits = ~0U;
+    bool varies = false;
+    for (size_t point = 0; point < graph->points; point++) {
+        traits &= constant_traits(values[point]);
+        varies |= !graph_values_match(values[point], values[0]);
+    }
+    node->value = values[0];
+    node->traits = traits | (node->traits & (TRAIT_WHOLE | TRAIT_BOOLEAN));
+    node->depends = varies ? DEPENDS_KNOWN : DEPENDS_PARAMETER;
+    if (varies) {
+        node->column = (int32_t)graph->columns.count;
+        VECTOR_PUSH(graph->arena, graph->columns,
+                    arena_copy(graph->arena, values, graph->points, sizeof *values));
+    }
+}
+
+NodeId graph_parameter_by_point(Graph *graph, const double *values) {
+    const NodeId id = append(graph, (Node){.op = OP_PARAMETER});
+    set_values(graph, id, values);
+    return id;
 }
 
 NodeId graph_cell(Graph *graph, int cell, unsigned depends, unsigned traits) {
@@ -166,8 +196,25 @@ static unsigned derive_traits(const Graph *graph, Op op, const NodeId *operands,
     return op_info(op)->gives | kept;
 }
 
-static double constant_operand(const void *graph, NodeId id) {
-    return graph_value(graph, id);
+typedef struct {
+    const Graph *graph;
+    size_t point;
+} Point;
+
+static double known_operand(const void *context, NodeId id) {
+    const Point *at = context;
+    return graph_value_at(at->graph, id, at->point);
+}
+
+static void evaluate_points(Graph *graph, NodeId id, const NodeId *operands) {
+    Arena scratch = {0};
+    double *values = ARENA_NEW(&scratch, double, graph->points);
+    for (Point at = {graph, 0}; at.point < graph->points; at.point++) {
+        values[at.point] =
+            evaluate_operation(graph, graph_node(graph, id), operands, known_operand, &at);
+    }
+    set_values(graph, id, values);
+    arena_free(&scratch);
 }
 
 NodeId graph_apply(Graph *graph, Op op, int32_t tag, const NodeId *operands, size_t count) {
@@ -188,13 +235,18 @@ NodeId graph_apply(Graph *graph, Op op, int32_t tag, const NodeId *operands, siz
     node.traits = derive_traits(graph, op, operands, count);
     node.depends |= op_is_draw(op) ? DEPENDS_REPLICA : op == OP_LIMIT ? DEPENDS_SCRATCH : 0;
     if ((node.depends & ~(unsigned)DEPENDS_PARAMETER) == 0) {
-        node.value = evaluate_operation(graph, &node, operands, constant_operand, graph);
+        node.value = evaluate_operation(graph, &node, operands, known_operand, &(Point){graph, 0});
         if (node.depends == 0) {
             return graph_literal(graph, node.value);
         }
         node.traits = constant_traits(node.value) | (node.traits & (TRAIT_WHOLE | TRAIT_BOOLEAN));
     }
-    return intern(graph, node, operands);
+    const NodeId next = (NodeId)graph->nodes.count;
+    const NodeId id = intern(graph, node, operands);
+    if (id == next && node.depends == DEPENDS_KNOWN) {
+        evaluate_points(graph, id, &graph->operands.items[graph_node(graph, id)->first]);
+    }
+    return id;
 }
 
 NodeId graph_unary(Graph *graph, Op op, NodeId a) {

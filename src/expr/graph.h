@@ -25,15 +25,20 @@ enum {
     DEPENDS_TIME = 16,
     DEPENDS_GRID = 32,    // has a meaning at output times only
     DEPENDS_SCRATCH = 64, // the stepper's own working values
+    DEPENDS_POINT = 256,  // a parameter that differs between scenarios, swept values or samples
+
+    DEPENDS_KNOWN = DEPENDS_PARAMETER | DEPENDS_POINT, // with only these, the host evaluates it
+    DEPENDS_START = DEPENDS_KNOWN | DEPENDS_REPLICA,   // with only these, a replica keeps it as is
 };
 
 typedef struct {
-    double value;  // if it is constant
+    double value;  // if it is known: at the first point
     int32_t tag;   // a cell, a table's offset, or the site that names a draw's stream
     int32_t first; // of its operands, in Graph.operands
     int32_t count;
-    uint16_t depth;
-    uint8_t op, traits, depends;
+    int32_t column; // of its values in Graph.columns, if it is known but not constant
+    uint16_t depth, depends;
+    uint8_t op, traits;
 } Node;
 
 typedef VECTOR(NodeId) Nodes;
@@ -44,6 +49,8 @@ typedef struct {
     Nodes operands;
     VECTOR(double) tables; // for OP_SEARCH and OP_LOOKUP: each is its length, then its items
     Map table_offsets;
+    size_t points;
+    VECTOR(const double *) columns; // each has a value for every point
     NodeId *buckets;
     size_t bucket_count;
 } Graph;
@@ -51,8 +58,10 @@ typedef struct {
 Graph *graph_create(Arena *arena);
 
 NodeId graph_literal(Graph *graph, double value);
-// Each of these two calls makes a new leaf.
+// Each of these three calls makes a new leaf.
 NodeId graph_parameter(Graph *graph, double value);
+// `values` has one for each point, and is copied.
+NodeId graph_parameter_by_point(Graph *graph, const double *values);
 NodeId graph_cell(Graph *graph, int cell, unsigned depends, unsigned traits);
 
 NodeId graph_apply(Graph *graph, Op op, int32_t tag, const NodeId *operands, size_t count);
@@ -89,8 +98,22 @@ static inline bool graph_is_constant(const Graph *graph, NodeId id) {
     return !graph_depends(graph, id, ~(unsigned)DEPENDS_PARAMETER);
 }
 
+// Whether it is a constant at each point.
+static inline bool graph_is_known(const Graph *graph, NodeId id) {
+    return !graph_depends(graph, id, ~(unsigned)DEPENDS_KNOWN);
+}
+
 static inline double graph_value(const Graph *graph, NodeId id) {
     return graph_node(graph, id)->value;
 }
+
+// Of a known node.
+static inline double graph_value_at(const Graph *graph, NodeId id, size_t point) {
+    const Node *node = graph_node(graph, id);
+    return node->depends & DEPENDS_POINT ? graph->columns.items[node->column][point] : node->value;
+}
+
+// Whether no operation could tell the two apart.
+bool graph_values_match(double a, double b);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef EPISIM_MODEL_MODEL_H
 #define EPISIM_MODEL_MODEL_H
 
+#include "model/study.h"
 #include "model/symbol.h"
 
 enum {
@@ -146,6 +147,7 @@ struct Model {
     const YamlNode *root; // with `extends` and --set applied to `time`, `record` and the fluid
     bool fluid;           // then only the time, dimensions and parameters are read here
     Timeline time;
+    Study study;
     VECTOR(Symbol *) symbols; // in file order, a base file's first
     VECTOR(const char *) warnings;
 

@@ -42,6 +42,7 @@ void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignment
 typedef struct {
     Plan *plan;
     const double *state;
+    size_t point;
     const char *where; // "in replica 3 at t = 1.5"
     Error *error;
 } Scene;
@@ -58,13 +59,13 @@ static double leaf_value(const Scene *scene, NodeId leaf) {
 static Evaluator recreate(const Scene *scene) {
     Plan *plan = scene->plan;
     Evaluator evaluator = evaluator_create(plan->arena, plan->graph);
+    evaluator.point = scene->point;
     evaluator_set(&evaluator, NODE_TIME, leaf_value(scene, plan->clock));
     for (NodeId id = 0; id < (NodeId)plan->facts.count; id++) {
         const int home = plan->facts.items[id].home;
         if (graph_node(plan->graph, id)->op == OP_CELL) {
             evaluator_set(&evaluator, id, leaf_value(scene, id));
-        } else if (home >= 0 && !graph_depends(plan->graph, id,
-                                               ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
+        } else if (home >= 0 && !graph_depends(plan->graph, id, ~(unsigned)DEPENDS_START)) {
             evaluator_set(&evaluator, id, cell_value(scene, home));
         }
     }
@@ -173,10 +174,10 @@ static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_ev
                       "or raise --max-events");
 }
 
-void faults_explain(Plan *plan, const double *state, uint64_t replica, uint64_t max_events,
-                    Error *error) {
+void faults_explain(Plan *plan, const double *state, size_t point, uint64_t replica,
+                    uint64_t max_events, Error *error) {
     const Timeline *time = &plan->model->time;
-    Scene scene = {.plan = plan, .state = state, .error = error};
+    Scene scene = {.plan = plan, .state = state, .point = point, .error = error};
     const double clock = leaf_value(&scene, plan->clock);
     const double value = leaf_value(&scene, plan->fault_value);
     scene.where = text_format(plan->arena, "in replica %" PRIu64 " at t = %.9g%s%s", replica,
@@ -199,6 +200,7 @@ void faults_explain(Plan *plan, const double *state, uint64_t replica, uint64_t 
     } else {
         (fault == FAULT_RATE ? explain_rate : explain_overflow)(&scene);
     }
+    study_blame(&plan->model->study, point, error);
 }
 
 NodeId faults_checked_rate(Plan *plan, size_t channel) {

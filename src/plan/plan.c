@@ -66,7 +66,7 @@ static bool is_large(const Model *model) {
     size_t operands = 0;
     for (NodeId id = 0; id < (NodeId)model->graph->nodes.count; id++) {
         operands +=
-            graph_is_constant(model->graph, id) ? 0 : (size_t)graph_node(model->graph, id)->count;
+            graph_is_known(model->graph, id) ? 0 : (size_t)graph_node(model->graph, id)->count;
     }
     for (size_t i = 0; i < model->recorded.count; i++) {
         operands += model->recorded.items[i].count;
@@ -187,6 +187,7 @@ static void define_common_macros(Plan *plan) {
     plan_define(plan, "TABLED", "%d", plan->tabled);
     plan_define(plan, "SERIES", "%zu", plan->series);
     plan_define(plan, "FINALS", "%zu", plan->finals);
+    plan_define(plan, "VARYING", "%zu", plan->varying.count);
     plan_define(plan, "HAS_STOPS", "%d", plan->has_stops);
     plan_define(plan, "START_SLACK", "REAL(%a)", 4 * DBL_EPSILON * fabs(plan->model->time.start));
     plan_define(plan, "FAULT_RATE", "(%d)", FAULT_RATE);
@@ -215,6 +216,7 @@ Plan *plan_create(Model *model, const PlanOptions *options, Error *error) {
     }
     schedule_lower_refresh(plan);
     lower_start(plan, &start_checks);
+    routine_compile_point(plan);
     lay_out_cells(plan);
     define_common_macros(plan);
     return plan;

@@ -54,6 +54,7 @@ struct Plan {
     VECTOR(Macro) macros;
     VECTOR(const char *) files; // which come after the routines
     Nodes constants;
+    Assignments varying; // constants that differ between points: a replica keeps its own in cells
     VECTOR(int32_t) tables; // the method's own
 
     // The model's cells come first. `slots` says where each lies in a replica's state, in which

@@ -26,7 +26,7 @@ static bool is_list(Op op) {
 static Assignments *keeper_of(const Compiler *compiler, NodeId id) {
     Plan *plan = compiler->plan;
     const Reuse reuse = compiler->routine->reuse;
-    if (!graph_depends(plan->graph, id, ~(unsigned)(DEPENDS_PARAMETER | DEPENDS_REPLICA))) {
+    if (!graph_depends(plan->graph, id, ~(unsigned)DEPENDS_START)) {
         return reuse >= REUSE_DRAWS ? &plan->start : NULL;
     }
     const bool steady =
@@ -37,7 +37,7 @@ static Assignments *keeper_of(const Compiler *compiler, NodeId id) {
 
 static bool is_given(const Compiler *compiler, NodeId id) {
     const Graph *graph = compiler->plan->graph;
-    return op_is_leaf(graph_node(graph, id)->op) || graph_is_constant(graph, id) ||
+    return op_is_leaf(graph_node(graph, id)->op) || graph_is_known(graph, id) ||
            keeper_of(compiler, id) ||
            (compiler->routine->reuse == REUSE_EPOCH && facts_of(compiler, id)->home >= 0);
 }
@@ -97,7 +97,8 @@ static Atom given_atom(Compiler *compiler, NodeId id, bool is_term) {
     if (facts_of(compiler, id)->home < 0) {
         const int cell = plan_add_cell(plan, true);
         facts_of(compiler, id)->home = cell;
-        Assignments *keeper = keeper_of(compiler, id);
+        Assignments *keeper =
+            graph_is_known(plan->graph, id) ? &plan->varying : keeper_of(compiler, id);
         VECTOR_PUSH(plan->arena, *keeper, (Assignment){cell, id});
     }
     return (Atom){.kind = ATOM_CELL, .index = facts_of(compiler, id)->home};
@@ -234,6 +235,14 @@ static void add_outputs(Compiler *compiler) {
     }
 }
 
+static Routine *add_routine(Plan *plan, Routine *routine) {
+    for (size_t i = 0; plan->tabled && i < routine->statements.count; i++) {
+        VECTOR_PUSH(plan->arena, routine->slices, (int32_t)i);
+    }
+    VECTOR_PUSH(plan->arena, plan->routines, routine);
+    return routine;
+}
+
 Routine *routine_compile(Plan *plan, Routine routine) {
     Compiler compiler = {.plan = plan,
                          .routine = arena_copy(plan->arena, &routine, 1, sizeof routine)};
@@ -250,9 +259,17 @@ Routine *routine_compile(Plan *plan, Routine routine) {
         facts->uses = facts->size = 0;
         facts->holder = (Atom){0};
     }
-    for (size_t i = 0; plan->tabled && i < compiler.routine->statements.count; i++) {
-        VECTOR_PUSH(plan->arena, compiler.routine->slices, (int32_t)i);
+    return add_routine(plan, compiler.routine);
+}
+
+void routine_compile_point(Plan *plan) {
+    Routine *routine = ARENA_NEW(plan->arena, Routine, 1);
+    routine->name = "point";
+    for (size_t i = 0; i < plan->varying.count; i++) {
+        const Assignment load = plan->varying.items[i];
+        const Atom target = {.kind = ATOM_CELL, .index = load.cell};
+        VECTOR_PUSH(plan->arena, routine->atoms, (Atom){.kind = ATOM_POINT, .index = (int32_t)i});
+        VECTOR_PUSH(plan->arena, routine->statements, (Statement){target, i, 1, load.value, false});
     }
-    VECTOR_PUSH(plan->arena, plan->routines, compiler.routine);
-    return compiler.routine;
+    add_routine(plan, routine);
 }

@@ -9,6 +9,7 @@ typedef enum {
     ATOM_CELL,
     ATOM_TEMPORARY, // a local variable; tabled routines use cells instead
     ATOM_CONSTANT,  // in the plan's constants
+    ATOM_POINT,     // in the plan's `varying`; only model_point reads these
     ATOM_LITERAL,   // `index` is a node
     ATOM_TIME,
     ATOM_OUTPUT, // a target only: a place in what the routine writes out
@@ -53,5 +54,7 @@ typedef struct Plan Plan;
 
 // Orders the routine's statements, and adds it to the plan.
 Routine *routine_compile(Plan *plan, Routine routine);
+// Compiles model_point, after every other routine.
+void routine_compile_point(Plan *plan);
 
 #endif

@@ -1,0 +1,34 @@
+// The points at which a model is run: every combination of its scenarios, swept values and samples.
+// Points are numbered from 0, with the last axis running fastest.
+#ifndef EPISIM_MODEL_STUDY_H
+#define EPISIM_MODEL_STUDY_H
+
+#include "base/error.h"
+#include "expr/graph.h"
+
+enum { STUDY_MAX_SWEEPS = 8, STUDY_MAX_AXES = STUDY_MAX_SWEEPS + 2, STUDY_MAX_POINTS = 10000000 };
+
+typedef struct {
+    const char *name;
+    size_t count;
+    const char *const *labels; // of the scenarios
+    const double *values;      // of a sweep; samples have neither, and are numbered from 0
+} StudyAxis;
+
+// A plain run has no axes, and one point.
+typedef struct {
+    StudyAxis axes[STUDY_MAX_AXES];
+    size_t rank;
+} Study;
+
+// The distance between neighbouring points along an axis, and a point's position on it.
+size_t study_stride(const Study *study, size_t axis);
+size_t study_position(const Study *study, size_t point, size_t axis);
+
+// For each node, a bit for each axis along which it, or anything that it reads, varies.
+unsigned *study_variation(const Study *study, const Graph *graph, Arena *arena);
+
+// Puts the point's name before the message of an error. Returns false.
+bool study_blame(const Study *study, size_t point, Error *error);
+
+#endif
