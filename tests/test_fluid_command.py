@@ -1,9 +1,10 @@
 """Fluids through the command line: results, repeatability and errors."""
 
 import json
+import os
+import select
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -100,9 +101,10 @@ def test_a_run_repeats_bit_for_bit_with_any_number_of_threads(model):
 
 
 def test_compare_holds_fluids_to_a_tolerance():
-    run("taylor_green", output="single.h5", resolution=30).close()
-    run("taylor_green", "--precision=double", output="double.h5", resolution=30).close()
-    run("taylor_green", output="thicker.h5", resolution=30, reynolds=90).close()
+    size = {"resolution": 16, "time__end": 2}
+    run("poiseuille", output="single.h5", **size).close()
+    run("poiseuille", "--precision=double", output="double.h5", **size).close()
+    run("poiseuille", output="thicker.h5", nu=0.105, **size).close()
     assert episim("compare", "single.h5", "double.h5").stdout.startswith("consistent")
     assert episim("compare", "single.h5", "thicker.h5", status=1).stdout.startswith("different")
 
@@ -218,9 +220,14 @@ def test_a_flow_well_above_max_speed_is_mentioned():
 
 def test_ctrl_c_leaves_nothing_behind():
     command = [EPISIM, "run", write(BOX), "--set=time.end=1e4", "--set=time.step=1e3"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while len(list(Path().iterdir())) == 1 and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=120) == 130
+    screen, terminal = os.openpty()
+    with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}) as process:
+        try:
+            assert select.select([screen], [], [], 60)[0], "no progress was shown"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
+            os.close(screen)
+            os.close(terminal)
     assert [path.name for path in Path().iterdir()] == ["fluid.yaml"]
