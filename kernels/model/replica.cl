@@ -116,6 +116,22 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
     return true;
 }
 
+// Whether this work-item, or one that the hardware runs in step with it, wants to go on. A loop
+// that ends on this keeps them in step. NVIDIA's would otherwise drift apart for good after a
+// branch that holds an atomic operation, and run one at a time.
+static inline INLINED bool neighbours_go_on(bool wanted) {
+#if defined(cl_nv_pragma_unroll) || defined(__NV_CL_C_VERSION)
+    uint any;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, -1; "
+                     "selp.u32 %0, 1, 0, p; }"
+                     : "=r"(any)
+                     : "r"((uint)wanted));
+    return any != 0;
+#else
+    return wanted;
+#endif
+}
+
 static inline void board_add(volatile __global uint *board, int at, uint amount) {
     if (amount != 0) {
         atomic_add(&board[at], amount);

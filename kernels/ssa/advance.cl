@@ -60,7 +60,9 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
 
 // Points `r` at a lane's private cells. A tabled replica's are found when it is loaded.
 static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint lane) {
-#if !TABLED
+#if !TABLED && LANE_COUNT == 1
+    r->cells = private_cells;
+#elif !TABLED
     r->cells = (real *)(private_cells + lane / WIDTH * CELLS) + lane % WIDTH;
 #endif
 }
@@ -96,7 +98,8 @@ __kernel void advance(ADVANCE_PARAMETERS) {
             }
             waiting = LANE_COUNT == 1 ? 0 : waiting & ~bit;
         }
-        if (busy == 0 || worker.budget < 0) {
+        const bool running = busy != 0 && worker.budget >= 0;
+        if (!neighbours_go_on(running)) {
             break;
         }
 #if TABLED
@@ -104,7 +107,7 @@ __kernel void advance(ADVANCE_PARAMETERS) {
 #else
         const Lanes all = {cells, constants, tables};
 #endif
-        waiting = ssa_turn(all, r, ids, packs) & busy;
+        waiting = running ? ssa_turn(all, r, ids, packs) & busy : 0;
     }
 
     for (int lane = 0; lane < LANE_COUNT; lane++) {

@@ -70,7 +70,12 @@ static inline INLINED uint lanes_union(vword bits) {
 
 // The loops over packs stay short, so that a processor has several packs under way at once: each
 // of these stages is one long chain of operations.
-#define EACH_PACK _Pragma("unroll 1") for (int pack = 0; pack < (PACKS == 1 ? 1 : packs); pack++)
+#if PACKS == 1
+enum { pack = 0 };
+#define EACH_PACK
+#else
+#define EACH_PACK _Pragma("unroll 1") for (int pack = 0; pack < packs; pack++)
+#endif
 
 // `all` points at the first of `packs` packs. Returns a bit for each lane that needs attention.
 static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *replicas, int packs) {
