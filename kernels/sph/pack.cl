@@ -40,14 +40,20 @@ INLINE Pack pack_load(global const Scalar *values) {
     return *(global const UnalignedPack *)values;
 }
 
+// 0, 1, 2, ...
+INLINE Pack pack_lanes(void) {
+#if PACK == 16
+    return (Pack)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+#elif PACK == 8
+    return (Pack)(0, 1, 2, 3, 4, 5, 6, 7);
+#else
+    return (Pack)(0, 1, 2, 3);
+#endif
+}
+
 // Zeroes the lanes from `count` on.
 INLINE Pack pack_keep_first(Pack values, uint count) {
-    Pack lanes;
-#pragma unroll
-    for (int lane = 0; lane < PACK; lane++) {
-        lanes[lane] = lane;
-    }
-    return lanes < (Scalar)(int)count ? values : 0;
+    return pack_lanes() < (Scalar)(int)count ? values : 0;
 }
 
 INLINE Scalar pack_sum(Pack values) {

@@ -15,6 +15,7 @@ typedef struct {
     size_t quantile_count;
     uint64_t memory; // bytes, or 0 for what suits the device
     Tuning tuning;
+    const StepperDriver *driver; // or NULL
 } EnsembleOptions;
 
 // Writes everything but the root attribute `command`, and does not commit.

@@ -6,11 +6,6 @@
 #include "base/clock.h"
 #include "plan/faults.h"
 
-// kernels/model/replica.cl has the same, and says what they mean.
-typedef struct {
-    uint32_t claimed, failed, recorded, events, events_high, held, fired, fired_high;
-} Board;
-
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
@@ -116,13 +111,17 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
     stepper->budget = FIRST_BUDGET;
-    return upload_data(stepper, &source.tables, error);
+    const StepperDriver *driver = stepper->driver;
+    stepper->sums = ARENA_NEW(plan->arena, uint64_t, driver ? driver->sum_count : 0);
+    return upload_data(stepper, &source.tables, error) &&
+           (!driver || driver->prepare(stepper, program, error));
 }
 
 uint64_t stepper_fixed_bytes(const Stepper *stepper) {
     return buffer_size(stepper->constants) + buffer_size(stepper->series) +
            buffer_size(stepper->times) + buffer_size(stepper->tables) +
-           buffer_size(stepper->points);
+           buffer_size(stepper->points) + stepper->engine_bytes +
+           (stepper->driver ? stepper->driver->sum_count * sizeof *stepper->sums : 0);
 }
 
 bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error) {
@@ -183,7 +182,8 @@ bool stepper_advance(Stepper *stepper, Batch batch, size_t first, size_t last, E
     batch.count = board.failed;
     for (bool more = batch.count > 0; more;) {
         const double started = clock_seconds();
-        if (!launch(stepper, batch, first, last, &board, error)) {
+        if (!(stepper->driver ? stepper->driver->launch : launch)(stepper, batch, first, last,
+                                                                  &board, error)) {
             return false;
         }
         more = board.held > 0 || board.claimed < board.failed;

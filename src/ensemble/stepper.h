@@ -6,6 +6,7 @@
 #include "codegen/source.h"
 #include "device/device.h"
 #include "ensemble/pace.h"
+#include "ensemble/variable.h"
 
 // How the work is laid out on the device. None of it changes a bit of the result.
 typedef struct {
@@ -13,10 +14,13 @@ typedef struct {
     size_t group; // work-items to a group; likewise
 } Tuning;
 
+typedef struct StepperDriver StepperDriver;
+
 typedef struct {
     Plan *plan;
     Device *device;
     uint64_t seed, max_events;
+    const StepperDriver *driver; // or NULL
     const Observer *observer;
 
     Kernel *kernel;
@@ -32,6 +36,11 @@ typedef struct {
     Pace pace;
     uint64_t events; // of the replicas that have finished
     uint32_t failed; // the lowest slot of the batch that has failed, or the batch's size
+
+    void *engine; // the driver's own, which holds no state between slabs
+    uint64_t engine_bytes;
+    uint64_t *sums; // what the driver has added up over the outputs that it has passed
+    bool replaying; // these outputs of these replicas are in the sums already
 } Stepper;
 
 // The replicas first, first + 1, ... of one point of the study, then the same ones of the next
@@ -41,6 +50,25 @@ typedef struct {
     uint32_t count;
     uint32_t first_point, replicas;
 } Batch;
+
+// kernels/model/replica.cl has the same, and says what they mean.
+typedef struct {
+    uint32_t claimed, failed, recorded, events, events_high, held, fired, fired_high;
+} Board;
+
+// Launches for a method whose step takes several kernels. Its states are whole only between slabs.
+struct StepperDriver {
+    const void *setting;
+    size_t sum_count;
+    // Sets `engine` and `engine_bytes`.
+    bool (*prepare)(Stepper *stepper, Program *program, Error *error);
+    // Does a short stretch of what stepper_advance is asked, and updates the board.
+    bool (*launch)(Stepper *stepper, Batch batch, size_t first, size_t last, Board *board,
+                   Error *error);
+    // Stores the sums of all the run's steppers, added together. `time` is that dimension.
+    bool (*write)(const StepperDriver *driver, const uint64_t *sums, const Frame *frame, int time,
+                  Error *error);
+};
 
 // Compiles the kernel and uploads the model's data. The members up to `observer` must be set.
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);

@@ -1,6 +1,6 @@
 #include "sph/fluid.h"
 
-#include <math.h>
+#include "sph/vtk.h"
 
 static const double WATER_DENSITY = 1000;
 
@@ -16,24 +16,6 @@ static bool read_properties(const SettingReader *reader, const YamlNode *node, F
            setting_number(reader, node, "artificial_viscosity", NULL, SETTING_NOT_NEGATIVE,
                           &fluid->artificial_viscosity) &&
            setting_vector(reader, node, "acceleration", NULL, fluid->acceleration);
-}
-
-static bool read_snapshots(const SettingReader *reader, const YamlNode *section, Fluid *fluid) {
-    const YamlNode *node = yaml_get(section, "snapshots");
-    double count = (double)fluid->model->time.count;
-    if (node && text_equal(node->text, "none")) {
-        count = 0;
-    } else if (node && !text_equal(node->text, "all")) {
-        if (!setting_number(reader, section, "snapshots", NULL, SETTING_NOT_NEGATIVE, &count)) {
-            return false;
-        }
-        if (count != floor(count)) {
-            return error_at(reader->error, node->place,
-                            "'snapshots' must be all, none or a whole number");
-        }
-    }
-    fluid->snapshots = (size_t)fmin(count, (double)fluid->model->time.count);
-    return true;
 }
 
 static bool read_field(const SettingReader *reader, const YamlNode *node, const char *what,
@@ -107,8 +89,9 @@ bool fluid_read(Arena *arena, Model *model, Fluid *fluid, Error *error) {
         return false;
     }
     fluid->spacing_place = yaml_get(section, "spacing")->place;
-    return read_snapshots(&reader, section, fluid) && read_fills(&reader, section, fluid) &&
-           read_obstacles(&reader, section, fluid) &&
+    fluid->snapshots = fluid->model->time.count;
+    return vtk_read_schedule(&reader, section, &fluid->snapshots) &&
+           read_fills(&reader, section, fluid) && read_obstacles(&reader, section, fluid) &&
            vents_read(&reader, yaml_get(section, "vents"), &fluid->domain, &fluid->vents) &&
            probes_read(&reader, yaml_get(model->root, "probes"), &fluid->domain, &fluid->probes) &&
            tracers_read(&reader, yaml_get(model->root, "tracers"), &fluid->domain, &fluid->probes,

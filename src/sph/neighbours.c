@@ -116,6 +116,10 @@ static void exchange(Buffer **a, Buffer **b) {
     *b = first;
 }
 
+void cloud_exchange_values(Cloud *cloud) {
+    exchange(&cloud->values, &cloud->spare_values);
+}
+
 void cloud_sort(Cloud *cloud) {
     SphProgram *program = cloud->program;
     size_t items = cloud->shape.slots;
@@ -144,7 +148,7 @@ void cloud_sort(Cloud *cloud) {
                          argument_uint((uint32_t)(cloud->group_cells * cloud->shape.groups)),
                          listed, argument_buffer(cloud->spare_values),
                          argument_buffer(cloud->spare_ids)));
-    exchange(&cloud->values, &cloud->spare_values);
+    cloud_exchange_values(cloud);
     exchange(&cloud->ids, &cloud->spare_ids);
 }
 

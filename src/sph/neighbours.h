@@ -57,6 +57,8 @@ void cloud_read(const Cloud *cloud, int field, size_t count, double *values);
 
 // Queues a sort by (group, cell, id), which drops the particles whose id is NO_PARTICLE.
 void cloud_sort(Cloud *cloud);
+// For a kernel that has written the next fields into `spare_values`.
+void cloud_exchange_values(Cloud *cloud);
 // The number of particles after the last sort.
 size_t cloud_count(const Cloud *cloud);
 

@@ -88,7 +88,7 @@ static bool read_table(const SettingReader *reader, const YamlNode *file, Probe 
     return read_labels(reader, &table, first_is_coordinate, probe);
 }
 
-static bool read_points(const SettingReader *reader, const YamlNode *node, Probe *probe,
+bool probes_read_points(const SettingReader *reader, const YamlNode *node, Probe *probe,
                         Probes *probes) {
     const YamlNode *file = yaml_get(node, "file");
     if (!file) {
@@ -108,7 +108,7 @@ static bool read_probe(const SettingReader *reader, const YamlNode *key, const Y
         return false;
     }
     const YamlNode *points = yaml_require(node, "points", what, reader->error);
-    if (!points || !read_points(reader, points, &probe, probes)) {
+    if (!points || !probes_read_points(reader, points, &probe, probes)) {
         return false;
     }
     probe.count = probes->points.count - probe.first;

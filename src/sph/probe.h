@@ -23,5 +23,8 @@ typedef struct {
 // `section` may be NULL. Every point lies in the domain.
 bool probes_read(const SettingReader *reader, const YamlNode *section, const Domain *domain,
                  Probes *probes);
+// Adds one set's points, listed or in a {file:}, and sets its labels.
+bool probes_read_points(const SettingReader *reader, const YamlNode *node, Probe *probe,
+                        Probes *probes);
 
 #endif

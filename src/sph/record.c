@@ -156,14 +156,11 @@ static bool write_probe(Arena *arena, const Record *record, const Gauges *gauges
            write_row(record, nodes->pressure, output, probe->count, 1, pressures, error);
 }
 
-// The last output has one, and so has the first if there are two or more.
 static bool is_snapshot_due(const Record *record, size_t output) {
     const Fluid *fluid = record->scheme->fluid;
-    size_t last = fluid->model->time.count - 1, taken = (size_t)record->snapshots.step_count;
-    if (fluid->snapshots < 2) {
-        return fluid->snapshots == 1 && output == last;
-    }
-    return output == taken * last / (fluid->snapshots - 1);
+    size_t taken = (size_t)record->snapshots.step_count;
+    return taken < fluid->snapshots &&
+           output == vtk_scheduled_output(taken, fluid->snapshots, fluid->model->time.count);
 }
 
 bool record_output(Record *record, const Gauges *gauges, size_t output, Error *error) {

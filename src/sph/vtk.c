@@ -2,6 +2,7 @@
 // share their cells.
 #include "sph/vtk.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { VTK_VERTEX = 1 };
@@ -13,6 +14,26 @@ enum { PART_OFFSETS = STEP_LISTS, PART_COUNTS, POINT_OFFSETS, CELL_OFFSETS, ID_O
 static const char *const list_names[LISTS] = {
     "NumberOfPoints", "NumberOfCells", "NumberOfConnectivityIds", "PartOffsets", "NumberOfParts",
     "PointOffsets",   "CellOffsets",   "ConnectivityIdOffsets"};
+
+bool vtk_read_schedule(const SettingReader *reader, const YamlNode *section, size_t *count) {
+    const YamlNode *node = yaml_get(section, "snapshots");
+    double wanted = (double)*count;
+    if (node && (text_equal(node->text, "none") || text_equal(node->text, "all"))) {
+        wanted = text_equal(node->text, "all") ? INFINITY : 0;
+    } else if (!setting_number(reader, section, "snapshots", NULL, SETTING_NOT_NEGATIVE, &wanted)) {
+        return false;
+    }
+    if (node && wanted != floor(wanted)) {
+        return error_at(reader->error, node->place,
+                        "'snapshots' must be all, none or a whole number");
+    }
+    *count = (size_t)fmin(wanted, (double)reader->model->time.count);
+    return true;
+}
+
+size_t vtk_scheduled_output(size_t snapshot, size_t snapshots, size_t outputs) {
+    return snapshots < 2 ? outputs - 1 : snapshot * (outputs - 1) / (snapshots - 1);
+}
 
 VtkSeries vtk_series_begin(Arena *arena, ResultWriter *writer, const VtkArray *arrays,
                            size_t array_count) {

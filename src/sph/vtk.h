@@ -3,6 +3,12 @@
 #define EPISIM_SPH_VTK_H
 
 #include "result/writer.h"
+#include "sph/setting.h"
+
+// Reads a section's `snapshots`, if it has any, into `count`, which it limits to the outputs.
+bool vtk_read_schedule(const SettingReader *reader, const YamlNode *section, size_t *count);
+// The last output has a snapshot, and so has the first if there are two or more.
+size_t vtk_scheduled_output(size_t snapshot, size_t snapshots, size_t outputs);
 
 // An array with a value, or three, for each particle.
 typedef struct {
