@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import pyvista
 import xarray
 
 from fluid_cases import FLUIDS, run, snapshots
-from support import EPISIM, episim
+from support import EPISIM, episim, execute
 
 BOX = """\
 time: {end: 0.2, step: 0.1, unit: s}
@@ -48,7 +49,6 @@ def test_xarray_opens_probes_and_totals(engine):
 
 
 def test_pyvista_opens_a_time_series_whose_particles_come_and_go():
-    pyvista = pytest.importorskip("pyvista")
     model = BOX.replace("0.2, step: 0.1", "0.6, step: 0.06") + VENTS
     with run(model + "tracers: {dye: {initial: 2}}") as result:
         totals = {name: values[:] for name, values in result["totals"].items()}
@@ -231,3 +231,23 @@ def test_ctrl_c_leaves_nothing_behind():
             os.close(screen)
             os.close(terminal)
     assert [path.name for path in Path().iterdir()] == ["fluid.yaml"]
+
+
+def test_a_gpus_form_of_the_kernels_is_clean_under_oclgrind_and_agrees(monkeypatch):
+    model = write("""
+        time: {end: 0.05, step: 0.025}
+        fluid:
+          spacing: 0.125
+          max_speed: 5
+          domain: {min: [0, 0], max: [0.75, 0.75]}
+          sides: {y: periodic}
+          vents: [{side: x_min, max: [0.5], inflow: 5}, {side: x_max, outflow: true}]
+        tracers:
+          v: {diffusivity: 0.1, decay: 1, sources: {each: p}, window: {from: 0}}
+        probes: {p: {points: [[0, 0], [0.75, 0.75]]}}
+        """)
+    episim("run", model, "-o", "plain.h5")
+    monkeypatch.delenv("EPISIM_DEVICE", raising=False)
+    checker = ["oclgrind", "--check-api", "--data-races"]
+    assert execute(*checker, EPISIM, "run", model, "-q").stderr == ""
+    episim("compare", "plain.h5", "fluid.h5", "--tolerance=0.001")

@@ -4,7 +4,7 @@ extends: classroom_air.yaml
 name: classroom_air_3d
 description: Airflow and airborne transfer in a classroom, in three dimensions.
 parameters:
-  spacing: 0.1
+  spacing: 0.2
   vent_speed: air_changes / 3600 * 8 * 6 * height / (2 * 0.6)
 fluid:
   domain: {min: [0, 0, 0], max: [8, 6, height]}

@@ -70,13 +70,14 @@ static bool check_periodic_pair(const Side pair[2], int axis, Error *error) {
 
 static bool read_sides(const SettingReader *reader, const YamlNode *sides, Domain *domain) {
     const char *allowed[COUNT_OF(side_keys) + 1] = {0};
-    for (int i = 0; i < KEYS_AN_AXIS * domain->dimensions; i++) {
+    const int axes = domain->dimensions == 2 ? 2 : 3;
+    for (int i = 0; i < KEYS_AN_AXIS * axes; i++) {
         allowed[i] = side_keys[i];
     }
     if (!yaml_check_keys(sides, allowed, "'sides'", reader->error)) {
         return false;
     }
-    for (int k = 0; k < domain->dimensions; k++) {
+    for (int k = 0; k < axes; k++) {
         if (!read_side(reader, sides, k, 0, &domain->sides[k][0]) ||
             !read_side(reader, sides, k, 1, &domain->sides[k][1]) ||
             !check_periodic_pair(domain->sides[k], k, reader->error)) {
