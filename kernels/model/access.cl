@@ -51,12 +51,17 @@ static inline real ep_stored(real x) {
     return x != x ? REAL_NAN : x + REAL(0.0);
 }
 
+// Times that are this close were equal as the user typed them.
+static inline real time_slack(real t) {
+    return 4 * REAL_EPSILON * t + START_SLACK;
+}
+
 // A table of a series is its length, and then its items.
 static inline real ep_search(real x, real lag, __global const real *table) {
     int low = 0;
     for (int high = (int)table[0]; low < high;) {
         const int middle = (low + high) / 2;
-        if (table[1 + middle] + lag <= x) {
+        if (table[1 + middle] + lag <= x + time_slack(x)) {
             low = middle + 1;
         } else {
             high = middle;

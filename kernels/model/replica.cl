@@ -55,11 +55,6 @@ static inline INLINED void replica_start(Replica *r) {
 // Events at one instant that go on for longer than this are taken to be a loop.
 #define MOST_FIRINGS (1000 + 10 * EVENTS)
 
-// Times that are this close were equal as the user typed them.
-static inline real time_slack(real t) {
-    return 4 * REAL_EPSILON * t + START_SLACK;
-}
-
 static inline bool replica_fail(Replica *r, int fault) {
     M(CELL_FAULT) = (real)fault;
     return false;

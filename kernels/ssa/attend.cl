@@ -27,8 +27,12 @@ static inline real window_width(Replica *r) {
 }
 
 // A rate with no bound in a window this short is taken to have none.
-static inline real narrowest_window(real t) {
+static inline real pole_window(real t) {
     return ep_greater(t * REAL(1e-6), REAL(1e-30));
+}
+
+static inline real narrowest_window(real t) {
+    return ep_greater(4 * REAL_EPSILON * t, REAL(1e-30));
 }
 
 // What has to be done at the time `t` before a replica can go on.
@@ -37,6 +41,7 @@ typedef struct {
     bool settle;   // events may be due
     real width;    // of a new window; or 0
     bool crossing; // `t` lies between transitions
+    real narrower; // a width to take instead, if the new window proves to hold no pole; or 0
 } Chores;
 
 static inline INLINED bool ssa_do(Replica *r, Chores chores) {
@@ -78,12 +83,14 @@ static inline INLINED bool ssa_review(Replica *r, const Job *job, Chores *chores
         return true;
     }
     const bool unbounded = !(M(CELL_TOTAL) < REAL_INFINITY);
-    const bool narrowest = !THINNED || window_width(r) < 2 * narrowest_window(chores->t);
-    if (!chores->settle && (M(CELL_LOWEST) < 0 || (unbounded && narrowest))) {
+    const real pole = pole_window(chores->t), halved = window_width(r) / 2;
+    if (!chores->settle && (M(CELL_LOWEST) < 0 || (unbounded && (!THINNED || halved < pole)))) {
         return replica_fail(r, FAULT_RATE);
     }
     if (THINNED && (unbounded || M(CELL_REJECTED) >= MOST_REJECTIONS)) {
-        chores->width = window_width(r) / 2;
+        // Windows that only ever shrank would creep up to a pole, and never take it in.
+        chores->width = ep_greater(halved, pole);
+        chores->narrower = halved < pole ? halved : 0;
     }
     return true;
 }
@@ -105,6 +112,10 @@ static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot, bool fres
     while ((uint)M(CELL_OUTPUT) < job->last_output) {
         if ((chores.settle || chores.width > 0) && !ssa_do(r, chores)) {
             return false;
+        }
+        if (THINNED && chores.narrower > 0 && M(CELL_TOTAL) < REAL_INFINITY) {
+            chores = (Chores){chores.t, false, chores.narrower};
+            continue;
         }
         const real output = job->times[(uint)M(CELL_OUTPUT)];
         const real stop = THINNED ? ep_lesser(M(CELL_STOP), M(CELL_WINDOW_END)) : M(CELL_STOP);

@@ -20,9 +20,7 @@ static bool read_times(const Scope *scope, const YamlNode *yaml, Trigger *trigge
     Model *model = scope->model;
     const YamlNode *list = yaml_as_sequence(model->arena, yaml);
     for (size_t i = 0; i < list->count; i++) {
-        Scope item = *scope;
-        item.salt = i;
-        const NodeId time = read_time(&item, list->items[i], "a time in 'at'");
+        const NodeId time = read_time(scope, list->items[i], "a time in 'at'");
         if (time == NODE_NONE) {
             return false;
         }
@@ -48,11 +46,8 @@ static bool read_period(const Scope *scope, const YamlNode *yaml, Trigger *trigg
     period = checks_require(
         scope, &subject, period, LESS(NUMBER(model_duration(scope->model) / MOST_FIRINGS), period),
         ", which is too short", "it can fire at most 10,000,000 times in a run");
-    Scope other = *scope;
-    other.salt = 1;
-    NodeId first = start ? read_time(&other, start, "'start'") : period;
-    other.salt = 2;
-    const NodeId last = until ? read_time(&other, until, "'until'") : NUMBER(INFINITY);
+    NodeId first = start ? read_time(scope, start, "'start'") : period;
+    const NodeId last = until ? read_time(scope, until, "'until'") : NUMBER(INFINITY);
     // Firings before the run starts are skipped. The slack keeps those that fall on either end.
     const NodeId slack = NUMBER(1e-9);
     const NodeId skipped = UNARY(OP_CEIL, SUBTRACT(DIVIDE(NEGATE(first), period), slack));
