@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "ensemble/parameters.h"
+#include "model/timeline.h"
 
 enum { MOMENTS = 4 };
 
@@ -19,7 +20,8 @@ int store_add_time(const Model *model, ResultWriter *writer) {
     const Timeline *time = &model->time;
     double *values = ARENA_NEW(model->arena, double, time->count);
     for (size_t i = 0; i < time->count; i++) {
-        values[i] = time->outputs[i] * (time->dated ? time->unit_days : 1);
+        const double t = time->outputs[i];
+        values[i] = time->dated ? timeline_as_typed(t * time->unit_days) : t;
     }
     const char *units = time->dated ? text_format(model->arena, "days since %s",
                                                   date_format((int64_t)time->start_day).text)

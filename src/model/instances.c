@@ -173,10 +173,11 @@ static bool narrow(const Instances *instances, const Binding *free, Support *sup
     return false;
 }
 
-static bool count_visits(const Instances *instances, int64_t more) {
+// `foreseen` visits are sure to be made in all, so a hopeless model need not make them first.
+static bool count_visits(const Instances *instances, int64_t more, double foreseen) {
     const Scope *scope = instances->scope;
     scope->model->expansion.instances += more;
-    if (scope->model->expansion.instances > MODEL_MAX_INSTANCES) {
+    if (scope->model->expansion.instances > MODEL_MAX_INSTANCES || foreseen > MODEL_MAX_INSTANCES) {
         error_record(scope->error, STATUS_INPUT, instances->place,
                      "the model has more than %s terms and instances",
                      text_count(MODEL_MAX_INSTANCES).text);
@@ -185,7 +186,8 @@ static bool count_visits(const Instances *instances, int64_t more) {
     return true;
 }
 
-static bool visit_from(const Instances *instances, size_t level, int64_t prefix) {
+// This level is gone through at least `repeats` times.
+static bool visit_from(const Instances *instances, size_t level, int64_t prefix, double repeats) {
     if (level == instances->count) {
         return instances->visit(instances->scope, prefix, instances->context);
     }
@@ -195,12 +197,13 @@ static bool visit_from(const Instances *instances, size_t level, int64_t prefix)
     Support support = {.arena = &arena};
     const bool sparse = narrow(instances, binding, &support);
     const int64_t count = sparse ? (int64_t)support.positions.count : extent;
-    bool ok = count_visits(instances, count);
+    const double foreseen = (sparse ? 1 : repeats) * (double)count;
+    bool ok = count_visits(instances, count, foreseen);
     for (int64_t i = 0; ok && i < count; i++) {
         const int64_t position = sparse ? support.positions.items[i] : i;
         if (position != binding->position) {
             binding->position = position;
-            ok = visit_from(instances, level + 1, prefix * extent + position);
+            ok = visit_from(instances, level + 1, prefix * extent + position, foreseen);
         }
     }
     binding->position = POSITION_UNBOUND;
@@ -208,13 +211,23 @@ static bool visit_from(const Instances *instances, size_t level, int64_t prefix)
     return ok;
 }
 
+// A sum is spelled out for each element of its entry, unless some of them can do without it.
+static double certain_repeats(const Instances *instances) {
+    const Scope *scope = instances->scope;
+    const Symbol *owner = scope->owner;
+    const bool is_sum = instances->count > 0 && instances->bindings[0].binder->of_sum;
+    const bool for_all = is_sum && owner && !owner->tabulated && !scope->guard &&
+                         (symbol_rank(owner) == 1 || owner->kind == SYMBOL_DEFINE);
+    return for_all ? (double)owner->elements : 1;
+}
+
 bool instances_visit(const Instances *instances) {
     double combinations = 1;
     for (size_t i = 0; i < instances->count; i++) {
         combinations *= (double)binding_extent(&instances->bindings[i]);
     }
-    return (combinations < 1e18 || count_visits(instances, MODEL_MAX_INSTANCES + 1)) &&
-           visit_from(instances, 0, 0);
+    return (combinations < 1e18 || count_visits(instances, 0, combinations)) &&
+           visit_from(instances, 0, 0, certain_repeats(instances));
 }
 
 bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, void *context) {
