@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/embedded.h"
+#include "reduce/pool.h"
 #include "reduce/statistics.h"
 
 // None of these sizes changes a result.
@@ -41,6 +42,7 @@ struct Reducer {
     size_t rows;
     uint32_t pass;
     uint64_t fed;
+    bool has_sample;
 };
 
 static uint64_t least(uint64_t a, uint64_t b) {
@@ -62,7 +64,7 @@ static uint64_t tally_bytes(uint32_t bins) {
 static Sizes sizes_for(const ReduceShape *shape) {
     size_t cells = shape->rows * shape->series, ranks = recipe_most_ranks(shape);
     Sizes sizes = {
-        .spread = shape->streamed || shape->replicas > CHUNK,
+        .spread = shape->streamed || shape->peers || shape->replicas > CHUNK,
         .bins = ranks > 0 ? LEAST_BINS : 0,
         .slots = (uint32_t)least(divide_up(shape->replicas, CHUNK), MOST_SLOTS),
         .piece = least(cells, divide_up(PIECE_BYTES, result_bytes(ranks))),
@@ -78,7 +80,7 @@ uint64_t reduce_bytes(const ReduceShape *shape) {
     Sizes sizes = sizes_for(shape);
     uint64_t state = sizes.spread ? sizes.slots * sizeof(Summary) + tally_bytes(sizes.bins) : 0;
     return (sizes.stored + sizes.piece) * result_bytes(recipe_most_ranks(shape)) +
-           sizes.stored * state + 2 * recipe_bytes(shape) + FIXED_BYTES;
+           sizes.stored * state + 2 * recipe_bytes(shape) + FIXED_BYTES + (shape->peers ? POOL_BYTES : 0);
 }
 
 // A power of two. On a GPU, one warp for a small cell, and more as each member gets enough to do.
@@ -173,9 +175,11 @@ Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error) 
     reducer->device = device;
     reducer->recipe = recipe_create(&reducer->arena, shape);
     reducer->sizes = sizes_for(shape);
-    reducer->sizes.bins = bins_that_fit(device_info(device), reducer->sizes.bins);
+    uint64_t bins = bins_that_fit(device_info(device), reducer->sizes.bins);
+    const bool agreed = !shape->peers || peers_least(shape->peers, &bins, error);
+    reducer->sizes.bins = (uint32_t)bins;
     reducer->team = team_size(device_info(device), shape->replicas);
-    if (reducer_compile(reducer, error) && reducer_upload(reducer, error) &&
+    if (agreed && reducer_compile(reducer, error) && reducer_upload(reducer, error) &&
         reducer_allocate(reducer, error)) {
         return reducer;
     }
@@ -247,15 +251,21 @@ bool reducer_begin(Reducer *reducer, size_t rows, Error *error) {
     reducer->rows = rows;
     reducer->pass = 0;
     reducer->fed = 0;
+    reducer->has_sample = reducer->recipe.rank_count == 0;
     return buffer_zero(reducer->summaries, error) && buffer_zero(reducer->slots, error) &&
            buffer_zero(reducer->tallies, error) && buffer_zero(reducer->passes, error);
 }
 
+// Workers must lay the same first window, so they merge their samples.
 static bool feed_sample(Reducer *reducer, const Buffer *values, uint32_t batch, Error *error) {
-    return launch(reducer, reducer->kernels.sample, 0, slab_cells(reducer), least(batch, CHUNK),
+    Peers *peers = reducer->recipe.shape.peers;
+    size_t cells = slab_cells(reducer);
+    reducer->has_sample = true;
+    return launch(reducer, reducer->kernels.sample, 0, batch > 0 ? cells : 0, least(batch, CHUNK),
                   ARGUMENTS(argument_buffer(values), argument_uint(batch),
                             argument_buffer(reducer->summaries)),
-                  error);
+                  error) &&
+           (!peers || pool_summaries(peers, reducer->summaries, cells, 1, error));
 }
 
 // `count` replicas from `start` on, which fill at most the cells' slots.
@@ -272,8 +282,8 @@ static bool feed_span(Reducer *reducer, const Buffer *values, uint32_t batch, ui
 }
 
 bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Error *error) {
-    bool sample = reducer->pass == 0 && reducer->fed == 0 && reducer->recipe.rank_count > 0;
-    if (sample && replicas > 0 && !feed_sample(reducer, values, (uint32_t)replicas, error)) {
+    bool sample = !reducer->has_sample && (replicas > 0 || reducer->recipe.shape.peers);
+    if (sample && !feed_sample(reducer, values, (uint32_t)replicas, error)) {
         return false;
     }
     reducer->fed += replicas;
@@ -287,7 +297,30 @@ bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Err
     return true;
 }
 
+// Gives every worker all that has been fed in this pass.
+static bool pool_pass(Reducer *reducer, Error *error) {
+    Peers *peers = reducer->recipe.shape.peers;
+    size_t cells = slab_cells(reducer);
+    return !peers || (device_finish(reducer->device, error) &&
+                      peers_merge(peers, &reducer->fed, 1, MERGE_ADD_64, error) &&
+                      pool_summaries(peers, reducer->slots, cells, reducer->sizes.slots, error) &&
+                      pool_tallies(peers, reducer->tallies, cells, reducer->sizes.bins, error));
+}
+
+// What has been pooled stays with the leader alone, so that it is not counted again.
+static bool leave_to_leader(Reducer *reducer, Error *error) {
+    const Peers *peers = reducer->recipe.shape.peers;
+    if (!peers || peers_lead(peers)) {
+        return true;
+    }
+    reducer->fed = 0;
+    return buffer_zero(reducer->slots, error) && buffer_zero(reducer->tallies, error);
+}
+
 bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
+    if (!pool_pass(reducer, error)) {
+        return false;
+    }
     if (reducer->fed != reducer->recipe.shape.replicas) {
         return error_set(error, STATUS_FAILURE,
                          "a pass of the reduction was given %" PRIu64 " replicas of %" PRIu64,
@@ -306,7 +339,32 @@ bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
     reducer->fed = 0;
     reducer->pass++;
     *again = passes > reducer->pass;
-    return true;
+    return !*again || leave_to_leader(reducer, error);
+}
+
+void reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]) {
+    size_t cells = slab_cells(reducer), ranks = reducer->recipe.rank_count;
+    buffers[0] = (ReduceBuffer){reducer->summaries, cells * sizeof(Summary)};
+    buffers[1] = (ReduceBuffer){reducer->targets, cells * ranks * sizeof(Target)};
+    buffers[2] = (ReduceBuffer){reducer->slots, cells * reducer->sizes.slots * sizeof(Summary)};
+    buffers[3] = (ReduceBuffer){reducer->tallies, cells * tally_bytes(reducer->sizes.bins)};
+}
+
+bool reducer_pause(Reducer *reducer, ReduceMark *mark, Error *error) {
+    bool pooled = pool_pass(reducer, error);
+    *mark = (ReduceMark){reducer->sizes.bins, reducer->pass, reducer->fed};
+    return pooled && leave_to_leader(reducer, error);
+}
+
+bool reducer_resume(Reducer *reducer, ReduceMark mark, Error *error) {
+    reducer->pass = (uint32_t)mark.pass;
+    reducer->fed = mark.fed;
+    reducer->has_sample |= mark.pass > 0 || mark.fed > 0;
+    return leave_to_leader(reducer, error);
+}
+
+uint32_t reducer_bins(const Reducer *reducer) {
+    return reducer->sizes.bins;
 }
 
 bool reducer_results(Reducer *reducer, const Statistics *out, Error *error) {
@@ -325,8 +383,9 @@ static bool reduce_spread(Reducer *reducer, const Buffer *values, size_t rows,
     if (!reducer_begin(reducer, rows, error)) {
         return false;
     }
+    const ReduceShape *shape = &reducer->recipe.shape;
     for (bool again = true; again;) {
-        if (!reducer_feed(reducer, values, reducer->recipe.shape.replicas, error) ||
+        if (!reducer_feed(reducer, values, shape->peers ? shape->share : shape->replicas, error) ||
             !reducer_end_pass(reducer, &again, error)) {
             return false;
         }

@@ -11,6 +11,7 @@
 
 #include "base/precision.h"
 #include "device/device.h"
+#include "peers/peers.h"
 
 #define REDUCE_MAX_REPLICAS UINT32_MAX
 
@@ -25,6 +26,10 @@ typedef struct {
     const bool *whole;
     const double *probabilities; // each in [0, 1], in any order
     size_t quantiles;            // how many; may be 0
+    // The workers among which the replicas are divided, or NULL if one has them all. They make the
+    // same calls, reducer_results aside, and reducer_reduce takes this worker's `share`.
+    Peers *peers;
+    uint64_t share;
 } ReduceShape;
 
 // Where a slab's results go: the caller's arrays, each [row][series]. Probability k's array starts
@@ -65,5 +70,25 @@ bool reducer_begin(Reducer *reducer, size_t rows, Error *error);
 bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Error *error);
 bool reducer_end_pass(Reducer *reducer, bool *again, Error *error);
 bool reducer_results(Reducer *reducer, const Statistics *out, Error *error);
+
+// A streamed slab, between two batches, is this and the start of some buffers. It is the same on
+// every device that has as many bins.
+typedef struct {
+    uint64_t bins, pass, fed;
+} ReduceMark;
+
+enum { REDUCE_BUFFERS = 4 };
+
+typedef struct {
+    Buffer *buffer;
+    size_t bytes;
+} ReduceBuffer;
+
+void reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]);
+// Brings what every worker has been fed to the leader, whose buffers may then be saved.
+bool reducer_pause(Reducer *reducer, ReduceMark *mark, Error *error);
+// After reducer_begin, and once every worker has loaded the buffers.
+bool reducer_resume(Reducer *reducer, ReduceMark mark, Error *error);
+uint32_t reducer_bins(const Reducer *reducer);
 
 #endif

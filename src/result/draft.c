@@ -31,6 +31,8 @@ static bool is_result(const char *path) {
     return ours;
 }
 
+const DraftKind draft_result = {"result", is_result};
+
 static bool check_replaceable(const Draft *draft, const char *path, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -44,10 +46,10 @@ static bool check_replaceable(const Draft *draft, const char *path, Error *error
     if (access(path, R_OK | W_OK) != 0) {
         return draft_fail(draft, strerror(errno), error);
     }
-    if (!is_result(path)) {
+    if (!draft->kind->recognise(path)) {
         error_record(error, STATUS_INPUT, (Place){0},
-                     "'%s' exists and is not an episim result, so it will not be overwritten",
-                     draft->shown);
+                     "'%s' exists and is not an episim %s, so it will not be overwritten",
+                     draft->shown, draft->kind->name);
         return error_hint(error, "choose another name with -o, or remove the file");
     }
     return true;
@@ -73,8 +75,8 @@ static const char *follow_links(const char *path, Arena *arena) {
     return path;
 }
 
-bool draft_create(Draft *draft, const char *target, Arena *arena, Error *error) {
-    *draft = (Draft){.shown = text_format(arena, "%s", target), .placeholder = -1};
+bool draft_create(Draft *draft, const char *target, const DraftKind *kind, Arena *arena, Error *error) {
+    *draft = (Draft){.kind = kind, .shown = text_format(arena, "%s", target), .placeholder = -1};
     if (!check_replaceable(draft, target, error)) {
         return false;
     }

@@ -4,7 +4,16 @@
 
 #include "base/error.h"
 
+// What a draft may replace.
 typedef struct {
+    const char *name;
+    bool (*recognise)(const char *path);
+} DraftKind;
+
+extern const DraftKind draft_result;
+
+typedef struct {
+    const DraftKind *kind;
     const char *shown;  // the target as the user named it
     const char *target; // with symbolic links followed, so that they survive
     const char *folder;
@@ -16,9 +25,10 @@ typedef struct {
     bool is_named; // whether `path` exists
 } Draft;
 
-// Makes an empty file at draft->path. Refuses a target that is anything but a result that may be
-// written. End with draft_discard if it succeeds.
-bool draft_create(Draft *draft, const char *target, Arena *arena, Error *error);
+// Makes an empty file at draft->path. Refuses a target that is anything but a file of this kind that
+// may be written. End with draft_discard if it succeeds.
+bool draft_create(Draft *draft, const char *target, const DraftKind *kind, Arena *arena,
+                  Error *error);
 
 // Where the system can, moves the file, which is open as `descriptor`, to one without a name, so
 // that not even a killed process leaves it behind.

@@ -76,7 +76,7 @@ static void free_writer(ResultWriter *writer) {
 
 ResultWriter *result_writer_open(const char *path, const char *kind, Error *error) {
     ResultWriter *writer = new_writer();
-    if (!draft_create(&writer->draft, path, &writer->arena, error)) {
+    if (!draft_create(&writer->draft, path, &draft_result, &writer->arena, error)) {
         free_writer(writer);
         return NULL;
     }

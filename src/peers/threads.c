@@ -1,0 +1,173 @@
+#include "peers/threads.h"
+
+#include <pthread.h>
+#include <string.h>
+
+typedef struct Crew Crew;
+
+typedef struct {
+    Crew *crew;
+    pthread_t thread;
+    Peers peers;
+    void *words;        // lent to the merge that is under way, or NULL
+    const void *parcel; // waiting for the leader, or NULL
+} Member;
+
+struct Crew {
+    pthread_mutex_t mutex, shared;
+    pthread_cond_t changed;
+    Member *members;
+    size_t count, joined;
+    bool is_whole; // every thread has been started
+    Work work;
+    void *context;
+};
+
+#define MERGE_WORDS(type, formula)                                                                 \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        const type a = ((type *)total)[i], b = ((const type *)part)[i];                            \
+        ((type *)total)[i] = (formula);                                                            \
+    }
+
+static void merge_words(void *total, const void *part, size_t count, Merge how) {
+    switch (how) {
+    case MERGE_MAX_64:
+        MERGE_WORDS(uint64_t, a > b ? a : b)
+        break;
+    case MERGE_ADD_64:
+        MERGE_WORDS(uint64_t, a + b)
+        break;
+    case MERGE_ADD_32:
+        MERGE_WORDS(uint32_t, a + b)
+        break;
+    case MERGE_OR_32:
+        MERGE_WORDS(uint32_t, a | b)
+        break;
+    }
+}
+
+static void merge_all(Crew *crew, size_t count, Merge how) {
+    void *total = crew->members[0].words;
+    for (size_t i = 1; i < crew->count; i++) {
+        merge_words(total, crew->members[i].words, count, how);
+    }
+    for (size_t i = 0; i < crew->count; i++) {
+        memmove(crew->members[i].words, total, count * merge_word_bytes(how));
+        crew->members[i].words = NULL;
+    }
+}
+
+// The last to join does the work.
+static void merge_start(void *context, void *words, size_t count, Merge how) {
+    Member *member = context;
+    Crew *crew = member->crew;
+    pthread_mutex_lock(&crew->mutex);
+    member->words = words;
+    if (++crew->joined == crew->count) {
+        merge_all(crew, count, how);
+        crew->joined = 0;
+        pthread_cond_broadcast(&crew->changed);
+    }
+    pthread_mutex_unlock(&crew->mutex);
+}
+
+static bool merge_finish(void *context, bool wait) {
+    Member *member = context;
+    Crew *crew = member->crew;
+    pthread_mutex_lock(&crew->mutex);
+    while (wait && member->words) {
+        pthread_cond_wait(&crew->changed, &crew->mutex);
+    }
+    const bool finished = !member->words;
+    pthread_mutex_unlock(&crew->mutex);
+    return finished;
+}
+
+static void send_parcel(void *context, const void *data, size_t bytes) {
+    (void)bytes;
+    Member *member = context;
+    Crew *crew = member->crew;
+    pthread_mutex_lock(&crew->mutex);
+    member->parcel = data;
+    pthread_cond_broadcast(&crew->changed);
+    while (member->parcel) {
+        pthread_cond_wait(&crew->changed, &crew->mutex);
+    }
+    pthread_mutex_unlock(&crew->mutex);
+}
+
+static void receive_parcel(void *context, size_t sender, void *data, size_t bytes) {
+    Crew *crew = ((Member *)context)->crew;
+    Member *member = &crew->members[sender];
+    pthread_mutex_lock(&crew->mutex);
+    while (!member->parcel) {
+        pthread_cond_wait(&crew->changed, &crew->mutex);
+    }
+    memcpy(data, member->parcel, bytes);
+    member->parcel = NULL;
+    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_unlock(&crew->mutex);
+}
+
+static void lock_shared(void *context, bool locked) {
+    Crew *crew = ((Member *)context)->crew;
+    (locked ? pthread_mutex_lock : pthread_mutex_unlock)(&crew->shared);
+}
+
+static const LinkCalls CALLS = {merge_start, merge_finish, send_parcel, receive_parcel,
+                                lock_shared};
+
+static bool member_work(Member *member, Error *error) {
+    const Crew *crew = member->crew;
+    return peers_agree(&member->peers, crew->work(crew->context, &member->peers, error), error);
+}
+
+static void *follow(void *context) {
+    Member *member = context;
+    pthread_mutex_lock(&member->crew->mutex);
+    const bool is_whole = member->crew->is_whole;
+    pthread_mutex_unlock(&member->crew->mutex);
+    if (is_whole) {
+        Error error = {0};
+        member_work(member, &error);
+    }
+    return NULL;
+}
+
+// Returns how many members are running. None works unless all do.
+static size_t start_followers(Crew *crew) {
+    pthread_mutex_lock(&crew->mutex);
+    size_t running = 1;
+    while (running < crew->count && pthread_create(&crew->members[running].thread, NULL, follow,
+                                                   &crew->members[running]) == 0) {
+        running++;
+    }
+    crew->is_whole = running == crew->count;
+    pthread_mutex_unlock(&crew->mutex);
+    return running;
+}
+
+bool threads_run(size_t count, Work work, void *context, Error *error) {
+    Arena arena = {0};
+    Crew crew = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+                 .shared = PTHREAD_MUTEX_INITIALIZER,
+                 .changed = PTHREAD_COND_INITIALIZER,
+                 .members = ARENA_NEW(&arena, Member, count),
+                 .count = count,
+                 .work = work,
+                 .context = context};
+    for (size_t i = 0; i < count; i++) {
+        Member *member = &crew.members[i];
+        member->crew = &crew;
+        member->peers.link = (Link){.rank = i, .count = count, .calls = &CALLS, .context = member};
+    }
+    const size_t running = start_followers(&crew);
+    const bool ok = crew.is_whole
+                        ? member_work(crew.members, error)
+                        : error_set(error, STATUS_FAILURE, "cannot start a thread for each device");
+    for (size_t i = 1; i < running; i++) {
+        pthread_join(crew.members[i].thread, NULL);
+    }
+    arena_free(&arena);
+    return ok;
+}
