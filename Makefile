@@ -1,6 +1,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+MPICC ?= mpicc
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PACKAGES := OpenCL hdf5 yaml-0.1
@@ -10,7 +11,8 @@ PROJECT_CFLAGS := -std=c11 -Wall -Wextra -ffp-contract=off -D_XOPEN_SOURCE=700 -
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl -pthread
 
-SOURCES := $(sort $(shell find src -name '*.c'))
+MPI_SOURCE := src/peers/world_mpi.c
+SOURCES := $(filter-out $(MPI_SOURCE),$(sort $(shell find src -name '*.c')))
 KERNELS := $(sort $(shell find kernels -name '*.cl')) $(BUILD)/kernels/random123.cl
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(BUILD)/kernels.o
@@ -34,10 +36,21 @@ REMAKE = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 all: $(BUILD)/episim
 
+# A machine may have MPI's compiler wrapper without its headers.
+ifneq ($(shell $(MPICC) -E -include mpi.h -x c /dev/null >/dev/null 2>&1 && echo found),)
+all: $(BUILD)/episim-mpi
+endif
+
 drivers: $(DRIVERS) $(BUILD)/tests/fake_icd.so
 
 $(BUILD)/episim: $(CLI_OBJECTS) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
+
+# Its own world_open keeps the archive's from being linked.
+$(BUILD)/episim-mpi: $(CLI_OBJECTS) $(BUILD)/$(MPI_SOURCE:.c=.o) $(BUILD)/core.a
+	$(MPICC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
+
+$(BUILD)/$(MPI_SOURCE:.c=.o): private override CC = $(MPICC)
 
 $(BUILD)/tests/drivers/%: $(BUILD)/tests/drivers/%.o $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(PROJECT_LIBS)
@@ -75,7 +88,7 @@ check-packages:
 	@scripts/install-deps.sh --check build
 
 print-cflags:
-	@echo $(PROJECT_CFLAGS) $(CPPFLAGS)
+	@echo $(PROJECT_CFLAGS) $(CPPFLAGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
 # If only PoCL cannot be installed, another driver may still serve.
 demo:
@@ -107,4 +120,4 @@ sanitize:
 clean:
 	rm -rf $(BUILD)
 
--include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(DRIVERS:=.d)
+-include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(DRIVERS:=.d) $(BUILD)/$(MPI_SOURCE:.c=.d)

@@ -8,6 +8,7 @@ has() { command -v "$1" >/dev/null; }
 has_library() { ${PKG_CONFIG:-pkg-config} --exists "$1"; }
 has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -x c - >/dev/null; }
 has_pocl() { grep -qs pocl /etc/OpenCL/vendors/*.icd; }
+has_mpi() { ${MPICC:-mpicc} -E -include mpi.h -x c /dev/null >/dev/null; }
 has_venv() { ${PYTHON:-python3} -c 'import ensurepip'; }
 
 # need PACKAGE DESCRIPTION PROBE...
@@ -37,6 +38,8 @@ need_group() {
     test)
         need python3-venv 'Python 3 with venv' has_venv
         need oclgrind 'Oclgrind' has oclgrind
+        need openmpi-bin 'MPI, with mpirun' has mpirun
+        need libopenmpi-dev 'MPI, with mpicc and headers' has_mpi
         need netcdf-bin 'ncdump, from netCDF' has ncdump
         ;;
     lint)

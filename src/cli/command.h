@@ -3,6 +3,7 @@
 #define EPISIM_CLI_COMMAND_H
 
 #include "cli/options.h"
+#include "peers/peers.h"
 
 typedef struct {
     Arena *arena;     // freed when the command has returned
@@ -10,6 +11,7 @@ typedef struct {
     Words operands;   // as many as the command allows
     Words given;      // the names of the options that were typed
     const char *line; // the whole command line, quoted for a shell
+    Peers *world;     // the processes that run the command
 } Invocation;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     size_t min_operands, max_operands;
     const Option *options;
     size_t settings_size;
+    bool is_parallel; // every MPI rank runs it, and not the leader alone
     // Writes to stdout without checking: main does that. False makes main print the error and exit
     // with its status; one without a message (STATUS_DIFFERENT) only sets the exit code.
     bool (*run)(const Invocation *invocation, Error *error);

@@ -59,7 +59,8 @@ const Option job_options[] = {
      .kind = OPTION_TEXT,
      .offset = offsetof(JobSettings, device),
      .value = "DEVICE",
-     .help = "auto, cpu, gpu, an index or part of a name (default: EPISIM_DEVICE, or auto)"},
+     .help = "auto, cpu, gpu, all, an index, part of a name, or a list of these (default: "
+             "EPISIM_DEVICE, or auto)"},
     {.name = "trajectories",
      .kind = OPTION_TEXT,
      .offset = offsetof(JobSettings, trajectories),
@@ -84,7 +85,7 @@ const Option job_options[] = {
      .kind = OPTION_SIZE,
      .offset = offsetof(JobSettings, memory),
      .value = "SIZE",
-     .help = "a cap on working memory, such as 512M; the result is the same"},
+     .help = "a cap on each device's working memory, such as 512M; the result is the same"},
     {.name = "output",
      .letter = 'o',
      .kind = OPTION_TEXT,
@@ -226,17 +227,35 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
     return ok && (!job->scheme || fluid_job_check_options(invocation, error));
 }
 
+static bool run_on(const Job *job, const Devices *devices, Peers *world, const Observer *observer,
+                   ResultWriter *writer, Error *error) {
+    if (!job->scheme) {
+        return ensemble_run(job->plan, &job->options, devices, world, observer, writer, error);
+    }
+    if (devices->count > 1 || world->link.count > 1) {
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "a fluid is one run, which cannot be divided among devices or ranks");
+        return error_hint(error, "run it with episim on one --device");
+    }
+    return fluid_job_run(job, devices->items[0], observer, writer, error);
+}
+
 bool job_run(const Invocation *invocation, const Job *job, const char *device_choice,
              const char *output, const Observer *observer, Error *error) {
-    ResultWriter *writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error);
-    Device *device = writer ? device_acquire(device_choice, job->precision, observer, error) : NULL;
-    const bool ok = device && (job->scheme ? fluid_job_run(job, device, observer, writer, error)
-                                           : ensemble_run(job->plan, &job->options, device,
-                                                          observer, writer, error));
-    device_close(device);
-    if (!ok) {
+    Peers *world = invocation->world;
+    const Words choices = job_split(invocation->arena, device_choice_or_default(device_choice));
+    ResultWriter *writer = NULL;
+    Devices devices = {0};
+    const bool ok =
+        (!peers_lead(world) ||
+         (writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error))) &&
+        devices_acquire(invocation->arena, choices.items, choices.count, job->precision,
+                        &world->link, observer, &devices, error) &&
+        run_on(job, &devices, world, observer, writer, error);
+    devices_close(&devices);
+    if (!ok || !writer) {
         result_writer_abandon(writer);
-        return false;
+        return ok;
     }
     result_writer_set_text(writer, RESULT_ROOT, "command", invocation->line);
     return result_writer_commit(writer, error);

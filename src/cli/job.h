@@ -37,7 +37,7 @@ bool job_load(Arena *arena, const char *path, const ModelSettings *settings, boo
 // Likewise, with the options.
 bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job, Error *error);
 
-// Runs on the chosen device, and puts the result at `output`.
+// Runs on the chosen devices, and puts the result at `output`.
 bool job_run(const Invocation *invocation, const Job *job, const char *device_choice,
              const char *output, const Observer *observer, Error *error);
 

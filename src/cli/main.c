@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "peers/world.h"
 
 static const Command *const COMMANDS[] = {
     &run_command, &check_command, &devices_command, &compare_command, &show_command,
@@ -112,8 +113,10 @@ static bool check_operands(Arena *arena, const Command *command, Words operands,
     return error_hint(error, "usage: episim %s [options]", usage(arena, command));
 }
 
-static bool invoke(Arena *arena, const Command *command, Words words, Error *error) {
+static bool invoke(Arena *arena, const Command *command, Words words, Peers *world, Error *error) {
+    Peers alone = {.link.count = 1};
     Invocation invocation = {.arena = arena,
+                             .world = command->is_parallel ? world : &alone,
                              .settings = arena_alloc(arena, 1, command->settings_size),
                              .line = command_line(arena, command, words)};
     if (!options_parse(arena, command->options, words, invocation.settings, &invocation.operands,
@@ -127,7 +130,21 @@ static bool invoke(Arena *arena, const Command *command, Words words, Error *err
            command->run(&invocation, error);
 }
 
-static bool dispatch(Arena *arena, const char *name, Words words, Error *error) {
+// The leader reports what is wrong with a command's name, and answers any that is not parallel.
+static bool follow(Arena *arena, const char *name, Words words, Peers *world, Error *error) {
+    const Command *command = find_command(name, error);
+    if (!command || !command->is_parallel || asks_for_help(words) ||
+        invoke(arena, command, words, world, error)) {
+        return true;
+    }
+    if (error->status != STATUS_INTERRUPTED) {
+        const char *cause = text_format(arena, "%s", error->message);
+        snprintf(error->message, sizeof error->message, "rank %zu: %s", world->link.rank, cause);
+    }
+    return false;
+}
+
+static bool lead(Arena *arena, const char *name, Words words, Peers *world, Error *error) {
     if (text_equal(name, "--version") || text_equal(name, "-V") || text_equal(name, "version")) {
         puts("episim " EPISIM_VERSION);
         return true;
@@ -142,7 +159,7 @@ static bool dispatch(Arena *arena, const char *name, Words words, Error *error) 
         print_help(arena, command);
         return true;
     }
-    return command && invoke(arena, command, words, error);
+    return command && invoke(arena, command, words, world, error);
 }
 
 // A reader that has seen enough, as `head` has, is not a failure.
@@ -170,14 +187,15 @@ int main(int argc, char **argv) {
     Arena arena = {0};
     Error error = {0};
     const Words words = {.items = (const char **)argv + 2, .count = (size_t)argc - 2};
-    const bool succeeded = dispatch(&arena, argv[1], words, &error);
+    Peers world = {.link = world_open(&arena)};
+    const bool succeeded =
+        (peers_lead(&world) ? lead : follow)(&arena, argv[1], words, &world, &error);
     const bool flushed = flush_output(&error);
-    arena_free(&arena);
-    if (succeeded && flushed) {
-        return STATUS_OK;
-    }
-    if (error.message[0]) {
+    const bool ok = peers_agree(&world, succeeded && flushed, &error);
+    if (!ok && error.message[0] && peers_lead(&world)) {
         terminal_error(&error);
     }
-    return (int)error.status;
+    world_close();
+    arena_free(&arena);
+    return ok ? STATUS_OK : (int)error.status;
 }

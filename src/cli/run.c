@@ -5,6 +5,36 @@
 #include "cli/job.h"
 #include "cli/terminal.h"
 
+typedef struct {
+    JobSettings job;
+    double checkpoint;
+    bool resume;
+} RunSettings;
+
+static const Option run_options[] = {
+    {.kind = OPTION_INCLUDE,
+     .name = "job",
+     .offset = offsetof(RunSettings, job),
+     .table = job_options},
+    {.name = "checkpoint",
+     .kind = OPTION_POSITIVE,
+     .offset = offsetof(RunSettings, checkpoint),
+     .value = "SECONDS",
+     .help = "save the run this often, and when interrupted, in FILE.checkpoint"},
+    {.name = "resume",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(RunSettings, resume),
+     .help = "go on from that checkpoint, if there is one"},
+    {0},
+};
+
+static CheckpointOptions checkpoint_options(const RunSettings *settings, const char *output,
+                                            Arena *arena) {
+    const bool is_used = settings->checkpoint > 0 || settings->resume;
+    return (CheckpointOptions){is_used ? text_format(arena, "%s.checkpoint", output) : NULL,
+                               settings->checkpoint, settings->resume};
+}
+
 static bool print_summary(const JobSettings *settings, const char *path, double seconds,
                           Arena *arena, Error *error) {
     Text out = {.arena = arena};
@@ -25,7 +55,9 @@ static bool print_summary(const JobSettings *settings, const char *path, double 
 
 static bool run(const Invocation *invocation, Error *error) {
     const double started = clock_seconds();
-    const JobSettings *settings = invocation->settings;
+    JobSettings *settings = &((RunSettings *)invocation->settings)->job;
+    const bool leads = peers_lead(invocation->world);
+    settings->quiet |= !leads;
     Arena *arena = invocation->arena;
     const char *output =
         settings->output
@@ -35,11 +67,18 @@ static bool run(const Invocation *invocation, Error *error) {
     if (!job_prepare(invocation, settings, &job, error)) {
         return false;
     }
+    job.options.checkpoint = checkpoint_options(invocation->settings, output, arena);
     Progress progress;
     const Observer observer = progress_begin(&progress, settings->quiet);
     const bool ok = job_run(invocation, &job, settings->device, output, &observer, error);
     progress_end(&progress);
-    return ok && print_summary(settings, output, clock_seconds() - started, arena, error);
+    if (!ok || !leads) {
+        return ok;
+    }
+    if (job.options.checkpoint.path) {
+        remove(job.options.checkpoint.path);
+    }
+    return print_summary(settings, output, clock_seconds() - started, arena, error);
 }
 
 const Command run_command = {
@@ -52,10 +91,12 @@ const Command run_command = {
     .examples = "  episim run sir.yaml --replicas 10000\n"
                 "  episim run sir.yaml --set beta=0.2 --set I=1 -o slow.h5\n"
                 "  episim run sir.yaml --replicas 1e6 --device gpu\n"
+                "  episim run sir.yaml --replicas 1e8 --device all --checkpoint 600 --resume\n"
                 "  episim run sir.yaml --first-replica 4711 --replicas 1\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = job_options,
-    .settings_size = sizeof(JobSettings),
+    .options = run_options,
+    .settings_size = sizeof(RunSettings),
+    .is_parallel = true,
     .run = run,
 };

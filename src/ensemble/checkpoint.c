@@ -35,7 +35,7 @@ struct Checkpoint {
     Arena arena;
     const char *path;
     Header header;
-    int found; // a descriptor, or -1
+    int found;            // a descriptor, or -1
     uint64_t found_bytes; // without the checksum
     Output output;
     uint64_t lasting_bytes;
@@ -95,7 +95,8 @@ static bool fail_to_read(const Checkpoint *checkpoint, Error *error) {
 static bool read_at(const Checkpoint *checkpoint, int file, uint64_t position, size_t bytes,
                     void *data, Error *error) {
     for (size_t done = 0; done < bytes;) {
-        const ssize_t got = pread(file, (char *)data + done, bytes - done, (off_t)(position + done));
+        const ssize_t got =
+            pread(file, (char *)data + done, bytes - done, (off_t)(position + done));
         if (got <= 0) {
             return (got < 0 ? fail_to_read : refuse_damaged)(checkpoint, error);
         }

@@ -1,217 +1,96 @@
 #include "ensemble/ensemble.h"
 
 #include "base/clock.h"
-#include "ensemble/layout.h"
-#include "ensemble/store.h"
+#include "base/size.h"
+#include "ensemble/run.h"
+#include "peers/threads.h"
 
+// What the workers of this process share.
 typedef struct {
+    Plan *plan;
     const EnsembleOptions *options;
-    Stepper stepper;
-    Layout layout;
-    size_t first_point, points; // that are being run
-    Reducer *reducer;           // NULL if no series is recorded
-    Store *store;
-    Statistics statistics;
-    double *staging, *spare;
-    uint64_t events;
-    double writing_seconds;
-} Run;
+    Fingerprint fingerprint;
+    Device *const *devices;
+    size_t device_count;
+    const Observer *observer;
+    ResultWriter *writer;
+} Ensemble;
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static size_t output_count(const Run *run) {
-    return run->stepper.plan->model->time.count;
-}
-
-static Block slab_at(const Run *run, size_t first_row) {
-    return (Block){.first_row = first_row,
-                   .rows = smaller(run->layout.rows, output_count(run) - first_row),
-                   .first_point = run->first_point,
-                   .points = run->points};
-}
-
-static Batch batch_at(const Run *run, uint64_t offset) {
-    const size_t replicas = smaller(run->layout.replicas, run->options->replicas - offset);
-    return (Batch){run->options->first_replica + offset, (uint32_t)(run->points * replicas),
-                   (uint32_t)run->first_point, (uint32_t)replicas};
-}
-
-// Takes a batch through the slabs from `first_row` up to `end_row`. If a replica fails, those below
-// it go on to the end, because the failure to report is the lowest replica's.
-static bool simulate(Run *run, Batch batch, size_t first_row, size_t end_row, Error *error) {
-    Stepper *stepper = &run->stepper;
-    for (size_t row = first_row; row < end_row; row += run->layout.rows) {
-        if (!stepper_advance(stepper, batch, row, row + slab_at(run, row).rows, error)) {
-            return false;
-        }
-        end_row = stepper->failed < batch.count ? output_count(run) : end_row;
+// The outputs that a replica records in the round, if no slab takes a second pass.
+static double round_outputs(const Run *run, size_t low, size_t high) {
+    if (!run->layout.shape.streamed) {
+        return (double)(high - low);
     }
-    return stepper->failed == batch.count || stepper_report_failure(stepper, batch, error);
-}
-
-static bool keep_trajectories(Run *run, Batch batch, Block block, Error *error) {
-    const Stepper *stepper = &run->stepper;
-    const size_t series = stepper->plan->series;
-    const size_t offset = batch.first - run->options->first_replica;
-    const size_t kept = series && offset < run->options->trajectories
-                            ? smaller(batch.replicas, run->options->trajectories - offset)
-                            : 0;
-    const size_t runs = block.rows * block.points;
-    bool ok = true;
-    for (size_t done = 0; ok && done < kept; done += block.replicas) {
-        block.first_replica = offset + done;
-        block.replicas = smaller(kept - done, run->layout.staging_values / (runs * series));
-        ok = stepper_gather(stepper, stepper->values, done * series, block.replicas * series, runs,
-                            batch.replicas * series, run->staging, error) &&
-             store_trajectories(run->store, block, run->staging, run->spare, error);
+    double outputs = 0;
+    for (; high > low; high -= size_min(high, run->layout.rows)) {
+        outputs += (double)high;
     }
-    return ok;
+    return outputs;
 }
 
-static bool keep_finals(Run *run, Batch batch, Block block, Error *error) {
-    const Stepper *stepper = &run->stepper;
-    const size_t finals = stepper->plan->finals;
-    bool ok = true;
-    for (size_t done = 0; ok && finals && done < batch.replicas; done += block.replicas) {
-        block.first_replica = batch.first - run->options->first_replica + done;
-        block.replicas =
-            smaller(batch.replicas - done, run->layout.staging_values / (block.points * finals));
-        ok = stepper_gather(stepper, stepper->finals, done * finals, block.replicas * finals,
-                            block.points, batch.replicas * finals, run->staging, error) &&
-             store_finals(run->store, block, run->staging, run->spare, error);
+// The share done that the user sees is of what is left when the run starts or resumes.
+static void expect_work(Run *run) {
+    const Standing *at = &run->at;
+    const size_t later = run->stepper.plan->graph->points - at->first_point - at->points;
+    const double outputs = (double)at->points * round_outputs(run, at->low, at->high) +
+                           (double)later * round_outputs(run, 0, run_outputs(run));
+    run->stepper.to_record = outputs * (double)run->options->replicas * run_fraction(run);
+}
+
+// If a resumed round has more points than now fit, the others start again in the next.
+static bool run_round(Run *run, Error *error) {
+    Standing *at = &run->at;
+    const Standing saved = *at;
+    const bool is_resumed = saved.points > 0;
+    const size_t left = run->stepper.plan->graph->points - at->first_point;
+    at->points = size_min(is_resumed ? saved.points : left, run_round_points(run));
+    at->high = is_resumed ? saved.high : run_outputs(run);
+    at->streamed = run->layout.shape.streamed;
+    if (!(at->streamed ? run_streamed : run_resident)(run, is_resumed ? &saved : NULL, error)) {
+        return false;
     }
-    return ok;
-}
-
-// Writes what belongs to single replicas.
-static bool keep_replicas(Run *run, Batch batch, Block slab, Error *error) {
-    const double started = clock_seconds();
-    const bool last = slab.first_row + slab.rows == output_count(run);
-    const bool ok = keep_trajectories(run, batch, slab, error) &&
-                    (!last || keep_finals(run, batch, slab, error));
-    run->writing_seconds += clock_seconds() - started;
-    return ok;
-}
-
-static bool keep_statistics(Run *run, Block slab, Error *error) {
-    const double started = clock_seconds();
-    const bool ok = store_statistics(run->store, slab, &run->statistics, run->spare, error);
-    run->writing_seconds += clock_seconds() - started;
-    return ok;
-}
-
-static bool run_resident_slab(Run *run, Block slab, Error *error) {
-    const Batch batch = batch_at(run, 0);
-    return simulate(run, batch, slab.first_row, slab.first_row + slab.rows, error) &&
-           (!run->reducer || reducer_reduce(run->reducer, run->stepper.values,
-                                            slab.rows * slab.points, &run->statistics, error)) &&
-           keep_replicas(run, batch, slab, error);
-}
-
-static bool run_streamed_slab(Run *run, Block slab, Error *error) {
-    Stepper *stepper = &run->stepper;
-    Reducer *reducer = run->reducer;
-    const size_t end = slab.first_row + slab.rows;
-    bool ok = !reducer || reducer_begin(reducer, slab.rows, error);
-    for (bool first = true, again = true; ok && again; first = false) {
-        stepper->events = 0;
-        stepper->to_record += first ? 0 : (double)run->options->replicas * (double)end;
-        for (uint64_t offset = 0; ok && offset < run->options->replicas;
-             offset += run->layout.replicas) {
-            const Batch batch = batch_at(run, offset);
-            ok = simulate(run, batch, 0, end, error) &&
-                 (!reducer || reducer_feed(reducer, stepper->values, batch.count, error)) &&
-                 (!first || keep_replicas(run, batch, slab, error));
-        }
-        again = false;
-        ok = ok && (!reducer || reducer_end_pass(reducer, &again, error));
-    }
-    return ok && (!reducer || reducer_results(reducer, &run->statistics, error));
-}
-
-// The last slab goes first. Simulating it takes every batch in turn through the whole run, so the
-// first failure that it meets is the lowest replica's.
-static bool run_streamed(Run *run, Error *error) {
-    const size_t rows = run->layout.rows;
-    const size_t slabs = (output_count(run) + rows - 1) / rows;
-    for (size_t i = slabs; i-- > 0;) {
-        const Block slab = slab_at(run, i * rows);
-        if (!run_streamed_slab(run, slab, error) || !keep_statistics(run, slab, error)) {
-            return false;
-        }
-        run->events += run->stepper.events;
-    }
+    *at = (Standing){.first_point = at->first_point + at->points,
+                     .events = at->events + at->round_events};
     return true;
-}
-
-static bool run_resident(Run *run, Error *error) {
-    for (size_t row = 0; row < output_count(run); row += run->layout.rows) {
-        const Block slab = slab_at(run, row);
-        if (!run_resident_slab(run, slab, error) || !keep_statistics(run, slab, error)) {
-            return false;
-        }
-    }
-    run->events = run->stepper.events;
-    return true;
-}
-
-// The outputs that a replica records, if no slab takes a second pass.
-static double outputs_to_record(const Run *run) {
-    size_t outputs = output_count(run);
-    for (size_t end = run->layout.rows; run->layout.shape.streamed && end < output_count(run);
-         end += run->layout.rows) {
-        outputs += end;
-    }
-    return (double)outputs;
 }
 
 // Points go in order, so the failure that is met first is the lowest point's.
-static bool run_points(Run *run, Error *error) {
-    const size_t all = run->stepper.plan->graph->points;
-    run->stepper.to_record = (double)all * (double)run->options->replicas * outputs_to_record(run);
+static bool run_rounds(Run *run, Error *error) {
+    expect_work(run);
+    run_listen(run);
     bool ok = true;
-    for (; ok && run->first_point < all; run->first_point += run->points) {
-        run->points = smaller(run->layout.points, all - run->first_point);
-        ok = (run->layout.shape.streamed ? run_streamed : run_resident)(run, error);
+    while (ok && run->at.first_point < run->stepper.plan->graph->points) {
+        ok = run_round(run, error);
     }
     return ok;
 }
 
-static ReduceShape shape_of(const Plan *plan, const EnsembleOptions *options) {
-    bool *whole = ARENA_NEW(plan->arena, bool, plan->series);
-    for (size_t i = 0, at = 0; i < plan->model->recorded.count; i++) {
-        const Quantity *quantity = &plan->model->recorded.items[i];
-        for (size_t k = 0; k < quantity->count; k++) {
-            whole[at++] = quantity->whole;
-        }
-    }
-    return (ReduceShape){.precision = plan->options.precision,
-                         .replicas = options->replicas,
-                         .series = plan->series,
-                         .whole = whole,
-                         .probabilities = options->quantiles,
-                         .quantiles = options->quantile_count};
+bool run_allocate_stepper(Run *run, const Layout *layout, Error *error) {
+    peers_lock(run->peers, true);
+    const bool ok =
+        stepper_allocate(&run->stepper, layout->points * layout->replicas, layout->rows, error);
+    peers_lock(run->peers, false);
+    return ok;
 }
 
 static bool allocate(Run *run, Error *error) {
-    Stepper *stepper = &run->stepper;
-    const Plan *plan = stepper->plan;
-    Layout *layout = &run->layout;
-    if (!layout_choose(plan, device_info(stepper->device), shape_of(plan, run->options),
-                       run->options->memory, stepper_fixed_bytes(stepper), layout, error)) {
-        return false;
-    }
-    const size_t cells = layout->shape.rows * plan->series;
-    double *all = ARENA_NEW(plan->arena, double, cells *(4 + layout->shape.quantiles));
-    run->statistics =
-        (Statistics){all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells, cells};
-    run->staging = ARENA_NEW(plan->arena, double, layout->staging_values);
-    run->spare = ARENA_NEW(plan->arena, double, layout->staging_values);
-    return stepper_allocate(stepper, layout->points * layout->replicas, layout->rows, error) &&
-           (plan->series == 0 ||
-            (run->reducer = reducer_create(stepper->device, &layout->shape, error)));
+    const Layout *layout = &run->layout;
+    const size_t cells = layout->shape.rows * layout->shape.series;
+    run->statistics = ARENA_NEW(&run->arena, double, cells *(4 + layout->shape.quantiles));
+    run->staging = ARENA_NEW(&run->arena, double, layout->staging_values);
+    return run_allocate_stepper(run, layout, error) &&
+           (cells == 0 ||
+            (run->reducer = reducer_create(run->stepper.device, &layout->shape, error)));
+}
+
+static bool prepare(Run *run, ResultWriter *writer, Error *error) {
+    peers_lock(run->peers, true);
+    const bool ok =
+        stepper_prepare(&run->stepper, run->options->tuning, error) &&
+        (!peers_lead(run->peers) ||
+         (run->courier.store = store_create(run->stepper.plan, run->options, writer, error)));
+    peers_lock(run->peers, false);
+    return ok;
 }
 
 static void set_attributes(const Run *run, double seconds, ResultWriter *writer) {
@@ -226,24 +105,65 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
     result_writer_set_count(writer, RESULT_ROOT, "seed", run->options->seed);
     result_writer_set_count(writer, RESULT_ROOT, "replicas", run->options->replicas);
     result_writer_set_count(writer, RESULT_ROOT, "first_replica", run->options->first_replica);
-    result_writer_set_count(writer, RESULT_ROOT, "events", run->events);
-    result_writer_set_text(writer, RESULT_ROOT, "device", device_info(run->stepper.device)->name);
+    result_writer_set_count(writer, RESULT_ROOT, "events", run->at.events);
+    result_writer_set_text(writer, RESULT_ROOT, "device", run->division.devices);
     result_writer_set_number(writer, RESULT_ROOT, "simulate_seconds", seconds);
 }
 
-bool ensemble_run(Plan *plan, const EnsembleOptions *options, Device *device,
-                  const Observer *observer, ResultWriter *writer, Error *error) {
-    Run run = {.options = options,
-               .stepper = {.plan = plan,
-                           .device = device,
-                           .seed = options->seed,
-                           .max_events = options->max_events,
-                           .observer = observer}};
-    bool ok = stepper_prepare(&run.stepper, options->tuning, error) && allocate(&run, error) &&
-              (run.store = store_create(plan, options, writer, error));
-    const double started = clock_seconds();
-    ok = ok && run_points(&run, error);
-    set_attributes(&run, clock_seconds() - started - run.writing_seconds, writer);
-    reducer_free(run.reducer);
+// What each worker did, if there are several.
+static bool set_worker_attribute(Run *run, const char *name, uint64_t value, ResultWriter *writer,
+                                 Error *error) {
+    const size_t count = run->peers->link.count;
+    uint64_t *all = ARENA_NEW(&run->arena, uint64_t, count);
+    const bool ok = peers_gather(run->peers, value, all, error);
+    if (count > 1 && peers_lead(run->peers)) {
+        result_writer_set_integers(writer, RESULT_ROOT, name, (const int64_t *)all, count);
+    }
     return ok;
+}
+
+static bool simulate(Run *run, ResultWriter *writer, Error *error) {
+    const double started = run->last_saved = clock_seconds();
+    if (!run_rounds(run, error)) {
+        return false;
+    }
+    if (peers_lead(run->peers)) {
+        set_attributes(run, clock_seconds() - started - run->writing_seconds, writer);
+    }
+    return set_worker_attribute(run, "worker_bytes", run->peers->sent, writer, error) &&
+           set_worker_attribute(run, "worker_replicas", run->finished, writer, error);
+}
+
+static bool work(void *context, Peers *peers, Error *error) {
+    const Ensemble *ensemble = context;
+    const EnsembleOptions *options = ensemble->options;
+    const size_t own = ensemble->device_count > 1 ? peers->link.rank : 0;
+    Run run = {.options = options,
+               .observer = own == 0 ? ensemble->observer : NULL,
+               .peers = peers,
+               .stepper = {.plan = ensemble->plan,
+                           .device = ensemble->devices[own],
+                           .seed = options->seed,
+                           .max_events = options->max_events},
+               .courier = {.peers = peers, .series = ensemble->plan->series}};
+    peers->observer = run.observer;
+    const bool ok = run_find_checkpoint(&run, ensemble->fingerprint, error) &&
+                    prepare(&run, ensemble->writer, error) && run_divide(&run, error) &&
+                    allocate(&run, error) && run_recover(&run, error) && peers_meet(peers, error) &&
+                    simulate(&run, ensemble->writer, error);
+    peers->observer = NULL;
+    reducer_free(run.reducer);
+    courier_free(&run.courier);
+    checkpoint_close(run.checkpoint);
+    arena_free(&run.arena);
+    return ok;
+}
+
+bool ensemble_run(Plan *plan, const EnsembleOptions *options, const Devices *devices, Peers *world,
+                  const Observer *observer, ResultWriter *writer, Error *error) {
+    Ensemble ensemble = {plan,           options,        run_fingerprint(plan, options),
+                         devices->items, devices->count, observer,
+                         writer};
+    return devices->count > 1 ? threads_run(devices->count, work, &ensemble, error)
+                              : work(&ensemble, world, error);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/size.h"
+
 static const double MEGABYTE = 1 << 20;
 // Kernels number a batch's replicas with an int.
 static const double LARGEST_BATCH = 1 << 30;
@@ -9,6 +11,7 @@ static const double LARGEST_BATCH = 1 << 30;
 static const double SHORT_SLAB = 16;
 // The slots that keep a compute unit busy for long enough that the end of a launch costs little.
 static const double CPU_UNIT_SLOTS = 2048, GPU_UNIT_SLOTS = 16384;
+enum { CPU_UNIT_LANES = 64, GPU_UNIT_LANES = 2048 };
 
 // In bytes, which may be too many for an integer.
 typedef struct {
@@ -37,8 +40,9 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
     const double buffers[] = {
         column * (double)plan->saved_cells, column * (double)rows * (double)plan->series,
         column * (double)plan->finals, plan->series ? (double)reduce_bytes(&shape) : 0};
-    const double on_host =
-        cells * (double)(4 + shape.quantiles) + 2 * (double)staging_values(budget, rows) + cells;
+    // What is being written is held a second time: see courier.c.
+    const double on_host = 2 * cells * (double)(4 + shape.quantiles) +
+                           3 * (double)staging_values(budget, rows) + cells;
     double total = budget->fixed + on_host * sizeof(double);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
@@ -67,7 +71,7 @@ static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
     const double series = fmax((double)budget->plan->series, 1) * (double)budget->points;
     double rows = fmin((double)budget->plan->model->time.count, ceil(MEGABYTE / series));
     if (device->type == DEVICE_CPU) {
-        rows = fmin(rows, fmax(SHORT_SLAB, 4 * MEGABYTE / series / (double)budget->shape.replicas));
+        rows = fmin(rows, fmax(SHORT_SLAB, 4 * MEGABYTE / series / (double)budget->shape.share));
     }
     return (size_t)rows;
 }
@@ -76,7 +80,7 @@ static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
 static void choose_points(Budget *budget, const DeviceInfo *device) {
     const Plan *plan = budget->plan;
     const double all = (double)plan->graph->points;
-    const double replicas = (double)budget->shape.replicas;
+    const double replicas = (double)budget->shape.share;
     const double rows = fmin(SHORT_SLAB, (double)plan->model->time.count);
     const double slots = fmax(device->compute_units, 1) *
                          (device->type == DEVICE_CPU ? CPU_UNIT_SLOTS : GPU_UNIT_SLOTS);
@@ -93,16 +97,14 @@ static void choose_points(Budget *budget, const DeviceInfo *device) {
 static double default_cap(const Budget *budget, const DeviceInfo *device) {
     const double spare = 0.6 * (double)device->memory;
     const double usual = (device->shares_host_memory ? 512 : 16384) * MEGABYTE;
-    const double once =
-        bytes_needed(budget, (double)budget->shape.replicas, 1, false) + 16 * MEGABYTE;
+    const double once = bytes_needed(budget, (double)budget->shape.share, 1, false) + 16 * MEGABYTE;
     return fmin(spare, once <= spare ? fmax(usual, 1.25 * once) : usual);
 }
 
 static bool refuse(Budget *budget, uint64_t cap, Error *error) {
     budget->cap = 0;
-    const double least =
-        1.01 * fmin(bytes_needed(budget, 1, 1, true),
-                    bytes_needed(budget, (double)budget->shape.replicas, 1, false));
+    const double least = 1.01 * fmin(bytes_needed(budget, 1, 1, true),
+                                     bytes_needed(budget, (double)budget->shape.share, 1, false));
     if (cap == 0 || isinf(least)) {
         error_record(error, STATUS_FAILURE, (Place){0},
                      "one output time of this model does not fit on the device");
@@ -113,15 +115,23 @@ static bool refuse(Budget *budget, uint64_t cap, Error *error) {
                      text_size(cap).text, text_size((uint64_t)(1.07 * least)).text);
 }
 
+uint64_t layout_lanes(const DeviceInfo *device) {
+    return size_max(device->compute_units, 1) *
+           (device->type == DEVICE_CPU ? CPU_UNIT_LANES : GPU_UNIT_LANES);
+}
+
 bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
                    uint64_t fixed, Layout *layout, Error *error) {
     Budget budget = {plan, 0, (double)fixed, (double)device->largest_buffer, shape, 1};
+    budget.shape.share += shape.share == 0;
     budget.cap =
         cap ? fmin((double)cap, 0.9 * (double)device->memory) : default_cap(&budget, device);
-    choose_points(&budget, device);
-    double batch = (double)shape.replicas;
-    shape.rows = rows_that_fit(&budget, batch, useful_rows(&budget, device), false, budget.cap);
-    shape.streamed = shape.rows == 0;
+    double batch = (double)budget.shape.share;
+    if (!shape.streamed) {
+        choose_points(&budget, device);
+        shape.rows = rows_that_fit(&budget, batch, useful_rows(&budget, device), false, budget.cap);
+        shape.streamed = shape.rows == 0;
+    }
     if (shape.streamed) {
         // Every slab is simulated from the start again, so long slabs come before large batches.
         const size_t outputs = plan->model->time.count;

@@ -16,8 +16,11 @@ typedef struct {
     size_t staging_values;     // that the host takes from the device at a time
 } Layout;
 
-// `shape` has everything but `rows` and `streamed`. A `cap` of 0 is what suits the device. `fixed`
-// bytes are taken already.
+// The most replicas that a device works on at one moment.
+uint64_t layout_lanes(const DeviceInfo *device);
+
+// `shape` has everything but `rows`. Its `share` is the replicas to hold, and it is `streamed` only
+// if the layout must be. A `cap` of 0 is what suits the device. `fixed` bytes are taken already.
 bool layout_choose(const Plan *plan, const DeviceInfo *device, ReduceShape shape, uint64_t cap,
                    uint64_t fixed, Layout *layout, Error *error);
 

@@ -137,6 +137,10 @@ bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *erro
         width > 1 && plan->most_lanes > (int)width ? (size_t)plan->most_lanes : width;
     const size_t column = slots * real_bytes(stepper);
     Device *device = stepper->device;
+    buffer_release(stepper->held);
+    buffer_release(stepper->states);
+    buffer_release(stepper->values);
+    buffer_release(stepper->finals);
     return (stepper->held =
                 buffer_create(device, stepper->items * lanes * sizeof(int32_t), error)) &&
            (stepper->states = buffer_create(device, column * plan->saved_cells, error)) &&

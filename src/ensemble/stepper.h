@@ -74,6 +74,7 @@ struct StepperDriver {
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
 // The memory that it holds so far.
 uint64_t stepper_fixed_bytes(const Stepper *stepper);
+// A second call replaces the buffers of the first.
 bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error);
 
 // Takes a batch through the outputs from `first` up to `last`, starting it if `first` is 0. A

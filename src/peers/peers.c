@@ -42,7 +42,8 @@ static void roll_finish(Peers *peers, bool wait) {
 
 static void observe(Peers *peers) {
     const Observer *observer = peers->observer;
-    const uint64_t left = peers->heard.left > peers->said.left ? peers->heard.left : peers->said.left;
+    const uint64_t left =
+        peers->heard.left > peers->said.left ? peers->heard.left : peers->said.left;
     if (observer && !observer->progress(observer->context, 1 - (double)left / MILLION)) {
         peers->said.interrupted = true;
     }

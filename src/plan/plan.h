@@ -50,6 +50,9 @@ struct Plan {
     bool tabled;
     int widest;     // the widest vectors that the method's kernel can use
     int most_lanes; // above the width, a work-item interleaves several vectors of replicas
+    // Between any two launches, the states are all that it takes to go on with a slab that is not
+    // the first.
+    bool pausable;
     VECTOR(Routine *) routines;
     VECTOR(Macro) macros;
     VECTOR(const char *) files; // which come after the routines

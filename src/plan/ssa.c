@@ -55,6 +55,7 @@ static NodeId add_working_cell(Plan *plan, const char *name, bool saved) {
 
 bool ssa_lower(Plan *plan, Error *error) {
     (void)error;
+    plan->pausable = true;
     Ssa ssa = {.plan = plan};
     sort_by_stratum(&ssa);
     const Tracking tracking = trackers_lower(plan);

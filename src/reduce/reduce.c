@@ -80,7 +80,8 @@ uint64_t reduce_bytes(const ReduceShape *shape) {
     Sizes sizes = sizes_for(shape);
     uint64_t state = sizes.spread ? sizes.slots * sizeof(Summary) + tally_bytes(sizes.bins) : 0;
     return (sizes.stored + sizes.piece) * result_bytes(recipe_most_ranks(shape)) +
-           sizes.stored * state + 2 * recipe_bytes(shape) + FIXED_BYTES + (shape->peers ? POOL_BYTES : 0);
+           sizes.stored * state + 2 * recipe_bytes(shape) + FIXED_BYTES +
+           (shape->peers ? POOL_BYTES : 0);
 }
 
 // A power of two. On a GPU, one warp for a small cell, and more as each member gets enough to do.
@@ -342,18 +343,17 @@ bool reducer_end_pass(Reducer *reducer, bool *again, Error *error) {
     return !*again || leave_to_leader(reducer, error);
 }
 
-void reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]) {
+size_t reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]) {
     size_t cells = slab_cells(reducer), ranks = reducer->recipe.rank_count;
     buffers[0] = (ReduceBuffer){reducer->summaries, cells * sizeof(Summary)};
     buffers[1] = (ReduceBuffer){reducer->targets, cells * ranks * sizeof(Target)};
     buffers[2] = (ReduceBuffer){reducer->slots, cells * reducer->sizes.slots * sizeof(Summary)};
     buffers[3] = (ReduceBuffer){reducer->tallies, cells * tally_bytes(reducer->sizes.bins)};
+    return REDUCE_BUFFERS;
 }
 
-bool reducer_pause(Reducer *reducer, ReduceMark *mark, Error *error) {
-    bool pooled = pool_pass(reducer, error);
-    *mark = (ReduceMark){reducer->sizes.bins, reducer->pass, reducer->fed};
-    return pooled && leave_to_leader(reducer, error);
+bool reducer_pause(Reducer *reducer, Error *error) {
+    return pool_pass(reducer, error) && leave_to_leader(reducer, error);
 }
 
 bool reducer_resume(Reducer *reducer, ReduceMark mark, Error *error) {

@@ -84,9 +84,10 @@ typedef struct {
     size_t bytes;
 } ReduceBuffer;
 
-void reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]);
+// Returns how many there are.
+size_t reducer_buffers(const Reducer *reducer, ReduceBuffer buffers[REDUCE_BUFFERS]);
 // Brings what every worker has been fed to the leader, whose buffers may then be saved.
-bool reducer_pause(Reducer *reducer, ReduceMark *mark, Error *error);
+bool reducer_pause(Reducer *reducer, Error *error);
 // After reducer_begin, and once every worker has loaded the buffers.
 bool reducer_resume(Reducer *reducer, ReduceMark mark, Error *error);
 uint32_t reducer_bins(const Reducer *reducer);

@@ -75,7 +75,8 @@ static const char *follow_links(const char *path, Arena *arena) {
     return path;
 }
 
-bool draft_create(Draft *draft, const char *target, const DraftKind *kind, Arena *arena, Error *error) {
+bool draft_create(Draft *draft, const char *target, const DraftKind *kind, Arena *arena,
+                  Error *error) {
     *draft = (Draft){.kind = kind, .shown = text_format(arena, "%s", target), .placeholder = -1};
     if (!check_replaceable(draft, target, error)) {
         return false;

@@ -25,8 +25,8 @@ typedef struct {
     bool is_named; // whether `path` exists
 } Draft;
 
-// Makes an empty file at draft->path. Refuses a target that is anything but a file of this kind that
-// may be written. End with draft_discard if it succeeds.
+// Makes an empty file at draft->path. Refuses a target that is anything but a file of this kind
+// that may be written. End with draft_discard if it succeeds.
 bool draft_create(Draft *draft, const char *target, const DraftKind *kind, Arena *arena,
                   Error *error);
 

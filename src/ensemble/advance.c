@@ -1,0 +1,160 @@
+// Simulating in step with the other workers, and stopping: for a checkpoint, or for good.
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/size.h"
+#include "ensemble/run.h"
+
+static const uint64_t NO_FAILURE = UINT64_MAX;
+static const double MICROSECONDS = 1e6;
+
+// The workers take the largest of each.
+typedef struct {
+    uint64_t unfinished, microseconds;
+    uint64_t not_failure; // the complement of the lowest failing replica's place in the study
+} Report;
+
+static bool confer(Run *run, Report *report, Error *error) {
+    return peers_merge(run->peers, report, sizeof *report / sizeof(uint64_t), MERGE_MAX_64, error);
+}
+
+static bool has_checkpoints(const Run *run) {
+    return run->options->checkpoint.seconds > 0;
+}
+
+// The time between rests to aim for, so that a request to stop is soon met.
+static double short_seconds(const Run *run) {
+    return fmin(run->options->checkpoint.seconds, 1);
+}
+
+static void watch_clock(Run *run) {
+    run->peers->said.save = has_checkpoints(run) &&
+                            clock_seconds() - run->last_saved >= run->options->checkpoint.seconds;
+}
+
+// Does what was asked for in the meeting that has just ended.
+static bool respond(Run *run, Error *error) {
+    const Roll *heard = &run->peers->heard;
+    if (has_checkpoints(run) && (heard->save || heard->interrupted) && !run_save(run, error)) {
+        return false;
+    }
+    if (heard->interrupted) {
+        error_record(error, STATUS_INTERRUPTED, (Place){0}, "interrupted");
+        return has_checkpoints(run) &&
+               error_hint(error, "the run is saved in '%s'; add --resume to go on with it",
+                          run->options->checkpoint.path);
+    }
+    return true;
+}
+
+bool run_rest(Run *run, Error *error) {
+    watch_clock(run);
+    return peers_meet(run->peers, error) && respond(run, error);
+}
+
+static bool between_launches(void *context, double done) {
+    Run *run = context;
+    const Roll *heard = &run->peers->heard;
+    watch_clock(run);
+    peers_poll(run->peers, done);
+    if (heard->failed || (heard->interrupted && !run->must_save)) {
+        return false;
+    }
+    const bool pauses = run->may_pause && (heard->save || heard->interrupted) &&
+                        clock_seconds() - run->advance_started > short_seconds(run);
+    return !pauses || (confer(run, &(Report){.unfinished = true}, &run->pause_failure) &&
+                       respond(run, &run->pause_failure));
+}
+
+static void pass_note(void *context, const char *message) {
+    const Run *run = context;
+    if (run->observer) {
+        run->observer->note(run->observer->context, message);
+    }
+}
+
+void run_listen(Run *run) {
+    run->between_launches = (Observer){between_launches, pass_note, run};
+    run->stepper.observer = &run->between_launches;
+}
+
+// In slabs as long as the layout's.
+static bool advance(Run *run, size_t first_row, size_t end_row, Error *error) {
+    for (size_t row = first_row; run->batch.count > 0 && row < end_row; row += run->layout.rows) {
+        if (!stepper_advance(&run->stepper, run->batch, row,
+                             size_min(row + run->layout.rows, end_row), error)) {
+            *error = run->pause_failure.status ? run->pause_failure : *error;
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t place_of(const Run *run, uint32_t slot) {
+    const Batch batch = run->batch;
+    return slot >= batch.count
+               ? NO_FAILURE
+               : (batch.first_point + slot / batch.replicas) * run->options->replicas +
+                     run_first_replica(run) + slot % batch.replicas;
+}
+
+// The failure to report is the lowest replica's, so those below the one that is known go on to the
+// end.
+static bool report_failure(Run *run, uint64_t lowest, size_t row, Error *error) {
+    Stepper *stepper = &run->stepper;
+    run->must_save = run->may_pause = false;
+    if (place_of(run, 0) < lowest && !advance(run, row, run_outputs(run), error)) {
+        return false;
+    }
+    const uint64_t own = lowest = place_of(run, stepper->failed);
+    if (!peers_least(run->peers, &lowest, error)) {
+        return false;
+    }
+    if (own == lowest) {
+        peers_lock(run->peers, true);
+        stepper_report_failure(stepper, run->batch, error);
+        peers_lock(run->peers, false);
+    }
+    return peers_agree(run->peers, own != lowest, error);
+}
+
+bool run_advance(Run *run, size_t first_row, size_t end_row, size_t rows, Error *error) {
+    run->stepper.failed = run->batch.count;
+    run->stepper.events = 0;
+    run->advance_started = clock_seconds();
+    run->must_save = has_checkpoints(run);
+    // A replica that has not been started has no state to save.
+    run->may_pause = run->must_save && run->stepper.plan->pausable && first_row > 0;
+    if (!advance(run, first_row, end_row - rows, error) ||
+        !advance(run, end_row - rows, end_row, error)) {
+        return false;
+    }
+    const Report own = {false, (uint64_t)((clock_seconds() - run->advance_started) * MICROSECONDS),
+                        ~place_of(run, run->stepper.failed)};
+    Report all;
+    do {
+        all = own;
+        if (!confer(run, &all, error) || (all.unfinished && !respond(run, error))) {
+            return false;
+        }
+    } while (all.unfinished);
+    run->advance_seconds = (double)all.microseconds / MICROSECONDS;
+    return ~all.not_failure == NO_FAILURE || report_failure(run, ~all.not_failure, end_row, error);
+}
+
+uint64_t run_pace(const Run *run, uint64_t size, uint64_t least, uint64_t most) {
+    if (!has_checkpoints(run)) {
+        return most;
+    }
+    const double fill = run->advance_seconds / short_seconds(run);
+    size = fill < 0.5 ? 2 * size : fill > 1 ? size / 2 : size;
+    return size_min(size_max(size, least), most);
+}
+
+bool run_count_events(Run *run, Error *error) {
+    uint64_t events = run->stepper.events;
+    const bool ok = peers_merge(run->peers, &events, 1, MERGE_ADD_64, error);
+    run->at.round_events += events;
+    run->finished += run->batch.count;
+    return ok;
+}

@@ -1,0 +1,71 @@
+// Sends a slab's part of the result on its way.
+#include "base/clock.h"
+#include "base/size.h"
+#include "ensemble/run.h"
+
+static Block slab_of(const Run *run, size_t first_row, size_t rows) {
+    return (Block){.first_row = first_row,
+                   .rows = rows,
+                   .first_point = run->batch.first_point,
+                   .points = run_batch_points(run)};
+}
+
+// The buffer has `runs` runs of the batch's replicas, with `width` values for each. Posts the first
+// `count` replicas of every run.
+static bool post_replicas(Run *run, Record record, const Buffer *buffer, size_t runs, size_t width,
+                          size_t count, Error *error) {
+    Block *block = &record.block;
+    bool ok = true;
+    for (size_t done = 0; ok && runs * width > 0 && done < count; done += block->replicas) {
+        block->first_replica = run_first_replica(run) + done;
+        block->replicas = size_min(count - done, run->layout.staging_values / (runs * width));
+        record.bytes = runs * block->replicas * width * sizeof(double);
+        ok = stepper_gather(&run->stepper, buffer, done * width, block->replicas * width, runs,
+                            run->batch.replicas * width, run->staging, error) &&
+             courier_post(&run->courier, record, run->staging, error);
+    }
+    return ok;
+}
+
+static bool post_slab(Run *run, Block slab, Error *error) {
+    const Stepper *stepper = &run->stepper;
+    const uint64_t wanted = run->options->trajectories;
+    const size_t kept =
+        size_min(run->batch.replicas, wanted - size_min(wanted, run_first_replica(run)));
+    const bool is_last = slab.first_row + slab.rows == run_outputs(run);
+    return post_replicas(run, (Record){.kind = RECORD_TRAJECTORIES, .block = slab}, stepper->values,
+                         slab.rows * slab.points, stepper->plan->series, kept, error) &&
+           post_replicas(run, (Record){.kind = RECORD_FINALS, .block = slab}, stepper->finals,
+                         slab.points, stepper->plan->finals, is_last ? run->batch.replicas : 0,
+                         error);
+}
+
+static bool post_statistics(Run *run, Block slab, Error *error) {
+    const size_t cells = slab.rows * run->stepper.plan->series * slab.points;
+    const Record record = {.kind = RECORD_STATISTICS,
+                           .bytes = cells * (4 + run->options->quantile_count) * sizeof(double),
+                           .block = slab};
+    return cells == 0 || courier_post(&run->courier, record, run->statistics, error);
+}
+
+static bool keep(Run *run, bool (*post)(Run *, Block, Error *), Block slab, Error *error) {
+    if (!peers_meet(run->peers, error)) {
+        return false;
+    }
+    const double started = clock_seconds();
+    const bool ok = courier_finish(&run->courier, post(run, slab, error), error);
+    run->writing_seconds += clock_seconds() - started;
+    return ok;
+}
+
+bool run_keep_replicas(Run *run, size_t first_row, size_t rows, Error *error) {
+    return keep(run, post_slab, slab_of(run, first_row, rows), error);
+}
+
+bool run_keep_statistics(Run *run, size_t first_row, size_t rows, Error *error) {
+    Block slab = slab_of(run, first_row, rows);
+    if (!run->division.by_points) { // then every worker has the same statistics
+        slab.points = peers_lead(run->peers) ? run->at.points : 0;
+    }
+    return keep(run, post_statistics, slab, error);
+}

@@ -1,0 +1,71 @@
+// Times a worker on the model itself, while the others do the same. Its replicas are thrown away.
+#include "base/clock.h"
+#include "base/size.h"
+#include "ensemble/run.h"
+
+static const double PILOT_SECONDS = 0.25;
+// Replicas for each lane, so that the end of a batch, when lanes fall idle, weighs little.
+enum { WAVES = 4 };
+
+typedef struct {
+    const Stepper *stepper;
+    double started, work_before; // at the end of the first launch, in which a driver may compile
+    double speed;
+    bool is_over;
+} Pilot;
+
+static bool take_time(void *context, double done) {
+    (void)done;
+    Pilot *pilot = context;
+    const double work = pilot->stepper->pace.fired + pilot->stepper->recorded;
+    const double now = clock_seconds();
+    if (pilot->started == 0) {
+        pilot->started = now;
+        pilot->work_before = work;
+    } else {
+        pilot->speed = (work - pilot->work_before) / (now - pilot->started);
+    }
+    pilot->is_over = now - pilot->started > PILOT_SECONDS;
+    return !pilot->is_over;
+}
+
+static void ignore_note(void *context, const char *message) {
+    (void)context;
+    (void)message;
+}
+
+// Runs one batch again and again until the time is up, but does little more than the whole job.
+static bool fly(Run *run, Pilot *pilot, const Layout *layout, Error *error) {
+    const Batch batch = {run->options->first_replica, layout->points * layout->replicas, 0,
+                         layout->replicas};
+    const uint64_t slots = run->stepper.plan->graph->points * run->options->replicas;
+    for (uint64_t flown = 0; flown <= slots; flown += batch.count) {
+        for (size_t row = 0; row < run_outputs(run); row += layout->rows) {
+            if (!stepper_advance(&run->stepper, batch, row,
+                                 size_min(row + layout->rows, run_outputs(run)), error)) {
+                return pilot->is_over;
+            }
+        }
+    }
+    return true;
+}
+
+bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *error) {
+    Stepper *stepper = &run->stepper;
+    const DeviceInfo *info = device_info(stepper->device);
+    Pilot pilot = {.stepper = stepper};
+    const Observer observer = {take_time, ignore_note, &pilot};
+    Layout layout;
+    shape.share = size_min(shape.replicas, WAVES * layout_lanes(info));
+    stepper->observer = &observer;
+    stepper->to_record = 1;
+    const bool ok = layout_choose(stepper->plan, info, shape, run->options->memory,
+                                  stepper_fixed_bytes(stepper), &layout, error) &&
+                    run_allocate_stepper(run, &layout, error) && peers_meet(run->peers, error) &&
+                    fly(run, &pilot, &layout, error);
+    *speed = 1 + (uint64_t)pilot.speed;
+    stepper->observer = NULL;
+    stepper->pace = (Pace){0};
+    stepper->recorded = 0;
+    return ok;
+}

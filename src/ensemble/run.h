@@ -1,0 +1,117 @@
+// One worker's part in an ensemble. Private to this folder.
+//
+// The workers go through the study's points in rounds, and through a round's output times in slabs,
+// in step with each other. Every function here that takes an Error is called by them all.
+#ifndef EPISIM_ENSEMBLE_RUN_H
+#define EPISIM_ENSEMBLE_RUN_H
+
+#include "ensemble/courier.h"
+#include "ensemble/layout.h"
+
+// Where a run stands. It is the same in every worker, and a checkpoint holds it.
+typedef struct {
+    uint64_t first_point, points; // of the round; there are no points before it has begun
+    uint64_t low, high;           // the rows from `low` up to `high` are yet to be written
+    uint64_t streamed;
+    // The slab in progress. A resident one has the rows from `low` up to `edge`, and a streamed
+    // one those from `edge` up to `high`. Between slabs it has none.
+    uint64_t edge;
+    ReduceMark mark;               // of a streamed slab
+    uint64_t events, round_events; // of the earlier rounds, and so far of this one
+} Standing;
+
+// Who does what.
+typedef struct {
+    bool by_points;       // a worker takes whole points, and not some replicas of each
+    uint64_t *speeds;     // by rank
+    uint64_t *capacities; // by rank: the most points, or else replicas, in a batch
+    uint64_t *shares;     // by rank: scratch
+    uint64_t lanes;       // the replicas that it takes to keep every device busy
+    const char *devices;  // their names
+} Division;
+
+typedef struct {
+    Arena arena;
+    const EnsembleOptions *options;
+    const Observer *observer; // the user's, or NULL
+    Peers *peers;
+    Stepper stepper;
+    Observer between_launches;
+    Layout layout;
+    Division division;
+    Reducer *reducer; // NULL if no series is recorded
+    Courier courier;
+    Checkpoint *checkpoint; // NULL if there is none to read or write
+    double *statistics, *staging;
+
+    Standing at;
+    Batch batch;       // this worker's
+    uint64_t finished; // replicas that it has taken to the end
+    double writing_seconds, last_saved;
+    // Of the latest run_advance.
+    double advance_started, advance_seconds; // the slowest worker's
+    bool must_save, may_pause;               // before it stops; in the middle of the slab
+    Error pause_failure;
+} Run;
+
+static inline size_t run_outputs(const Run *run) {
+    return run->stepper.plan->model->time.count;
+}
+
+// Of its batch, counted from the run's first.
+static inline uint64_t run_first_replica(const Run *run) {
+    return run->batch.first - run->options->first_replica;
+}
+
+static inline size_t run_batch_points(const Run *run) {
+    return run->batch.count ? run->batch.count / run->batch.replicas : 0;
+}
+
+// ensemble.c
+bool run_allocate_stepper(Run *run, const Layout *layout, Error *error);
+
+// division.c: measures the workers, and sets `division` and `layout`.
+bool run_divide(Run *run, Error *error);
+// The most points that a round can have.
+uint64_t run_round_points(const Run *run);
+// The most replicas that a streamed batch of all the workers can have.
+uint64_t run_round_replicas(const Run *run);
+// Sets `batch` to this worker's share of these replicas of the round's points.
+void run_take_share(Run *run, uint64_t first_replica, uint64_t replicas);
+// This worker's share of all the work, from 0 to 1.
+double run_fraction(const Run *run);
+
+// pilot.c: how much this worker simulates in a second, in no particular unit.
+bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *error);
+
+// advance.c: has the stepper report to the other workers between launches.
+void run_listen(Run *run);
+// Takes the batch from `first_row` up to `end_row`, of which the last slab has `rows`. It fails if
+// a replica does, in any worker.
+bool run_advance(Run *run, size_t first_row, size_t end_row, size_t rows, Error *error);
+// Between batches or slabs: saves a checkpoint if one is due, and stops if that was asked for.
+bool run_rest(Run *run, Error *error);
+// With checkpoints, the work between rests is kept short. This is the next size, given the last.
+uint64_t run_pace(const Run *run, uint64_t size, uint64_t least, uint64_t most);
+// Adds the events of the replicas that have just finished to the round's.
+bool run_count_events(Run *run, Error *error);
+
+// keep.c: these write a slab's trajectories, with the finals after the last, and its statistics.
+bool run_keep_replicas(Run *run, size_t first_row, size_t rows, Error *error);
+bool run_keep_statistics(Run *run, size_t first_row, size_t rows, Error *error);
+
+// resident.c and streamed.c: these finish the round. `saved` is NULL unless it is being resumed.
+bool run_resident(Run *run, const Standing *saved, Error *error);
+bool run_streamed(Run *run, const Standing *saved, Error *error);
+
+// recovery.c: a checkpoint's use of a run.
+Fingerprint run_fingerprint(const Plan *plan, const EnsembleOptions *options);
+// Checks the saved checkpoint, and that the workers have the same inputs.
+bool run_find_checkpoint(Run *run, Fingerprint fingerprint, Error *error);
+// Takes the result so far, and the standing, from the saved checkpoint if there is one.
+bool run_recover(Run *run, Error *error);
+// Loads the states or the reduction that go with that standing, for the batch.
+bool run_load(Run *run, Error *error);
+bool run_save(Run *run, Error *error);
+
+#endif

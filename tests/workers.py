@@ -1,0 +1,64 @@
+"""Runs that are divided among devices or MPI ranks, and the jobs that their tests share."""
+
+import json
+import shutil
+
+import pytest
+
+from ensembles import Result, as_file, flags
+from support import BUILD, EPISIM, execute
+
+EPISIM_MPI = BUILD / "episim-mpi"
+
+needs_mpi = pytest.mark.skipif(
+    not (EPISIM_MPI.exists() and shutil.which("mpirun")), reason="no MPI: run `make test`"
+)
+
+# Two PoCL devices of different kinds, so that their speeds are measured.
+TWO_DEVICES = {"POCL_DEVICES": "pthread basic"}
+
+# Any number of Open MPI ranks, as any user, on this machine alone.
+LOCAL_RANKS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+TIMEOUT = 300  # seconds; a hang fails the test
+
+
+def launch(workers):
+    """The start of a command and its environment, for 1, "devices" or a number of ranks."""
+    if workers == 1:
+        return [EPISIM, "run", "--device=cpu"], {}
+    if workers == "devices":
+        return [EPISIM, "run", "--device=all"], TWO_DEVICES
+    return ["mpirun", "-n", workers, EPISIM_MPI, "run", "--device=cpu"], LOCAL_RANKS
+
+
+def attempt(workers, model, *arguments, status=0, env=None, **options):
+    start, environment = launch(workers)
+    words = [*start, as_file(model), *arguments, *flags(**{"output": "result.h5", **options})]
+    return execute(*words, status=status, env={**environment, **(env or {})}, timeout=TIMEOUT)
+
+
+def run_on(workers, model, *arguments, **options):
+    done = attempt(workers, model, "--json", *arguments, **options)
+    result = Result(options.get("output", "result.h5"))
+    result.summary, result.messages = json.loads(done.stdout), done.stderr
+    return result
+
+
+def errors_in(done):
+    """The lines of episim's own error reports, without what a launcher adds."""
+    return [line for line in done.stderr.splitlines() if "error: " in line]
+
+
+SEVERAL = ["devices", pytest.param(2, marks=needs_mpi), pytest.param(3, marks=needs_mpi)]
