@@ -67,10 +67,7 @@ static bool between_launches(void *context, double done) {
 }
 
 static void pass_note(void *context, const char *message) {
-    const Run *run = context;
-    if (run->observer) {
-        run->observer->note(run->observer->context, message);
-    }
+    run_note(context, message);
 }
 
 void run_listen(Run *run) {

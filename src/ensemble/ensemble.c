@@ -65,6 +65,12 @@ static bool run_rounds(Run *run, Error *error) {
     return ok;
 }
 
+void run_note(const Run *run, const char *message) {
+    if (run->observer) {
+        run->observer->note(run->observer->context, message);
+    }
+}
+
 bool run_allocate_stepper(Run *run, const Layout *layout, Error *error) {
     peers_lock(run->peers, true);
     const bool ok =

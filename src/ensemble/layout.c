@@ -25,7 +25,7 @@ static size_t staging_values(const Budget *budget, size_t rows) {
     const double one_replica =
         (double)budget->points *
         fmax((double)rows * (double)budget->plan->series, (double)budget->plan->finals);
-    return (size_t)fmax(one_replica, fmin(budget->cap / 256, MEGABYTE));
+    return (size_t)fmax(one_replica, fmin(budget->cap / 384, MEGABYTE));
 }
 
 // Infinite if one of the buffers would be larger than the device allows.

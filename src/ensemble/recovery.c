@@ -106,11 +106,10 @@ bool run_find_checkpoint(Run *run, Fingerprint fingerprint, Error *error) {
         !check_same(run, checksum, "checkpoint", error)) {
         return false;
     }
-    if (checksum == 0 && run->observer) {
-        run->observer->note(
-            run->observer->context,
-            text_format(&run->arena, "there is no '%s', so the run starts afresh", options->path));
-    }
+    run_note(run, text_format(&run->arena,
+                              checksum ? "resuming from '%s'"
+                                       : "there is no '%s', so the run starts afresh",
+                              options->path));
     return true;
 }
 
@@ -228,6 +227,12 @@ bool run_load(Run *run, Error *error) {
     const bool ok = scan(run, load_record, &stretches, error);
     arena_free(&stretches.arena);
     return ok;
+}
+
+void run_note_loss(const Run *run) {
+    run_note(run,
+             "the work in progress was saved with another --memory or device, and does not suit "
+             "this one; that part is simulated again");
 }
 
 static bool post_stretch(Run *run, Stretch stretch, Error *error) {

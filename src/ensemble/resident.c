@@ -29,6 +29,9 @@ static bool begin(Run *run, const Standing *saved, Error *error) {
     if (saved && !saved->streamed && saved->edge - saved->low <= run->layout.rows) {
         return run_load(run, error);
     }
+    if (saved) {
+        run_note_loss(run);
+    }
     at->low = at->edge = 0;
     at->round_events = at->high < run_outputs(run) ? at->round_events : 0;
     return true;

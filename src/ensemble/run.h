@@ -70,6 +70,9 @@ static inline size_t run_batch_points(const Run *run) {
 // ensemble.c
 bool run_allocate_stepper(Run *run, const Layout *layout, Error *error);
 
+// Tells the user, if this worker is the one that does.
+void run_note(const Run *run, const char *message);
+
 // division.c: measures the workers, and sets `division` and `layout`.
 bool run_divide(Run *run, Error *error);
 // The most points that a round can have.
@@ -112,6 +115,8 @@ bool run_find_checkpoint(Run *run, Fingerprint fingerprint, Error *error);
 bool run_recover(Run *run, Error *error);
 // Loads the states or the reduction that go with that standing, for the batch.
 bool run_load(Run *run, Error *error);
+// For when they cannot be used.
+void run_note_loss(const Run *run);
 bool run_save(Run *run, Error *error);
 
 #endif

@@ -52,6 +52,9 @@ static bool begin_slab(Run *run, const Standing *saved, Error *error) {
     const uint64_t bins = reducer ? reducer_bins(reducer) : 0;
     const bool resumes = saved && saved->streamed && saved->mark.bins == bins &&
                          saved->high - saved->edge <= run->layout.rows;
+    if (saved && !resumes) {
+        run_note_loss(run);
+    }
     if (!resumes) {
         at->edge = at->high - size_min(run->layout.rows, at->high - at->low);
         at->mark = (ReduceMark){.bins = bins};
