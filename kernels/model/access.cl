@@ -34,6 +34,32 @@ typedef struct {
 #define POINT(i) r->point[i]
 #define OUT(i) r->out[i]
 
+// A team is a work-group that shares its lanes. All its members take the same way through the
+// kernel, and split the long loops between them. Without one, each work-item is a team of its own.
+#if TEAMED
+#define TEAM_MEMBER (int)get_local_id(0)
+#define TEAM_SIZE (int)get_local_size(0)
+#define TEAM_NUMBER get_group_id(0)
+#define team_sync() barrier(CLK_GLOBAL_MEM_FENCE)
+#else
+#define TEAM_MEMBER 0
+#define TEAM_SIZE 1
+#define TEAM_NUMBER get_global_id(0)
+#define team_sync()
+#endif
+
+// One member acts for all, while no other reads.
+#define FOR_TEAM(action)                                                                           \
+    do {                                                                                           \
+        team_sync();                                                                               \
+        if (TEAM_MEMBER == 0) {                                                                    \
+            action;                                                                                \
+        }                                                                                          \
+        team_sync();                                                                               \
+    } while (0)
+#define SET(cell, value) FOR_TEAM(M(cell) = (value))
+#define VSET(cell, value) FOR_TEAM(V(cell) = (value))
+
 // The terms of a tabled sum.
 #define CELL_TERM(i) M(i)
 #define CONSTANT_TERM(i) K(~(i))

@@ -9,7 +9,8 @@
         CONSTANT_SPACE real *constants, __global const real *series, __global const int *tables,   \
         __global const real *times, __global real *values, __global real *finals, ulong seed,      \
         ulong max_events, uint first_replica, uint count, uint first_output, uint last_output,     \
-        uint outputs, int budget, __global const real *points, uint first_point, uint replicas
+        uint outputs, int budget, __global const real *points, uint first_point, uint replicas,    \
+        __global real *workspace
 
 // src/ensemble/stepper.c has the same.
 enum {
@@ -56,24 +57,24 @@ static inline INLINED void replica_start(Replica *r) {
 #define MOST_FIRINGS (1000 + 10 * EVENTS)
 
 static inline bool replica_fail(Replica *r, int fault) {
-    M(CELL_FAULT) = (real)fault;
+    SET(CELL_FAULT, (real)fault);
     return false;
 }
 
 // Fires the events that are due at `t`, in turn, and then brings the outcomes' trackers up to date.
 static inline bool replica_fire_events(Replica *r, real t) {
-    M(CELL_NOW) = t + time_slack(t);
+    SET(CELL_NOW, t + time_slack(t));
 #if EVENTS
-    M(CELL_TURN) = -1;
+    SET(CELL_TURN, -1);
     for (int firings = 0; model_latch(r, t), M(CELL_TURN) >= 0; firings++) {
         if (firings == MOST_FIRINGS) {
-            M(CELL_FAULT_VALUE) = M(CELL_TURN);
+            SET(CELL_FAULT_VALUE, M(CELL_TURN));
             replica_fail(r, FAULT_LOOP);
         } else {
             switch ((int)M(CELL_TURN)) { EVENT_CASES }
         }
         if (M(CELL_FAULT) != 0) {
-            M(CELL_CLOCK) = t;
+            SET(CELL_CLOCK, t);
             return false;
         }
     }
@@ -98,10 +99,10 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
     r->out = job->values + ((ulong)(output - job->first_output) * job->count + slot) * SERIES;
     model_observe(r, t);
     if (M(CELL_FAULT) != 0) {
-        M(CELL_CLOCK) = t;
+        SET(CELL_CLOCK, t);
         return false;
     }
-    M(CELL_OUTPUT) += 1;
+    SET(CELL_OUTPUT, (real)(output + 1));
     job->recorded++;
     if (output + 1 == job->outputs) {
         model_conclude(r, t);

@@ -31,7 +31,7 @@ static bool run(const Invocation *invocation, Error *error) {
     if (job.scheme) {
         fluid_job_describe(&job, settings->kernel, &out);
     } else if (settings->kernel) {
-        text_add(&out, codegen_source(job.plan, 1).text);
+        text_add(&out, codegen_source(job.plan, 1, plan_has_workspace(job.plan)).text);
     } else {
         model_describe(job.model, &out);
         text_printf(&out, "A replica's state takes %s bytes, and the kernel %s.\n",

@@ -20,6 +20,11 @@ const Option model_options[] = {
      .choices = method_names,
      .fallback = "ssa",
      .help = "how to simulate"},
+    {.name = "dt",
+     .kind = OPTION_POSITIVE,
+     .offset = offsetof(ModelSettings, dt),
+     .value = "TIME",
+     .help = "the step of binomial (default 0.1), or the longest leap of tau (default 1)"},
     {.name = "precision",
      .kind = OPTION_TEXT,
      .offset = offsetof(ModelSettings, precision),
@@ -170,13 +175,37 @@ static bool read_tuning(Tuning *tuning, Error *error) {
         YAML_WORDS("auto", "1", "2", "4", "8", "16", "32", "64", "128", "256");
     int width = 0;
     int group = 0;
+    int teamed = 0;
     if (!read_variable("EPISIM_WIDTH", YAML_WORDS("auto", "1", "2", "4", "8", "16"), &width,
                        error) ||
-        !read_variable("EPISIM_GROUP", sizes, &group, error)) {
+        !read_variable("EPISIM_GROUP", sizes, &group, error) ||
+        !read_variable("EPISIM_TEAMS", YAML_WORDS("auto", "always"), &teamed, error)) {
         return false;
     }
-    *tuning = (Tuning){(1 << width) / 2, (1U << group) / 2};
+    *tuning = (Tuning){(1 << width) / 2, (1U << group) / 2, teamed};
     return true;
+}
+
+static void print_warnings(const Model *model, size_t first, bool quiet) {
+    for (size_t i = first; !quiet && i < model->warnings.count; i++) {
+        fputs(model->warnings.items[i], stderr);
+    }
+}
+
+static bool plan_job(const ModelSettings *settings, Form form, bool quiet, Job *job, Error *error) {
+    const Method *method = method_at(settings->method);
+    if (settings->dt > 0 && method->default_dt == 0) {
+        error_record(error, STATUS_INPUT, (Place){0}, "--method %s takes no --dt", method->name);
+        return error_hint(error, "leave --dt out, or use --method binomial for fixed steps");
+    }
+    const size_t printed = job->model->warnings.count;
+    const PlanOptions options = {.method = method,
+                                 .precision = job->precision,
+                                 .form = form,
+                                 .dt = settings->dt > 0 ? settings->dt : method->default_dt};
+    job->plan = plan_create(job->model, &options, error);
+    print_warnings(job->model, printed, quiet);
+    return job->plan != NULL;
 }
 
 bool job_load(Arena *arena, const char *path, const ModelSettings *settings, bool quiet, Job *job,
@@ -196,14 +225,11 @@ bool job_load(Arena *arena, const char *path, const ModelSettings *settings, boo
     if (!job->model) {
         return false;
     }
-    for (size_t i = 0; !quiet && i < job->model->warnings.count; i++) {
-        fputs(job->model->warnings.items[i], stderr);
-    }
+    print_warnings(job->model, 0, quiet);
     if (job->model->fluid) {
         return fluid_job_load(arena, settings, job, error);
     }
-    job->plan = plan_create(job->model, &(PlanOptions){method, job->precision, form}, error);
-    return job->plan != NULL;
+    return plan_job(settings, form, quiet, job, error);
 }
 
 bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job,

@@ -10,6 +10,7 @@
 typedef struct {
     Words settings;
     int method;
+    double dt;             // 0 for the method's default
     const char *precision; // NULL for the model's default
 } ModelSettings;
 

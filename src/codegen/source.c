@@ -18,7 +18,7 @@ static unsigned parts_needed(const Routine *routine) {
 }
 
 static unsigned prelude_parts(const Plan *plan) {
-    unsigned parts = 0;
+    unsigned parts = plan->vector_draws ? PRELUDE_VECTOR_SAMPLERS : 0;
     for (size_t i = 0; i < plan->routines.count; i++) {
         parts |= parts_needed(plan->routines.items[i]);
     }
@@ -55,6 +55,19 @@ static void write_unrolled(const Plan *plan, const Routine *routine, Text *out) 
     text_add(out, "}\n");
 }
 
+static void write_levels(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
+    text_printf(out,
+                "    team_sync();\n"
+                "    for (int i = %zu; i < %zu; i++) {\n"
+                "        model_%s_slice(r, t, r->tables[i], r->tables[i + 1]);\n"
+                "        team_sync();\n    }\n}\n",
+                tables->count, tables->count + routine->level_ends.count, routine->name);
+    VECTOR_PUSH(plan->arena, *tables, 0);
+    for (size_t i = 0; i < routine->level_ends.count; i++) {
+        VECTOR_PUSH(plan->arena, *tables, routine->level_ends.items[i]);
+    }
+}
+
 // In the tables, a statement is the number of its form and then its operands. The routine's slices
 // follow, as the places of their statements.
 static void write_tabled(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
@@ -76,20 +89,24 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
     }
     write_heading(routine, "_slice", ", int begin, int end", out);
     text_printf(out,
-                "    for (int i = begin; i < end; i++) {\n"
+                "    for (int i = begin + TEAM_MEMBER; i < end; i += TEAM_SIZE) {\n"
                 "        __global const int *a = r->tables + r->tables[%zu + i];\n"
                 "        switch (a[0]) {\n%s        }\n    }\n}\n",
                 tables->count, text_string(&cases));
-    write_heading(routine, "", "", out);
-    text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name,
-                routine->statements.count);
     for (size_t i = 0; i < routine->slices.count; i++) {
         VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]]);
+    }
+    write_heading(routine, "", "", out);
+    if (routine->level_ends.count > 0) {
+        write_levels(plan, routine, out, tables);
+    } else {
+        text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name,
+                    routine->statements.count);
     }
     arena_free(&scratch);
 }
 
-KernelSource codegen_source(const Plan *plan, int width) {
+KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     Text out = {.arena = plan->arena};
     KernelSource source = {0};
     for (size_t i = 0; i < plan->tables.count; i++) {
@@ -99,6 +116,7 @@ KernelSource codegen_source(const Plan *plan, int width) {
     prelude_add(&out, plan->options.precision, width, parts);
     prelude_add_both_forms(&out, "model/operations.cl");
     write_macros(plan, &out);
+    text_printf(&out, "#define TEAMED %d\n", teamed);
     text_add(&out, embedded_kernel("model/access.cl"));
     for (size_t i = 0; i < plan->routines.count; i++) {
         if (plan->tabled) {

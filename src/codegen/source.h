@@ -9,7 +9,8 @@ typedef struct {
     Integers tables; // the plan's own come first
 } KernelSource;
 
-// `width` is the number of lanes: a power of two up to the plan's `widest`.
-KernelSource codegen_source(const Plan *plan, int width);
+// `width` is the number of lanes: a power of two up to the plan's `widest`. With `teamed`, for
+// a plan that has a workspace, the work-items of a group share those lanes.
+KernelSource codegen_source(const Plan *plan, int width, bool teamed);
 
 #endif

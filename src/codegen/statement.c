@@ -243,7 +243,7 @@ static void write_listed(Writer *writer, const Statement *statement) {
     VECTOR_PUSH(writer->plan->arena, *writer->operands, 3 + sum->count);
     for (const Atom *term = sum + 1; term <= sum + sum->count; term++) {
         VECTOR_PUSH(writer->plan->arena, *writer->operands,
-                    term->kind == ATOM_CELL ? term->index : ~term->index);
+                    term->kind == ATOM_CELL ? writer->plan->slots[term->index] : ~term->index);
     }
 }
 

@@ -93,6 +93,8 @@ static bool prepare(Run *run, ResultWriter *writer, Error *error) {
     peers_lock(run->peers, true);
     const bool ok =
         stepper_prepare(&run->stepper, run->options->tuning, error) &&
+        stepper_reserve(&run->stepper, run->options->replicas * run->stepper.plan->graph->points,
+                        run->options->memory, error) &&
         (!peers_lead(run->peers) ||
          (run->courier.store = store_create(run->stepper.plan, run->options, writer, error)));
     peers_lock(run->peers, false);
@@ -106,6 +108,9 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
         result_writer_set_text(writer, RESULT_ROOT, "description", plan->model->description);
     }
     result_writer_set_text(writer, RESULT_ROOT, "method", plan->options.method->name);
+    if (plan->options.dt > 0) {
+        result_writer_set_number(writer, RESULT_ROOT, "dt", plan->options.dt);
+    }
     result_writer_set_text(writer, RESULT_ROOT, "precision",
                            precision_name(plan->options.precision));
     result_writer_set_count(writer, RESULT_ROOT, "seed", run->options->seed);

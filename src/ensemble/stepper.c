@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/size.h"
 #include "plan/faults.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
+enum { GPU_WARP = 32, LARGEST_TEAM = 512, CELLS_A_MEMBER = 32 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
 static const double LAUNCH_SECONDS = 0.1;
@@ -92,24 +94,38 @@ static int default_width(const DeviceInfo *info, Precision precision) {
     return width;
 }
 
+static size_t default_group(const DeviceInfo *info, const Plan *plan) {
+    if (info->type == DEVICE_CPU) {
+        return 1;
+    }
+    size_t group = plan->tabled ? GPU_WARP : GPU_GROUP;
+    while (plan_has_workspace(plan) && group < LARGEST_TEAM &&
+           group * CELLS_A_MEMBER < plan->saved.count) {
+        group *= 2;
+    }
+    return group;
+}
+
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     const DeviceInfo *info = device_info(stepper->device);
     const Plan *plan = stepper->plan;
     tuning.width = tuning.width ? tuning.width : default_width(info, plan->options.precision);
     tuning.width = tuning.width < plan->widest ? tuning.width : plan->widest;
-    const KernelSource source = codegen_source(plan, tuning.width);
+    tuning.group = tuning.group ? tuning.group : default_group(info, plan);
+    // A CPU would gain nothing from a team, and PoCL takes many minutes over so many barriers.
+    const bool teamed = plan_has_workspace(plan) && (info->type != DEVICE_CPU || tuning.teamed);
+    const KernelSource source = codegen_source(plan, tuning.width, teamed);
     Program *program = program_build(stepper->device, source.text, error);
     stepper->kernel = program ? program_kernel(program, "advance", error) : NULL;
     if (!stepper->kernel) {
         return false;
     }
-    tuning.group = tuning.group               ? tuning.group
-                   : info->type == DEVICE_CPU ? 1
-                   : plan->tabled             ? 32
-                                              : GPU_GROUP;
     const size_t largest = kernel_max_group(stepper->kernel);
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
+    stepper->team = teamed ? tuning.group : 1;
+    stepper->teams = size_max(info->compute_units, 1) *
+                     (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / stepper->team;
     stepper->budget = FIRST_BUDGET;
     const StepperDriver *driver = stepper->driver;
     stepper->sums = ARENA_NEW(plan->arena, uint64_t, driver ? driver->sum_count : 0);
@@ -117,22 +133,37 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
            (!driver || driver->prepare(stepper, program, error));
 }
 
+static size_t teams_for(const Stepper *stepper, uint64_t slots) {
+    const size_t width = (size_t)stepper->tuning.width;
+    return size_min((slots + width - 1) / width, stepper->teams);
+}
+
+bool stepper_reserve(Stepper *stepper, uint64_t slots, uint64_t cap, Error *error) {
+    const Plan *plan = stepper->plan;
+    size_t bytes = 0;
+    if (plan_has_workspace(plan)) {
+        const DeviceInfo *info = device_info(stepper->device);
+        const size_t each = plan->saved.count * (size_t)stepper->tuning.width * real_bytes(stepper);
+        const size_t room = size_min((cap ? cap : info->memory) / 16, info->largest_buffer);
+        stepper->teams = size_max(size_min(teams_for(stepper, slots), room / each), 1);
+        bytes = stepper->teams * each;
+    }
+    return (stepper->workspace = buffer_create(stepper->device, bytes, error));
+}
+
 uint64_t stepper_fixed_bytes(const Stepper *stepper) {
     return buffer_size(stepper->constants) + buffer_size(stepper->series) +
            buffer_size(stepper->times) + buffer_size(stepper->tables) +
            buffer_size(stepper->points) + stepper->engine_bytes +
-           (stepper->driver ? stepper->driver->sum_count * sizeof *stepper->sums : 0);
+           (stepper->driver ? stepper->driver->sum_count * sizeof *stepper->sums : 0) +
+           buffer_size(stepper->workspace);
 }
 
 bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error) {
-    const DeviceInfo *info = device_info(stepper->device);
     const Plan *plan = stepper->plan;
     const size_t group = stepper->tuning.group;
     const size_t width = (size_t)stepper->tuning.width;
-    const size_t units = info->compute_units ? info->compute_units : 1;
-    const size_t useful = units * (info->type == DEVICE_CPU ? group : GPU_ITEMS_A_UNIT);
-    const size_t needed = (slots + width - 1) / width;
-    stepper->items = ((needed < useful ? needed : useful) + group - 1) / group * group;
+    stepper->items = (teams_for(stepper, slots) * stepper->team + group - 1) / group * group;
     const size_t lanes =
         width > 1 && plan->most_lanes > (int)width ? (size_t)plan->most_lanes : width;
     const size_t column = slots * real_bytes(stepper);
@@ -160,7 +191,7 @@ static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Boa
         argument_uint(batch.count), argument_uint((uint32_t)first), argument_uint((uint32_t)last),
         argument_uint((uint32_t)stepper->plan->model->time.count), argument_int(stepper->budget),
         argument_buffer(stepper->points), argument_uint(batch.first_point),
-        argument_uint(batch.replicas));
+        argument_uint(batch.replicas), argument_buffer(stepper->workspace));
     *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count,
                      .failed = board->failed};
     return buffer_write(stepper->board, 0, sizeof *board, board, error) &&

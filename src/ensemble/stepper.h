@@ -12,6 +12,7 @@
 typedef struct {
     int width;    // lanes to a work-item; 0 for what suits the device
     size_t group; // work-items to a group; likewise
+    bool teamed;  // on a CPU too, a group shares its lanes where the plan allows
 } Tuning;
 
 typedef struct StepperDriver StepperDriver;
@@ -25,9 +26,12 @@ typedef struct {
 
     Kernel *kernel;
     Tuning tuning;
+    size_t team;  // work-items that share their lanes
+    size_t teams; // the most that are worth launching
     size_t items;
     int32_t budget; // turns of the hot loop in a launch, which is tuned to keep launches short
     Buffer *constants, *points, *series, *tables, *times, *held, *board;
+    Buffer *workspace; // the teams' copies of their replicas, if the plan has one
     Buffer *states;
     Buffer *values; // [output][slot][series], of the last slab
     Buffer *finals; // [slot][final]
@@ -72,6 +76,8 @@ struct StepperDriver {
 
 // Compiles the kernel and uploads the model's data. The members up to `observer` must be set.
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
+// Makes the workspace, for at most this many slots and a small share of `cap` unless that is 0.
+bool stepper_reserve(Stepper *stepper, uint64_t slots, uint64_t cap, Error *error);
 // The memory that it holds so far.
 uint64_t stepper_fixed_bytes(const Stepper *stepper);
 // A second call replaces the buffers of the first.

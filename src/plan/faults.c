@@ -8,7 +8,7 @@
 #include "model/readings.h"
 #include "model/timeline.h"
 #include "plan/facts.h"
-#include "plan/parts.h"
+#include "plan/stepped.h"
 
 // How far from 1 the shares may sum on a device, where they may be in single precision.
 static const double SHARE_SLACK = 1e-6;
@@ -165,13 +165,17 @@ static void explain_overflow(const Scene *scene) {
 static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_events) {
     const Model *model = scene->plan->model;
     const double next = model->time.outputs[(size_t)leaf_value(scene, model->output_index)];
+    const bool stepped = scene->plan->options.dt > 0;
     error_record(scene->error, STATUS_FAILURE, yaml_get_key(model->root, "transitions")->place,
-                 "replica %" PRIu64 " has more than %s events by t = %s", replica,
-                 text_count(max_events).text,
+                 "replica %" PRIu64 " has more than %s %s by t = %s", replica,
+                 text_count(stepped && max_events > MOST_STEPS ? MOST_STEPS : max_events).text,
+                 stepped ? "steps" : "events",
                  timeline_format(&model->time, next - model->time.start).text);
-    error_record_hint(scene->error,
-                      "the model may be explosive; for large counts use --method tau, "
-                      "or raise --max-events");
+    error_record_hint(scene->error, "%s",
+                      stepped ? "--max-events limits this method's steps: raise it, or take longer "
+                                "ones with --method binomial and --dt"
+                              : "the model may be explosive; for large counts use --method tau, "
+                                "or raise --max-events");
 }
 
 void faults_explain(Plan *plan, const double *state, size_t point, uint64_t replica,

@@ -6,6 +6,8 @@
 
 // Sets `triggered`, and compiles model_latch and each event's routine.
 bool schedule_lower_events(Plan *plan, Error *error);
+// The first of the times that comes after `past`, or infinity.
+NodeId schedule_first_after(Plan *plan, const Nodes *times, NodeId past);
 // Compiles model_refresh, after every routine that reuses its cells.
 void schedule_lower_refresh(Plan *plan);
 
@@ -15,6 +17,9 @@ typedef struct {
 } Tracking;
 
 Tracking trackers_lower(Plan *plan);
+// Likewise, with their breaks in time kept in `pieces`, where they can stay apart from the events'.
+// `moment` is the time of a transition, as at() is to see it.
+Tracking trackers_lower_on(Plan *plan, Piecewise *pieces, NodeId moment);
 // Compiles model_track, model_observe, model_conclude and model_finish.
 void observation_lower(Plan *plan, const Tracking *tracking);
 
@@ -25,5 +30,6 @@ void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignment
 NodeId faults_checked_rate(Plan *plan, size_t channel);
 
 bool ssa_lower(Plan *plan, Error *error);
+bool binomial_lower(Plan *plan, Error *error);
 
 #endif

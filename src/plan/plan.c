@@ -13,7 +13,7 @@
 enum { MOST_UNROLLED_CHANNELS = 128, MOST_UNROLLED_OPERANDS = 6000, MOST_UNROLLED_CELLS = 400 };
 
 int plan_add_cell(Plan *plan, bool saved) {
-    VECTOR_PUSH(plan->arena, plan->saved, saved || plan->tabled);
+    VECTOR_PUSH(plan->arena, plan->saved, saved || (plan->tabled && !plan_has_workspace(plan)));
     return (int)plan->saved.count - 1;
 }
 

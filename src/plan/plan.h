@@ -15,6 +15,9 @@ typedef struct {
     bool continuous; // see ModelOptions
     // Compiles the method's own routines, and names its kernel files.
     bool (*lower)(Plan *plan, Error *error);
+    double default_dt; // 0 if it takes none
+    // Its kernel works on a copy of the state, which a team of work-items may share if it is large.
+    bool copies;
 } Method;
 
 // The names, which end with NULL, and the method at a position among them.
@@ -27,6 +30,7 @@ typedef struct {
     const Method *method;
     Precision precision;
     Form form; // changes no bit of a result
+    double dt; // 0 if the method takes none
 } PlanOptions;
 
 // A macro for the kernel files.
@@ -53,6 +57,7 @@ struct Plan {
     // Between any two launches, the states are all that it takes to go on with a slab that is not
     // the first.
     bool pausable;
+    bool vector_draws; // the kernel files call the samplers
     VECTOR(Routine *) routines;
     VECTOR(Macro) macros;
     VECTOR(const char *) files; // which come after the routines
@@ -85,6 +90,11 @@ struct Plan {
 
 // Adds to the model's graph.
 Plan *plan_create(Model *model, const PlanOptions *options, Error *error);
+
+// Whether the kernel keeps its copies of states in global memory, where teams can work on them.
+static inline bool plan_has_workspace(const Plan *plan) {
+    return plan->tabled && plan->options.method->copies;
+}
 
 // For the methods:
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "plan/facts.h"
+#include "plan/levels.h"
 
 // Larger trees are cut into several statements. Small ones keep a tabled routine's forms few.
 enum { LARGEST_UNROLLED = 40, LARGEST_TABLED = 14 };
@@ -238,6 +239,9 @@ static void add_outputs(Compiler *compiler) {
 static Routine *add_routine(Plan *plan, Routine *routine) {
     for (size_t i = 0; plan->tabled && i < routine->statements.count; i++) {
         VECTOR_PUSH(plan->arena, routine->slices, (int32_t)i);
+    }
+    if (plan_has_workspace(plan)) {
+        levels_arrange(plan, routine);
     }
     VECTOR_PUSH(plan->arena, plan->routines, routine);
     return routine;

@@ -48,6 +48,8 @@ typedef struct {
     VECTOR(Atom) atoms;
     // Runs of statements' numbers, in a tabled routine. The first run is the whole routine.
     VECTOR(int32_t) slices;
+    // Where a team may share it, that run is in levels, whose statements can be made in any order.
+    VECTOR(int32_t) level_ends;
 } Routine;
 
 typedef struct Plan Plan;

@@ -4,8 +4,7 @@
 #include "expr/build.h"
 #include "plan/parts.h"
 
-// The first of the times that comes after `past`, or infinity.
-static NodeId first_after(Plan *plan, const Nodes *times, NodeId past) {
+NodeId schedule_first_after(Plan *plan, const Nodes *times, NodeId past) {
     Graph *graph = plan->graph;
     const NodeId never = NUMBER(INFINITY);
     NodeId *ahead = ARENA_NEW(plan->arena, NodeId, times->count);
@@ -53,9 +52,11 @@ static NodeId lower_schedule(Lowering *lowering, const Trigger *trigger, NodeId 
         next = ADD(trigger->first, MULTIPLY(trigger->firings, trigger->period));
     } else {
         next = plan_add_leaf(plan, NULL, DEPENDS_EPOCH, 0, true);
-        plan_assign(plan, &plan->start, next, first_after(plan, &trigger->times, NUMBER(-1e-12)));
-        plan_assign(plan, &lowering->fire, next,
-                    IF(trigger->pending, first_after(plan, &trigger->times, plan->now), next));
+        plan_assign(plan, &plan->start, next,
+                    schedule_first_after(plan, &trigger->times, NUMBER(-1e-12)));
+        plan_assign(
+            plan, &lowering->fire, next,
+            IF(trigger->pending, schedule_first_after(plan, &trigger->times, plan->now), next));
     }
     next = IF(allowed, next, NUMBER(INFINITY));
     VECTOR_PUSH(plan->arena, plan->stops, next);
@@ -134,7 +135,7 @@ void schedule_lower_refresh(Plan *plan) {
         }
     }
     const NodeId stop = plan_add_leaf(plan, "STOP", DEPENDS_SCRATCH, 0, plan->has_stops);
-    plan_assign(plan, &plan->refresh, stop, first_after(plan, &plan->stops, plan->now));
+    plan_assign(plan, &plan->refresh, stop, schedule_first_after(plan, &plan->stops, plan->now));
     routine_compile(
         plan, (Routine){.name = "refresh", .reuse = REUSE_DRAWS, .assignments = plan->refresh});
 }

@@ -75,13 +75,11 @@ static void add_start_and_end(Track *track, Assignments *at_end) {
     }
 }
 
-Tracking trackers_lower(Plan *plan) {
+Tracking trackers_lower_on(Plan *plan, Piecewise *pieces, NodeId moment) {
     Graph *graph = plan->graph;
     Tracking tracking = {0};
-    // At a stop, a time that is equal but for rounding has come; `now` is that much ahead. And a
-    // stop that changed no rate leaves the stepper's clock behind it.
-    const NodeId at_stop = SUBTRACT(NODE_TIME, SUBTRACT(plan->now, NODE_TIME));
-    const NodeId after_transition = GREATEST(NODE_TIME, plan->now);
+    // At a stop, a time that is equal but for rounding has come; `now` is that much ahead.
+    const NodeId at_stop = SUBTRACT(NODE_TIME, SUBTRACT(pieces->now, NODE_TIME));
     for (size_t i = 0; i < plan->model->trackers.count; i++) {
         const Tracker *tracker = &plan->model->trackers.items[i];
         Track track = {.plan = plan, .tracker = tracker, .x = tracker->x};
@@ -90,17 +88,22 @@ Tracking trackers_lower(Plan *plan) {
             add_updates(&track, NODE_TIME, &tracking.at_end);
             continue;
         }
-        const NodeId stepwise =
-            track.on_grid ? tracker->x : piecewise_rewrite(&plan->conditions, tracker->x);
+        const NodeId stepwise = track.on_grid ? tracker->x : piecewise_rewrite(pieces, tracker->x);
         track.on_grid |= graph_depends(graph, stepwise, DEPENDS_TIME);
         add_start_and_end(&track, &tracking.at_end);
         if (track.on_grid) {
             add_updates(&track, NODE_TIME, &tracking.at_outputs);
         } else {
             track.x = stepwise;
-            add_updates(&track, after_transition, &tracking.after_transitions);
+            add_updates(&track, moment, &tracking.after_transitions);
             add_updates(&track, at_stop, &tracking.after_stops);
         }
     }
     return tracking;
+}
+
+// A stop that changed no rate leaves the stepper's clock behind `now`.
+Tracking trackers_lower(Plan *plan) {
+    Graph *graph = plan->graph;
+    return trackers_lower_on(plan, &plan->conditions, GREATEST(NODE_TIME, plan->now));
 }

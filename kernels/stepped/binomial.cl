@@ -1,0 +1,36 @@
+// Euler-multinomial steps (Breto, He, Ionides and King, 2009): every rate stays as it is at the
+// step's start, and the exits of a compartment compete for each individual.
+
+typedef struct {
+    vreal end;
+    vmask sound;
+} Step;
+
+static inline INLINED vreal method_chance(vreal hazard) {
+    return -vep_expm1(-hazard);
+}
+
+static inline INLINED Step method_propose(Lanes *r, const Turn *turn) {
+    Step step;
+    step.sound = exits_rate(r);
+    step.end = grid_limit(r);
+    const vreal length = (turn->live & step.sound) ? step.end - V(CELL_CLOCK) : (vreal)0;
+    for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
+        group_draw(r, turn, group_at(r, i), length, 0);
+    }
+    team_sync();
+    model_share(r, step.end);
+    return step;
+}
+
+// Between steps the state is that of the last one.
+static inline INLINED bool method_peek(Lanes *r, const Turn *turn, const Step *step, vreal t) {
+    return false;
+}
+
+static inline INLINED void method_unpeek(Lanes *r) {
+}
+
+static inline INLINED void method_commit(Lanes *r, const Step *step) {
+    model_apply(r, step->end);
+}

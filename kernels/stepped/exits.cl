@@ -1,0 +1,79 @@
+// Draws how often each channel fires in a step. src/plan/exits.h says what the groups are.
+
+#define RATE(exit) V(CELL_RATES + (exit))
+#define FIRED(exit) V(CELL_FIRED + (exit))
+
+typedef struct {
+    int begin, end; // its exits
+    int number;     // which is also the purpose of its stream
+} Group;
+
+static inline INLINED Group group_at(Lanes *r, int index) {
+    Group group = {r->tables[2 * index], r->tables[2 * index + 2], r->tables[2 * index + 1]};
+    return group;
+}
+
+static inline INLINED bool group_is_births(Group group) {
+    return HAS_BIRTHS && group.number % 2 == 1;
+}
+
+// Returns the group's total rate, and leaves the running sums in FIRED for group_split.
+static inline INLINED vreal group_rate(Lanes *r, Group group) {
+    vreal sum = RATE(group.begin);
+    for (int exit = group.begin + 1; HAS_RIVALS && exit < group.end; exit++) {
+        sum += RATE(exit);
+        FIRED(exit) = sum;
+    }
+    return sum;
+}
+
+// A multinomial draw, as a chain of binomial ones. An exit of rate 0 changes no sum and uses no
+// random number.
+static inline INLINED void group_split(Lanes *r, Group group, vRandomStream *stream, vreal count) {
+    for (int exit = group.end - 1; HAS_RIVALS && exit > group.begin; exit--) {
+        vreal taken = 0;
+        const vmask open = (count > 0) & (RATE(exit) > 0);
+        if (vany(open)) {
+            taken =
+                vep_binomial(stream, open ? count : taken, open ? RATE(exit) / FIRED(exit) : taken);
+        }
+        FIRED(exit) = taken;
+        count -= taken;
+    }
+    FIRED(group.begin) = count;
+}
+
+// The method's chance that an individual leaves, given the firings expected of each at this rate.
+static inline INLINED vreal method_chance(vreal hazard);
+
+// Sets the group's FIRED for a step of `length`, which is 0 in lanes that are to draw nothing.
+// `reserved` individuals of its cell take no part.
+static inline INLINED void group_draw(Lanes *r, const Turn *turn, Group group, vreal length,
+                                      vreal reserved) {
+    vRandomStream stream = turn_stream(r, turn, group.number);
+    const vreal expected = vep_times(group_rate(r, group), length);
+    vreal count = 0;
+    if (vany(expected > 0)) {
+        if (group_is_births(group)) {
+            count = vep_poisson(&stream, vep_lesser(expected, (vreal)(2 * COUNT_LIMIT)));
+        } else {
+            const vmask open = (expected > 0) & (V(group.number / 2) > reserved);
+            const vreal present = open ? V(group.number / 2) - reserved : count;
+            count =
+                vep_binomial(&stream, present, method_chance(open ? expected / present : count));
+        }
+    }
+    group_split(r, group, &stream, count);
+}
+
+// Works out the rates at the clock, and returns the lanes in which they all make sense.
+static inline INLINED vmask exits_rate(Lanes *r) {
+    model_rates(r, V(CELL_CLOCK));
+    model_check(r, V(CELL_CLOCK));
+    return V(CELL_SOUND) != 0;
+}
+
+static inline ulong exits_firings(Replica *r) {
+    return convert_ulong_sat(M(CELL_FIRINGS_HIGH)) * FIRINGS_RADIX +
+           convert_ulong_sat(M(CELL_FIRINGS));
+}

@@ -1,0 +1,30 @@
+// Where steps end: on the multiples of dt, and at events. Outputs and outcomes have no say.
+
+// What a method needs to know of the step that its lanes are about to take.
+typedef struct {
+    vmask live; // the other lanes hold anything at all
+    vword replicas;
+    ulong seed;
+} Turn;
+
+static inline INLINED vreal grid_slack(vreal t) {
+    return 4 * REAL_EPSILON * t + START_SLACK;
+}
+
+static inline INLINED vreal grid_dt(Lanes *r) {
+    return V(CELL_DT_NUMERATOR) / V(CELL_DT_DENOMINATOR);
+}
+
+// The latest time at which the next step may end. An event on the grid leaves the grid as it is.
+static inline INLINED vreal grid_limit(Lanes *r) {
+    const vreal past = V(CELL_CLOCK) + grid_slack(V(CELL_CLOCK));
+    const vreal ticks = vreal_floor(past * V(CELL_DT_DENOMINATOR) / V(CELL_DT_NUMERATOR)) + 1;
+    const vreal tick = ticks * V(CELL_DT_NUMERATOR) / V(CELL_DT_DENOMINATOR);
+    return V(CELL_PAUSE) + grid_slack(tick) < tick ? V(CELL_PAUSE) : tick;
+}
+
+// Every use of random numbers in a step has a stream of its own, whoever draws from it and when.
+static inline INLINED vRandomStream turn_stream(Lanes *r, const Turn *turn, int purpose) {
+    return vep_stream(turn->seed, turn->replicas, (vword)((word)purpose),
+                      vreal_to_bits(V(CELL_STEPS)));
+}

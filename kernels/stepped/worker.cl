@@ -1,0 +1,53 @@
+// How a team takes replicas, copies them into its lanes, and puts them back.
+
+#define NO_REPLICA (-1)
+
+typedef struct {
+    __global real *states;
+    volatile __global uint *board;
+    int budget;
+    ulong events;
+} Worker;
+
+// The next waiting replica, unless the launch is ending or a lower one has failed.
+static inline int worker_claim(Worker *worker, Replica *r, const Job *job) {
+    uint slot = job->count;
+    if (TEAM_MEMBER == 0 && worker->budget > 0) {
+        slot = atomic_inc(&worker->board[BOARD_CLAIMED]);
+        slot = slot < atomic_or(&worker->board[BOARD_FAILED], 0) ? slot : job->count;
+    }
+#if TEAMED
+    SET(CELL_MAIL, real_from_bits((word)slot));
+    slot = (uint)real_to_bits(M(CELL_MAIL));
+#endif
+    return slot < job->count ? (int)slot : NO_REPLICA;
+}
+
+static inline void worker_load(const Worker *worker, Replica *r, int slot, bool fresh) {
+    __global const real *state = worker->states + (ulong)slot * SAVED_CELLS;
+    team_sync();
+    for (int i = TEAM_MEMBER; i < SAVED_CELLS; i += TEAM_SIZE) {
+        M(i) = fresh ? 0 : state[i];
+    }
+    team_sync();
+}
+
+// Also tells the board if the replica has failed.
+static inline void worker_save(const Worker *worker, Replica *r, int slot) {
+    __global real *state = worker->states + (ulong)slot * SAVED_CELLS;
+    for (int i = TEAM_MEMBER; i < SAVED_CELLS; i += TEAM_SIZE) {
+        state[i] = M(i);
+    }
+    if (TEAM_MEMBER == 0 && M(CELL_FAULT) != 0) {
+        atomic_min(&worker->board[BOARD_FAILED], (uint)slot);
+    }
+}
+
+// Ends a launch in which the team still holds `held` replicas.
+static inline void worker_finish(const Worker *worker, const Job *job, uint held) {
+    if (TEAM_MEMBER == 0) {
+        board_add(worker->board, BOARD_HELD, held);
+        board_add(worker->board, BOARD_RECORDED, job->recorded);
+        board_add_events(worker->board, worker->events);
+    }
+}

@@ -1,0 +1,128 @@
+#include "plan/stepped.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "expr/build.h"
+
+// Beyond this many steps, a float's slack in time is a good part of one.
+enum { MOST_SINGLE_STEPS = 500000 };
+
+NodeId stepped_add_working_cell(Plan *plan, const char *name) {
+    return plan_add_leaf(plan, name, DEPENDS_SCRATCH, 0, false);
+}
+
+NodeId *stepped_add_working_cells(Plan *plan, const char *name, size_t count, unsigned traits) {
+    NodeId *leaves = ARENA_NEW(plan->arena, NodeId, count + 1);
+    for (size_t i = 0; i == 0 || i < count; i++) {
+        leaves[i] = plan_add_leaf(plan, i == 0 ? name : NULL, DEPENDS_SCRATCH, traits, false);
+    }
+    return leaves;
+}
+
+void stepped_compile(Plan *plan, const char *name, Assignments assignments) {
+    routine_compile(
+        plan,
+        (Routine){.name = name, .vector = true, .reuse = REUSE_EPOCH, .assignments = assignments});
+}
+
+static bool is_single(const Plan *plan) {
+    return plan->options.precision == PRECISION_SINGLE;
+}
+
+static bool check_step_count(const Plan *plan, Error *error) {
+    const double steps = ceil(model_duration(plan->model) / plan->options.dt);
+    const uint64_t most = is_single(plan) ? MOST_SINGLE_STEPS : MOST_STEPS;
+    if (steps > (double)most) {
+        error_record(error, STATUS_INPUT, (Place){0}, "--dt %s makes %s steps, and the limit is %s",
+                     text_number(plan->options.dt).text, text_number(steps).text,
+                     text_count(most).text);
+        return error_hint(error, "take a longer --dt%s",
+                          is_single(plan) ? ", or use --precision double" : "");
+    }
+    return true;
+}
+
+static NodeId add_saved_cell(Plan *plan, const char *name) {
+    return plan_add_leaf(plan, name, DEPENDS_SCRATCH, 0, true);
+}
+
+// A decimal dt is kept as a fraction, so that the third step of 0.1 ends at 0.3 as it is typed.
+static void lower_grid(Plan *plan) {
+    const double dt = fmin(plan->options.dt, 1e30);
+    double scale = 1;
+    while (scale <= 1e6 && round(dt * scale) / scale != dt) {
+        scale *= 10;
+    }
+    scale = scale <= 1e6 ? scale : 1;
+    plan_assign(plan, &plan->start, add_saved_cell(plan, "DT_NUMERATOR"),
+                graph_parameter(plan->graph, scale > 1 ? round(dt * scale) : dt));
+    plan_assign(plan, &plan->start, add_saved_cell(plan, "DT_DENOMINATOR"),
+                graph_parameter(plan->graph, scale));
+}
+
+// Steps end early for events alone.
+static void lower_pause(Plan *plan) {
+    Nodes times = {0};
+    const Nodes *lists[] = {&plan->stops, &plan->conditions.breaks};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (size_t k = 0; k < lists[i]->count; k++) {
+            VECTOR_PUSH(plan->arena, times, lists[i]->items[k]);
+        }
+    }
+    plan_assign(plan, &plan->refresh, add_saved_cell(plan, "PAUSE"),
+                schedule_first_after(plan, &times, plan->now));
+}
+
+// The outcomes have a time of their own, SEEN, which can pass their breaks in the middle of a step
+// and leave the rates as they were at its start.
+static Tracking lower_watch(Plan *plan) {
+    Graph *graph = plan->graph;
+    const NodeId seen =
+        plan_add_leaf(plan, "SEEN", DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_NONNEGATIVE, true);
+    Piecewise pieces = piecewise_create(graph, seen, true);
+    const double slack = 4 * (is_single(plan) ? FLT_EPSILON : DBL_EPSILON);
+    const NodeId moment = SUBTRACT(MULTIPLY(NODE_TIME, NUMBER(1 - slack)),
+                                   NUMBER(4 * DBL_EPSILON * fabs(plan->model->time.start)));
+    const Tracking tracking = trackers_lower_on(plan, &pieces, moment);
+    for (size_t i = 0; i < plan->model->trackers.count; i++) {
+        const Tracker *tracker = &plan->model->trackers.items[i];
+        if (tracker->kind == TRACK_AT) {
+            VECTOR_PUSH(plan->arena, pieces.breaks, tracker->time);
+        }
+    }
+    plan_assign(plan, &plan->refresh, add_saved_cell(plan, "WATCH"),
+                schedule_first_after(plan, &pieces.breaks, seen));
+    plan_define(plan, "HAS_WATCHES", "%d", pieces.breaks.count > 0);
+    return tracking;
+}
+
+bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
+    if (!check_step_count(plan, error)) {
+        return false;
+    }
+    plan->has_stops = true;
+    plan->pausable = true;
+    plan->vector_draws = true;
+    plan->widest = 16;
+    lower_grid(plan);
+    lower_pause(plan);
+    Tracking tracking = lower_watch(plan);
+    plan_assign(plan, &tracking.after_transitions, stepped_add_working_cell(plan, "TRIGGERED"),
+                plan->triggered);
+    stepped_compile(plan, "after", tracking.after_transitions);
+    observation_lower(plan, &tracking);
+    add_saved_cell(plan, "STEPS");
+    stepped_add_working_cell(plan, "DUE");
+    stepped_add_working_cell(plan, "MAIL");
+    plan_define(plan, "MOST_STEPS", "%dUL", MOST_STEPS);
+
+    VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
+    VECTOR_PUSH(plan->arena, plan->files, "stepped/worker.cl");
+    VECTOR_PUSH(plan->arena, plan->files, "stepped/grid.cl");
+    for (; *files; files++) {
+        VECTOR_PUSH(plan->arena, plan->files, *files);
+    }
+    VECTOR_PUSH(plan->arena, plan->files, "stepped/advance.cl");
+    return true;
+}
