@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+
 from support import MODELS, ROOT, episim
 
 SIR = MODELS / "sir.yaml"

@@ -4,9 +4,10 @@ import functools
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from ensembles import SIR, failure, run
 from laws import assert_independent, assert_law, assert_mean
-from scipy import stats
 
 
 @functools.cache
@@ -109,6 +110,7 @@ def chancy():
         """
         time: {at: [0, 1, 2, 3, 50]}
         dimensions: {pair: 2}
+        parameters: {moment: "uniform(0, 1)"}
         variables: {speed: 1, x: 0, y: 0, crossed: 0, seen: 0, dips: 0}
         compartments:
           {S: 50, V: 0, "imported[pair]": 0, born: 0, counted: 0, flicker: 0, surprise: 0, pile: 0}
@@ -124,7 +126,7 @@ def chancy():
           faster: {at: 1.5, set: {speed: 4, x: "uniform(0, 1)", y: "uniform(0, 1)"}}
           third: {when: counted >= 3, set: {crossed: t, seen: counted}}
           brief: {when: flicker > 0, set: {dips: dips + 1}}
-          surprise: {at: "uniform(0, 1)", move: {to: surprise, count: "ceil(uniform(0, 100))"}}
+          surprise: {at: moment, move: {to: surprise, count: "ceil(uniform(0, 100))"}}
           emptying: {when: pile == 4, set: {pile: 0}}
         outputs: {flickers: cumulative(on), piled: cumulative(piling)}
         outcomes: {surprised: first_time(surprise > 0)}
@@ -150,7 +152,10 @@ def test_every_draw_of_an_event_is_its_own():
     assert_independent(first[:, 0], first[:, 1])
     assert_independent(at("x", 2), at("y", 2))
     assert_independent(chancy()["outcomes/surprised"], at("surprise", 2))
-    assert_law(chancy()["outcomes/surprised"], stats.uniform(), stats.uniform(0, 1.03))
+
+
+def test_the_time_of_an_event_may_be_drawn():
+    assert np.array_equal(chancy()["outcomes/surprised"], chancy()["parameters/moment"])
 
 
 def test_rates_change_at_the_moment_of_an_event():

@@ -4,9 +4,10 @@ import functools
 
 import numpy as np
 import pytest
+from scipy import linalg, stats
+
 from ensembles import SIR, failure, in_both_precisions, refusal, run
 from laws import LEVEL, MOST_ERRORS, assert_law, assert_mean, errors, p_value
-from scipy import linalg, stats
 
 SUSCEPTIBLE, INFECTED, BETA, GAMMA = 18, 2, 0.3, 0.1
 PEOPLE = SUSCEPTIBLE + INFECTED

@@ -7,9 +7,10 @@ import random
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from ensembles import failure, in_both_precisions, run
 from laws import assert_independent, assert_law
-from scipy import stats
 
 X, Y = 7, 2
 

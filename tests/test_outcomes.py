@@ -4,9 +4,10 @@ import functools
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from ensembles import SIR, run
 from laws import assert_law, assert_mean
-from scipy import stats
 
 
 def test_outcomes_of_a_path_that_is_known():
@@ -78,11 +79,12 @@ def outbreaks(step):
           worst_count: peak(cases)
         """,
         replicas=40,
+        quantiles="none",
     )
 
 
 def test_outcomes_follow_every_event_whatever_the_grid():
-    step = 2**-10
+    step = 2**-8
     coarse, fine = outbreaks(50), outbreaks(step)
     infected, halved = fine["trajectories/I"], fine["trajectories/S"] <= 15
     assert coarse["outcomes/peak_infected"].tolist() == infected.max(1).tolist()

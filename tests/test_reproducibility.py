@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+
 from ensembles import (
     EVERYTHING,
     PER_REPLICA,

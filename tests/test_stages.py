@@ -4,9 +4,10 @@ import functools
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from ensembles import failure, run
 from laws import assert_independent, assert_law, assert_mean
-from scipy import stats
 
 
 def stay(mean, stages):
@@ -66,7 +67,12 @@ def at(name, output):
 @pytest.mark.parametrize(
     ("outcome", "mean", "stages"),
     [("one", 5, 3), ("both", 5, 5), ("roaming", 5, 3), ("aging", 4, 6)],
-    ids=["initial count", "arrivals start anew", "a move keeps the stage", "a finished stay does not"],
+    ids=[
+        "initial count",
+        "arrivals start anew",
+        "a move keeps the stage",
+        "a finished stay does not",
+    ],
 )
 def test_a_stay_is_erlang(outcome, mean, stages):
     assert_law(cohorts()[f"outcomes/{outcome}"], stay(mean, stages), stay(1.02 * mean, stages))

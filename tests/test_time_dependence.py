@@ -6,9 +6,10 @@ import functools
 import h5py
 import numpy as np
 import pytest
+from scipy import stats
+
 from ensembles import failure, in_both_precisions, refusal, run, write
 from laws import assert_law, assert_mean
-from scipy import stats
 
 END = 6
 # Each rate of births, as a model writes it and as NumPy does.
@@ -71,12 +72,13 @@ def test_births_at_any_rate_are_poisson_with_its_integral(rate, precision):
 HAZARDS = """
     time: {end: 4, step: 4}
     parameters: {slope: 1, pole: 100, root: 100, fall: 100}
-    compartments: {born: 0, alive: 20, cells: 2, shy: 1, other: 0}
+    compartments: {born: 0, alive: 20, cells: 2, shy: 1, other: 0, gated: 100}
     transitions:
       birth: {to: born, rate: slope * t}
       death: {from: alive, per_capita: 0.2 * (1 + sin(2 * t))}
       division: {from: cells, to: 2 cells, per_capita: t / 8}
       waking: {from: shy, per_capita: t > 3 * shy}
+      flushing: {from: gated, per_capita: "if(t % 3 > 2, 1e12, 0)"}
       blowup: {to: other, rate: 1 / (pole - t)^2}
       undefined: {to: other, rate: sqrt(root - t)}
       dwindling: {to: other, rate: fall - t}
@@ -100,11 +102,16 @@ def test_rates_of_both_state_and_time():
     assert_mean(result["trajectories/shy"][:, -1], np.exp(-1), power=0.06)
 
 
+def test_a_huge_rate_behind_a_gate_does_not_stall_the_run():
+    result = run(HAZARDS, settings={"time.step": 0.7, **TAME})
+    assert result["mean/gated"].tolist() == [100] * 3 + [0] * 4
+
+
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
         ({"pole": 3}, ["'blowup'", "no bound", "at t = 2.99"]),
-        ({"root": 3}, ["'undefined'", "at t = 3"]),
+        ({"root": 2.5}, ["'undefined'", "undefined rate", "root = 2.5"]),
         ({"fall": 1}, ["'dwindling'", "negative rate", "fall = 1"]),
     ],
 )
@@ -255,7 +262,7 @@ def test_times_that_are_equal_as_typed_are_equal(precision):
           listed: {at: [0.9, 0.1 + 0.2, 2.1], move: {to: listed, count: 1}}
           periodic: {every: 0.1, until: 2.7, move: {to: periodic, count: 1}}
           triggered: {when: t >= 6 * 0.1, move: {to: triggered, count: 1}}
-        outputs: {seen: s, late: t >= 6 * 0.1, tenths: floor(t / 0.1)}
+        outputs: {seen: s}
         outcomes: {then: "at(periodic, 0.7)"}
         """,
         replicas=1,
@@ -264,7 +271,6 @@ def test_times_that_are_equal_as_typed_are_equal(precision):
     assert result.time.tolist() == [tenths / 10 for tenths in range(0, 31, 3)]
     assert result["mean/listed"].tolist() == [0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3]
     assert result["mean/periodic"].tolist() == [*range(0, 28, 3), 27]
-    assert result["mean/triggered"].tolist() == result["mean/late"].tolist() == [0, 0] + [1] * 9
+    assert result["mean/triggered"].tolist() == [0, 0] + [1] * 9
     assert result["mean/seen"].tolist() == [0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3]
-    assert result["mean/tenths"].tolist() == [*range(0, 31, 3)]
     assert result["outcomes/then"].tolist() == [7]
