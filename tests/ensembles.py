@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import textwrap
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from support import MODELS, ROOT, episim
 
 SIR = MODELS / "sir.yaml"
 EVERYTHING = ROOT / "tests" / "models" / "everything.yaml"
+CHECKSUMS = ROOT / "tests" / "checksums"
 PER_REPLICA = ("trajectories", "outcomes")
 SIMULATED = ("mean", "sd", "min", "max", "quantiles", *PER_REPLICA)
 
@@ -103,3 +105,15 @@ def differences(a, b):
 def assert_same_bits(a, b):
     assert differences(a.within(SIMULATED), b.within(SIMULATED)) == []
     assert a.attrs["events"] == b.attrs["events"]
+
+
+def assert_recorded(name, checksum):
+    """After a deliberate change to the random streams, record the checksums anew with:
+
+    EPISIM_RECORD_CHECKSUMS=1 .venv/bin/python -m pytest -k recorded_bits
+    """
+    recorded = dict(line.split() for line in CHECKSUMS.read_text().splitlines())
+    if os.environ.get("EPISIM_RECORD_CHECKSUMS"):
+        recorded[name] = checksum
+        CHECKSUMS.write_text("".join(f"{key} {recorded[key]}\n" for key in sorted(recorded)))
+    assert checksum == recorded[name]

@@ -1,6 +1,5 @@
 """The promise of reproducibility: how the work is laid out changes no bit."""
 
-import os
 import re
 
 import numpy as np
@@ -11,6 +10,7 @@ from ensembles import (
     PER_REPLICA,
     SIMULATED,
     SIR,
+    assert_recorded,
     assert_same_bits,
     differences,
     failure,
@@ -18,9 +18,7 @@ from ensembles import (
     run,
     write,
 )
-from support import ROOT
 
-CHECKSUMS = ROOT / "tests" / "checksums"
 MODELS = {"sir": SIR, "everything": EVERYTHING}
 REPLICAS = 75  # fills neither the last vector nor the last work-group
 
@@ -44,16 +42,8 @@ def everything_with(text):
 
 @for_each_model
 def test_every_device_gives_the_recorded_bits(model, precision):
-    """After a deliberate change to the random streams, record them anew with:
-
-    EPISIM_RECORD_CHECKSUMS=1 .venv/bin/python -m pytest tests/test_reproducibility.py -k recorded
-    """
-    name, checksum = f"{model}/{precision}", usual(model, precision).checksum()
-    recorded = dict(line.split() for line in CHECKSUMS.read_text().splitlines())
-    if os.environ.get("EPISIM_RECORD_CHECKSUMS"):
-        recorded[name] = checksum
-        CHECKSUMS.write_text("".join(f"{key} {recorded[key]}\n" for key in sorted(recorded)))
-    assert checksum == recorded[name]
+    checksum = usual(model, precision).checksum()
+    assert_recorded(f"{model}/{precision}", checksum)
     assert usual(model, precision, seed=2).checksum() != checksum
 
 

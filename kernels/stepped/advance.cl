@@ -34,12 +34,6 @@ static inline void stepped_set_due(Replica *r, const Job *job) {
     SET(CELL_DUE, ep_lesser(job->times[(uint)M(CELL_OUTPUT)], M(CELL_WATCH)));
 }
 
-static inline bool stepped_settle(Replica *r) {
-    const real t = M(CELL_CLOCK);
-    SET(CELL_SEEN, t + time_slack(t));
-    return M(CELL_FAULT) == 0 && replica_settle(r, t);
-}
-
 // Settles a lane's replica after a step, or finds the lane one. `slot` is not `loaded` at the start
 // of a launch. Returns the replica that the lane is left with.
 static inline INLINED int stepped_serve(Worker *worker, Replica *r, const Job *job, int slot,
@@ -70,13 +64,11 @@ static inline INLINED int stepped_serve(Worker *worker, Replica *r, const Job *j
 static inline INLINED bool stepped_look(Worker *worker, Replica *r, Job *job, int slot) {
     const real watch = M(CELL_WATCH), output = job->times[(uint)M(CELL_OUTPUT)];
     if (HAS_WATCHES && watch <= output + time_slack(output)) {
-        SET(CELL_SEEN, watch + time_slack(watch));
-        model_track(r, watch);
-        model_refresh(r, watch);
+        stepped_watch(r);
     } else if (!replica_record(r, job, (uint)slot)) {
         return false;
     } else if ((uint)M(CELL_OUTPUT) == job->last_output) {
-        worker->events += job->last_output == job->outputs ? exits_firings(r) : 0;
+        worker->events += job->last_output == job->outputs ? stepped_firings(r) : 0;
         return false;
     }
     stepped_set_due(r, job);

@@ -72,8 +72,3 @@ static inline INLINED vmask exits_rate(Lanes *r) {
     model_check(r, V(CELL_CLOCK));
     return V(CELL_SOUND) != 0;
 }
-
-static inline ulong exits_firings(Replica *r) {
-    return convert_ulong_sat(M(CELL_FIRINGS_HIGH)) * FIRINGS_RADIX +
-           convert_ulong_sat(M(CELL_FIRINGS));
-}

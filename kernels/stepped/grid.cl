@@ -28,3 +28,22 @@ static inline INLINED vRandomStream turn_stream(Lanes *r, const Turn *turn, int 
     return vep_stream(turn->seed, turn->replicas, (vword)((word)purpose),
                       vreal_to_bits(V(CELL_STEPS)));
 }
+
+static inline bool stepped_settle(Replica *r) {
+    const real t = M(CELL_CLOCK);
+    SET(CELL_SEEN, t + time_slack(t));
+    return M(CELL_FAULT) == 0 && replica_settle(r, t);
+}
+
+// Lets the outcomes pass their next break.
+static inline INLINED void stepped_watch(Replica *r) {
+    const real watch = M(CELL_WATCH);
+    SET(CELL_SEEN, watch + time_slack(watch));
+    model_track(r, watch);
+    model_refresh(r, watch);
+}
+
+static inline ulong stepped_firings(Replica *r) {
+    return convert_ulong_sat(M(CELL_FIRINGS_HIGH)) * FIRINGS_RADIX +
+           convert_ulong_sat(M(CELL_FIRINGS));
+}

@@ -23,8 +23,7 @@ static const Option OPTIONS[] = {
 static bool run(const Invocation *invocation, Error *error) {
     const Settings *settings = invocation->settings;
     Job job;
-    if (!job_load(invocation->arena, invocation->operands.items[0], &settings->model, false, &job,
-                  error)) {
+    if (!job_load(invocation, &settings->model, false, &job, error)) {
         return false;
     }
     Text out = {.arena = invocation->arena};
@@ -34,6 +33,9 @@ static bool run(const Invocation *invocation, Error *error) {
         text_add(&out, codegen_source(job.plan, 1, plan_has_workspace(job.plan)).text);
     } else {
         model_describe(job.model, &out);
+        if (job.hosts) {
+            hosts_describe(job.hosts, job.plan, &out);
+        }
         text_printf(&out, "A replica's state takes %s bytes, and the kernel %s.\n",
                     text_count(job.plan->saved_cells * precision_bytes(job.precision)).text,
                     job.plan->tabled ? "loops over tables" : "is unrolled");

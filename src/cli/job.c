@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "cli/run_fluid.h"
 #include "ensemble/acquire.h"
+#include "hosts/engine.h"
 
 const Option model_options[] = {
     {.name = "set",
@@ -193,7 +194,7 @@ static void print_warnings(const Model *model, size_t first, bool quiet) {
 }
 
 static bool plan_job(const ModelSettings *settings, Form form, bool quiet, Job *job, Error *error) {
-    const Method *method = method_at(settings->method);
+    const Method *method = job->hosts ? &job->hosts->method : method_at(settings->method);
     if (settings->dt > 0 && method->default_dt == 0) {
         error_record(error, STATUS_INPUT, (Place){0}, "--method %s takes no --dt", method->name);
         return error_hint(error, "leave --dt out, or use --method binomial for fixed steps");
@@ -201,15 +202,36 @@ static bool plan_job(const ModelSettings *settings, Form form, bool quiet, Job *
     const size_t printed = job->model->warnings.count;
     const PlanOptions options = {.method = method,
                                  .precision = job->precision,
-                                 .form = form,
+                                 .form = job->hosts ? FORM_UNROLLED : form,
                                  .dt = settings->dt > 0 ? settings->dt : method->default_dt};
     job->plan = plan_create(job->model, &options, error);
     print_warnings(job->model, printed, quiet);
     return job->plan != NULL;
 }
 
-bool job_load(Arena *arena, const char *path, const ModelSettings *settings, bool quiet, Job *job,
+static bool is_given(const Invocation *invocation, const char *option) {
+    bool given = false;
+    for (size_t i = 0; i < invocation->given.count; i++) {
+        given |= text_equal(invocation->given.items[i], option);
+    }
+    return given;
+}
+
+// Hosts take the binomial method's steps, so that one may be named.
+static bool load_hosts(const Invocation *invocation, const Method *method, Job *job, Error *error) {
+    if (is_given(invocation, "method") && !text_equal(method->name, "binomial")) {
+        error_record(error, STATUS_INPUT, yaml_get_key(job->model->root, "particles")->place,
+                     "--method %s cannot run 'particles': hosts move in fixed steps", method->name);
+        return error_hint(error, "leave --method out, and choose the step with --dt");
+    }
+    job->hosts = hosts_read(job->model, error);
+    return job->hosts != NULL;
+}
+
+bool job_load(const Invocation *invocation, const ModelSettings *settings, bool quiet, Job *job,
               Error *error) {
+    Arena *arena = invocation->arena;
+    const char *path = invocation->operands.items[0];
     const Method *method = method_at(settings->method);
     const ModelOptions options = {settings->settings.items, settings->settings.count,
                                   method->continuous};
@@ -222,7 +244,7 @@ bool job_load(Arena *arena, const char *path, const ModelSettings *settings, boo
         return false;
     }
     *job = (Job){.model = model_load(arena, path, &options, error), .precision = precision};
-    if (!job->model) {
+    if (!job->model || (job->model->particles && !load_hosts(invocation, method, job, error))) {
         return false;
     }
     print_warnings(job->model, 0, quiet);
@@ -247,8 +269,8 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
     const bool ok = read_trajectories(settings->trajectories, &options, error) &&
                     read_quantiles(invocation->arena, settings->quantiles, &options, error) &&
                     read_tuning(&options.tuning, error) &&
-                    job_load(invocation->arena, invocation->operands.items[0], &settings->model,
-                             settings->quiet, job, error);
+                    job_load(invocation, &settings->model, settings->quiet, job, error);
+    options.driver = ok && job->hosts ? hosts_driver(job->hosts, &options) : NULL;
     job->options = options;
     return ok && (!job->scheme || fluid_job_check_options(invocation, error));
 }

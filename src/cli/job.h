@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "ensemble/ensemble.h"
+#include "hosts/hosts.h"
 #include "sph/scheme.h"
 
 // What decides the kernel.
@@ -29,11 +30,12 @@ typedef struct {
     Precision precision;
     Plan *plan;     // of a compartment model, or NULL
     Scheme *scheme; // of a fluid, or NULL
+    Hosts *hosts;   // of a model with particles, or NULL
     EnsembleOptions options;
 } Job;
 
 // Loads and plans the model, and prints its warnings unless `quiet`. It leaves `options` unset.
-bool job_load(Arena *arena, const char *path, const ModelSettings *settings, bool quiet, Job *job,
+bool job_load(const Invocation *invocation, const ModelSettings *settings, bool quiet, Job *job,
               Error *error);
 // Likewise, with the options.
 bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job, Error *error);

@@ -118,6 +118,8 @@ static bool report_failure(Run *run, uint64_t lowest, size_t row, Error *error) 
 bool run_advance(Run *run, size_t first_row, size_t end_row, size_t rows, Error *error) {
     run->stepper.failed = run->batch.count;
     run->stepper.events = 0;
+    run->stepper.replaying =
+        run->at.high < run_outputs(run) || (run->at.streamed && run->at.mark.pass > 0);
     run->advance_started = clock_seconds();
     run->must_save = has_checkpoints(run);
     // A replica that has not been started has no state to save.

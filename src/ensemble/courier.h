@@ -15,6 +15,7 @@ typedef enum {
     // Only for a checkpoint: see recovery.c.
     RECORD_STANDING,
     RECORD_STRETCH,
+    RECORD_SUMS,
 } RecordKind;
 
 typedef struct {

@@ -141,7 +141,8 @@ static bool simulate(Run *run, ResultWriter *writer, Error *error) {
     if (peers_lead(run->peers)) {
         set_attributes(run, clock_seconds() - started - run->writing_seconds, writer);
     }
-    return set_worker_attribute(run, "worker_bytes", run->peers->sent, writer, error) &&
+    return run_keep_sums(run, error) &&
+           set_worker_attribute(run, "worker_bytes", run->peers->sent, writer, error) &&
            set_worker_attribute(run, "worker_replicas", run->finished, writer, error);
 }
 
@@ -155,7 +156,8 @@ static bool work(void *context, Peers *peers, Error *error) {
                .stepper = {.plan = ensemble->plan,
                            .device = ensemble->devices[own],
                            .seed = options->seed,
-                           .max_events = options->max_events},
+                           .max_events = options->max_events,
+                           .driver = options->driver},
                .courier = {.peers = peers, .series = ensemble->plan->series}};
     peers->observer = run.observer;
     const bool ok = run_find_checkpoint(&run, ensemble->fingerprint, error) &&

@@ -59,6 +59,7 @@ bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *erro
     shape.share = size_min(shape.replicas, WAVES * layout_lanes(info));
     stepper->observer = &observer;
     stepper->to_record = 1;
+    stepper->replaying = true;
     const bool ok = layout_choose(stepper->plan, info, shape, run->options->memory,
                                   stepper_fixed_bytes(stepper), &layout, error) &&
                     run_allocate_stepper(run, &layout, error) && peers_meet(run->peers, error) &&

@@ -135,6 +135,9 @@ static bool replay(Run *run, Record record, Cursor cursor, const void *context, 
     if (record.kind == RECORD_STRETCH || !peers_lead(run->peers)) {
         return true;
     }
+    if (record.kind == RECORD_SUMS) {
+        return checkpoint_read(run->checkpoint, cursor, 0, record.bytes, run->stepper.sums, error);
+    }
     void *body = courier_inbox(&run->courier, record.bytes);
     return checkpoint_read(run->checkpoint, cursor, 0, record.bytes, body, error) &&
            courier_post(&run->courier, record, body, error);
@@ -248,12 +251,21 @@ static bool post_stretch(Run *run, Stretch stretch, Error *error) {
     return ok;
 }
 
+static bool post_sums(Run *run, Error *error) {
+    const StepperDriver *driver = run->stepper.driver;
+    return !driver || courier_post(&run->courier,
+                                   (Record){.kind = RECORD_SUMS,
+                                            .bytes = driver->sum_count * sizeof(uint64_t)},
+                                   run->stepper.sums, error);
+}
+
 static bool post_state(Run *run, Error *error) {
     bool ok = true;
     if (peers_lead(run->peers)) {
         checkpoint_mark(run->checkpoint);
         ok = courier_post(&run->courier, (Record){.kind = RECORD_STANDING, .bytes = sizeof run->at},
-                          &run->at, error);
+                          &run->at, error) &&
+             post_sums(run, error);
     } else if (run->at.streamed) {
         return true;
     }
@@ -272,8 +284,8 @@ bool run_save(Run *run, Error *error) {
     peers->said.save = false;
     const bool ok =
         (!run->at.streamed || !run->reducer || reducer_pause(run->reducer, error)) &&
-        peers_meet(peers, error) && courier_finish(&run->courier, post_state(run, error), error) &&
-        peers_meet(peers, error) &&
+        run_pool_sums(run, error) && peers_meet(peers, error) &&
+        courier_finish(&run->courier, post_state(run, error), error) && peers_meet(peers, error) &&
         (!peers_lead(peers) || checkpoint_save(run->checkpoint, error)) && peers_meet(peers, error);
     run->last_saved = clock_seconds();
     run->writing_seconds += run->last_saved - started;

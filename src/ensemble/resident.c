@@ -33,7 +33,7 @@ static bool begin(Run *run, const Standing *saved, Error *error) {
         run_note_loss(run);
     }
     at->low = at->edge = 0;
-    at->round_events = at->high < run_outputs(run) ? at->round_events : 0;
+    run_restart_round(run);
     return true;
 }
 

@@ -103,6 +103,13 @@ bool run_count_events(Run *run, Error *error);
 bool run_keep_replicas(Run *run, size_t first_row, size_t rows, Error *error);
 bool run_keep_statistics(Run *run, size_t first_row, size_t rows, Error *error);
 
+// sums.c: forgets what the round has added up, unless all its replicas have been to the end.
+void run_restart_round(Run *run);
+// Moves every worker's sums to the leader.
+bool run_pool_sums(Run *run, Error *error);
+// Likewise, and writes them.
+bool run_keep_sums(Run *run, Error *error);
+
 // resident.c and streamed.c: these finish the round. `saved` is NULL unless it is being resumed.
 bool run_resident(Run *run, const Standing *saved, Error *error);
 bool run_streamed(Run *run, const Standing *saved, Error *error);

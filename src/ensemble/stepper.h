@@ -63,7 +63,8 @@ typedef struct {
 // Launches for a method whose step takes several kernels. Its states are whole only between slabs.
 struct StepperDriver {
     const void *setting;
-    size_t sum_count;
+    // The sums end with so many for each point. Those before belong to the first point.
+    size_t sum_count, point_sums;
     // Sets `engine` and `engine_bytes`.
     bool (*prepare)(Stepper *stepper, Program *program, Error *error);
     // Does a short stretch of what stepper_advance is asked, and updates the board.

@@ -161,3 +161,7 @@ bool store_finals(Store *store, Block block, const double *finals, double *spare
     const Span points = {block.first_point, block.points, replicas.count * replicas.stride};
     return write_variables(store, &store->finals, (View){finals, points, {replicas}}, spare, error);
 }
+
+bool store_sums(Store *store, const StepperDriver *driver, const uint64_t *sums, Error *error) {
+    return driver->write(driver, sums, &store->frame, store->time, error);
+}

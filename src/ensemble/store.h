@@ -29,5 +29,6 @@ bool store_statistics(Store *store, Block block, const Statistics *statistics, d
 bool store_trajectories(Store *store, Block block, const double *values, double *spare,
                         Error *error);
 bool store_finals(Store *store, Block block, const double *finals, double *spare, Error *error);
+bool store_sums(Store *store, const StepperDriver *driver, const uint64_t *sums, Error *error);
 
 #endif

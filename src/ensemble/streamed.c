@@ -58,7 +58,7 @@ static bool begin_slab(Run *run, const Standing *saved, Error *error) {
     if (!resumes) {
         at->edge = at->high - size_min(run->layout.rows, at->high - at->low);
         at->mark = (ReduceMark){.bins = bins};
-        at->round_events = at->high < run_outputs(run) ? at->round_events : 0;
+        run_restart_round(run);
     }
     return !reducer ||
            (reducer_begin(reducer, at->high - at->edge, error) &&

@@ -25,6 +25,7 @@ enum {
     DEPENDS_TIME = 16,
     DEPENDS_GRID = 32,    // has a meaning at output times only
     DEPENDS_SCRATCH = 64, // the stepper's own working values
+    DEPENDS_HOST = 128,   // differs between hosts that are particles
     DEPENDS_POINT = 256,  // a parameter that differs between scenarios, swept values or samples
 
     DEPENDS_KNOWN = DEPENDS_PARAMETER | DEPENDS_POINT, // with only these, the host evaluates it

@@ -9,10 +9,11 @@ typedef struct {
     Error *error;
 } Reader;
 
-static const char *const file_keys[] = {
-    "name",      "description", "time",    "dimensions", "parameters", "compartments", "define",
-    "variables", "transitions", "events",  "outputs",    "outcomes",   "record",       "extends",
-    "stratify",  "fluid",       "tracers", "probes",     NULL};
+static const char *const file_keys[] = {"name",        "description",  "time",      "dimensions",
+                                        "parameters",  "compartments", "define",    "variables",
+                                        "transitions", "events",       "outputs",   "outcomes",
+                                        "record",      "extends",      "stratify",  "fluid",
+                                        "tracers",     "probes",       "particles", NULL};
 
 static bool is_listed(const char *word, const char *const *words) {
     while (*words && !text_equal(*words, word)) {
@@ -279,10 +280,11 @@ static bool apply_setting(Model *model, const char *setting, Error *error) {
 static bool check_sections(Model *model, Error *error) {
     const YamlNode *root = model->root;
     model->fluid = yaml_get(root, "fluid") != NULL;
-    const char *const *foreign = model->fluid
-                                     ? YAML_WORDS("compartments", "transitions", "variables",
-                                                  "events", "outputs", "outcomes", "record")
-                                     : YAML_WORDS("tracers", "probes");
+    model->particles = yaml_get(root, "particles");
+    const char *const *foreign =
+        model->fluid ? YAML_WORDS("compartments", "transitions", "variables", "events", "outputs",
+                                  "outcomes", "record", "particles")
+                     : YAML_WORDS("tracers", "probes");
     for (; *foreign; foreign++) {
         if (yaml_get(root, *foreign)) {
             return error_at(error, yaml_get_key(root, *foreign)->place,

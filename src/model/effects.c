@@ -68,10 +68,13 @@ static void take(Effects *effects, int cell, NodeId count) {
     assign(effects, cell, SUBTRACT(current(effects, cell), count));
 }
 
+static int arrival_cell(const Stock *stock, int stage) {
+    return stock->first_cell + (stage < stock->stages ? stage : stock->stages - 1);
+}
+
 static void give(Effects *effects, const Member *to, int stage, NodeId count, Place place) {
     Graph *graph = effects->model->graph;
-    const int cell =
-        to->stock->first_cell + (stage < to->stock->stages ? stage : to->stock->stages - 1);
+    const int cell = arrival_cell(to->stock, stage);
     const NodeId before = current(effects, cell);
     const NodeId after = ADD(before, count);
     const Subject subject = {"after a move,", to->symbol, to->element, place};
@@ -100,6 +103,22 @@ static void set_stock(Effects *effects, const Member *member, NodeId value, Plac
     give(effects, member, 0, GREATEST(SUBTRACT(value, before), NODE_ZERO), place);
 }
 
+static bool refuse_new_hosts(const Scope *scope, Place place) {
+    error_record(
+        scope->error, STATUS_INPUT, place,
+        "with 'particles', an event cannot create hosts: a new one would have no position");
+    return error_hint(scope->error,
+                      "move hosts that exist, as in move: {from: S, to: I, count: 2}");
+}
+
+static void note_transfer(Effects *effects, int from, int to, NodeId count) {
+    Model *model = effects->model;
+    const NodeId tally = model_add_cell(model, DEPENDS_SCRATCH, TRAIT_FINITE);
+    const Transfer transfer = {from, to, model_cell_index(model, tally)};
+    assign(effects, transfer.tally, graph_binary(model->graph, OP_ADD, tally, count));
+    VECTOR_PUSH(model->arena, model->transfers, transfer);
+}
+
 static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yaml) {
     Scope *scope = &effects->scope;
     const Syntax *name = names_parse(scope, key, "what 'set' assigns");
@@ -111,6 +130,9 @@ static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yam
         error_record(scope->error, STATUS_INPUT, key->place,
                      "'set' assigns variables and compartments, and '%s' is neither", key->text);
         return error_hint(scope->error, "declare what events change under 'variables'");
+    }
+    if (symbol->kind == SYMBOL_COMPARTMENT && scope->model->particles) {
+        return refuse_new_hosts(scope, key->place);
     }
     const int64_t element = elements_locate(scope, name, symbol);
     if (element < 0) {
@@ -202,6 +224,9 @@ static bool apply_move(Effects *effects, const YamlNode *move) {
         return true;
     }
     const Stock *source = from.count ? from.members[0].stock : NULL;
+    if (!source && scope->model->particles) {
+        return refuse_new_hosts(scope, move->place);
+    }
     const int stages = source ? source->stages : 1;
     NodeId *taken = ARENA_NEW(graph->arena, NodeId, stages);
     if (source && yaml_get(move, "fraction")
@@ -216,6 +241,11 @@ static bool apply_move(Effects *effects, const YamlNode *move) {
         }
         if (to.count) {
             give(effects, &to.members[0], keeps_stage ? stage : 0, taken[stage], move->place);
+        }
+        if (source && scope->model->particles) {
+            const int arrival =
+                to.count ? arrival_cell(to.members[0].stock, keeps_stage ? stage : 0) : NOBODY;
+            note_transfer(effects, source->first_cell + stage, arrival, taken[stage]);
         }
         effects->trigger->moved = ADD(effects->trigger->moved, taken[stage]);
     }

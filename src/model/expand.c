@@ -44,7 +44,10 @@ static NodeId expand_date(const Scope *scope, const Syntax *syntax) {
 static NodeId expand_name(const Scope *scope, const Syntax *syntax) {
     Graph *graph = scope->model->graph;
     if (scope_symbol(scope, syntax->name)) {
-        return elements_expand(scope, syntax);
+        const NodeId value = elements_expand(scope, syntax);
+        const bool of_host = value != NODE_NONE && graph_depends(graph, value, DEPENDS_HOST);
+        return of_host && !density_is_readable(scope) ? density_refuse(scope, syntax->place)
+                                                      : value;
     }
     if (!syntax_is_bare(syntax)) {
         return expand_fail(scope, syntax->place, "", "'%s' takes no index", syntax->name);

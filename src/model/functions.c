@@ -139,6 +139,7 @@ static const Function functions[] = {
     {"sum", "x for i in dimension", 0, INT_MAX, refuse_sum, 0},
     {"total", "name", 1, 1, sums_total, 0},
     {"spectral_radius", "matrix", 1, 1, spectral_radius_expand, 0},
+    {"density", "compartments", 1, 1, density_expand, 0},
     {"count", "transition[, branch]", 1, 2, tallies_count, 0},
     {"cumulative", "transition[, branch]", 1, 2, tallies_cumulative, 0},
     {"final", "x", 1, 1, expand_tracker, TRACK_FINAL},

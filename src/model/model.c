@@ -71,6 +71,8 @@ Model *model_load(Arena *arena, const char *path, const ModelOptions *options, E
         !outputs_read(model, error)) {
         return NULL;
     }
-    warnings_add_unused(model);
+    if (!model->particles) {
+        warnings_add_unused(model);
+    }
     return model;
 }

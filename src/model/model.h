@@ -100,6 +100,20 @@ typedef struct {
     NodeId x, time, result;
 } Tracker;
 
+// The cell behind density(X), where X is the counts in the cells from `first` up to `end`.
+typedef struct {
+    int first, end;
+    NodeId leaf;
+} Density;
+
+// Events count in the cell `tally` the hosts that they have moved between two cells, so that a
+// stepper of particles can choose which. `to` is NOBODY if they leave the model.
+typedef struct {
+    int from, to, tally;
+} Transfer;
+
+enum { NOBODY = -1 };
+
 // A symbol's values. Those that `elements` leaves out are 0; if it is NULL, none is left out.
 typedef struct {
     const Symbol *symbol;
@@ -144,8 +158,9 @@ struct Model {
     ModelOptions options;
     Files files; // the model's own file is the first
     const char *name, *description;
-    const YamlNode *root; // with `extends` and --set applied to `time`, `record` and the fluid
-    bool fluid;           // then only the time, dimensions and parameters are read here
+    const YamlNode *root;      // with `extends` and --set applied to `time`, `record` and the fluid
+    bool fluid;                // then only the time, dimensions and parameters are read here
+    const YamlNode *particles; // the section, or NULL; whoever reads it calls warnings_add_unused
     Timeline time;
     Study study;
     VECTOR(Symbol *) symbols; // in file order, a base file's first
@@ -161,6 +176,8 @@ struct Model {
     Assignments at_outputs; // made as each is recorded
     Checks output_checks;
     VECTOR(Tracker) trackers;
+    VECTOR(Density) densities;
+    VECTOR(Transfer) transfers; // only with particles
     Quantities parameters, recorded, outcomes;
 
     Expansion expansion;

@@ -41,7 +41,14 @@ static bool record_named(Model *model, const YamlNode *name, Error *error) {
         }
     }
     symbol->used = true;
-    return add_quantity(model, symbol, &model->recorded, error);
+    if (!add_quantity(model, symbol, &model->recorded, error)) {
+        return false;
+    }
+    return !(model->recorded.items[model->recorded.count - 1].depends & DEPENDS_HOST) ||
+           error_at(
+               error, name->place,
+               "'%s' reads density(), which has a value at each host, so it cannot be recorded",
+               name->text);
 }
 
 // What is not stored is still spelled out, so that its mistakes are found.

@@ -1,20 +1,12 @@
 #include "model/readings.h"
 
 #include "model/elements.h"
+#include "model/functions.h"
 #include "model/transition.h"
 
 enum { MOST_READINGS = 12 };
 
-static void add_name(const Scope *scope, const Syntax *name, Readings *readings) {
-    Symbol *symbol = scope_symbol(scope, name->name);
-    const bool has_value = symbol && symbol->kind != SYMBOL_DIMENSION;
-    scope->error->status = STATUS_OK;
-    const int64_t element = has_value ? elements_locate(scope, name, symbol) : ELEMENT_ERROR;
-    if (element < 0) {
-        return;
-    }
-    const NamedValue value = {symbol_element_name(scope->model->arena, symbol, element),
-                              elements_read(scope, name, symbol, element)};
+static void add_value(const Scope *scope, NamedValue value, Readings *readings) {
     bool wanted = value.node != NODE_NONE && readings->values.count < MOST_READINGS;
     for (size_t i = 0; i < readings->values.count; i++) {
         wanted &= !text_equal(readings->values.items[i].name, value.name);
@@ -24,10 +16,36 @@ static void add_name(const Scope *scope, const Syntax *name, Readings *readings)
     }
 }
 
+static void add_name(const Scope *scope, const Syntax *name, Readings *readings) {
+    Symbol *symbol = scope_symbol(scope, name->name);
+    const bool has_value = symbol && symbol->kind != SYMBOL_DIMENSION;
+    scope->error->status = STATUS_OK;
+    const int64_t element = has_value ? elements_locate(scope, name, symbol) : ELEMENT_ERROR;
+    if (element < 0) {
+        return;
+    }
+    add_value(scope,
+              (NamedValue){symbol_element_name(scope->model->arena, symbol, element),
+                           elements_read(scope, name, symbol, element)},
+              readings);
+}
+
+static void add_density(const Scope *scope, const Syntax *call, Readings *readings) {
+    const Syntax *hosts = syntax_operand(call, 0);
+    const char *name = text_format(scope->model->arena, "density(%s)",
+                                   syntax_is_bare(hosts) ? hosts->name : "...");
+    scope->error->status = STATUS_OK;
+    add_value(scope, (NamedValue){name, density_expand(scope, call)}, readings);
+}
+
 // The terms of a sum would be too many to list.
 static void add_names(const Scope *scope, const Syntax *syntax, Readings *readings) {
     if (syntax->kind == SYNTAX_NAME) {
         add_name(scope, syntax, readings);
+        return;
+    }
+    if (syntax->kind == SYNTAX_CALL && text_equal(syntax->name, "density")) {
+        add_density(scope, syntax, readings);
         return;
     }
     for (size_t i = 0; syntax->kind != SYNTAX_SUM && i < syntax->operands.count; i++) {

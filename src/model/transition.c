@@ -63,6 +63,36 @@ static bool check_consistent(const Scope *scope, const char *what, const Transit
            error_at(scope->error, scope->owner->place, "%s needs a 'from', a 'to' or both", what);
 }
 
+static bool refuse_particles(const Scope *scope, const char *key, const char *problem,
+                             const char *hint) {
+    error_record(scope->error, STATUS_INPUT, yaml_get_key(scope->owner->yaml, key)->place,
+                 "transition '%s' cannot be run with 'particles': %s", scope->owner->name, problem);
+    return error_hint(scope->error, "%s", hint);
+}
+
+// With particles, a transition changes or removes one host.
+static bool check_one_host(const Scope *scope, const Transition *transition) {
+    const char *adds = "it creates hosts, and a new one would have no position";
+    if (transition->from->operands.count == 0) {
+        return refuse_particles(scope, yaml_get(scope->owner->yaml, "to") ? "to" : "from", adds,
+                                "for births that balance deaths, let hosts return to S");
+    }
+    if (!sides_is_single(transition->from)) {
+        return refuse_particles(scope, "from",
+                                "it takes several hosts at once, and each host draws its own fate",
+                                "take one, and let the others act through density(), as in "
+                                "{from: S, to: I, per_capita: beta * density(I)}");
+    }
+    for (size_t i = 0; i < transition->branches.count; i++) {
+        const Syntax *to = transition->branches.items[i].to;
+        if (to->operands.count > 0 && !sides_is_single(to)) {
+            return refuse_particles(scope, "to", adds,
+                                    "lead to one compartment; to count, use cumulative()");
+        }
+    }
+    return true;
+}
+
 bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Error *error) {
     const YamlNode *yaml = symbol->yaml;
     const char *what = text_format(model->arena, "transition '%s'", symbol->name);
@@ -77,5 +107,6 @@ bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Erro
     *transition = (Transition){.from = sides_parse(&scope, yaml_get(yaml, "from"), "'from'"),
                                .stages = yaml_get(yaml, "stages")};
     return transition->from && parse_branches(&scope, yaml_get(yaml, "to"), transition) &&
-           parse_speed(&scope, what, transition) && check_consistent(&scope, what, transition);
+           parse_speed(&scope, what, transition) && check_consistent(&scope, what, transition) &&
+           (!model->particles || check_one_host(&scope, transition));
 }

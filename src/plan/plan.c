@@ -181,6 +181,7 @@ static void lay_out_cells(Plan *plan) {
     }
     plan_define(plan, "CELLS", "%zu", plan->saved.count);
     plan_define(plan, "SAVED_CELLS", "%zu", plan->saved_cells);
+    plan->saved_cells += plan->trailing_cells;
 }
 
 static void define_common_macros(Plan *plan) {

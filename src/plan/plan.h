@@ -18,6 +18,7 @@ typedef struct {
     double default_dt; // 0 if it takes none
     // Its kernel works on a copy of the state, which a team of work-items may share if it is large.
     bool copies;
+    const void *context; // for `lower`
 } Method;
 
 // The names, which end with NULL, and the method at a position among them.
@@ -71,6 +72,7 @@ struct Plan {
     VECTOR(int) scratch;
     int *slots;
     size_t saved_cells;
+    size_t trailing_cells; // the last of those: the method's own data, which no routine reaches
     NodeId clock, now, fault, fault_value; // cells that every method has
 
     NodeId *rates;   // by channel, with their needs and breaks in time worked in

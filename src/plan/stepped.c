@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "model/timeline.h"
 
 // Beyond this many steps, a float's slack in time is a good part of one.
 enum { MOST_SINGLE_STEPS = 500000 };
@@ -97,14 +98,12 @@ static Tracking lower_watch(Plan *plan) {
     return tracking;
 }
 
-bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
+bool stepped_lower_frame(Plan *plan, Error *error) {
     if (!check_step_count(plan, error)) {
         return false;
     }
     plan->has_stops = true;
-    plan->pausable = true;
     plan->vector_draws = true;
-    plan->widest = 16;
     lower_grid(plan);
     lower_pause(plan);
     Tracking tracking = lower_watch(plan);
@@ -116,7 +115,12 @@ bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
     stepped_add_working_cell(plan, "DUE");
     stepped_add_working_cell(plan, "MAIL");
     plan_define(plan, "MOST_STEPS", "%dUL", MOST_STEPS);
+    return true;
+}
 
+bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
+    plan->pausable = true;
+    plan->widest = 16;
     VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
     VECTOR_PUSH(plan->arena, plan->files, "stepped/worker.cl");
     VECTOR_PUSH(plan->arena, plan->files, "stepped/grid.cl");
@@ -124,5 +128,22 @@ bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
         VECTOR_PUSH(plan->arena, plan->files, *files);
     }
     VECTOR_PUSH(plan->arena, plan->files, "stepped/advance.cl");
-    return true;
+    return stepped_lower_frame(plan, error);
+}
+
+void stepped_warn_of_outputs(Plan *plan) {
+    Model *model = plan->model;
+    const double dt = plan->options.dt;
+    for (size_t i = 0; i < model->time.count; i++) {
+        const double elapsed = model->time.outputs[i] - model->time.start;
+        const double slack = 1e-14 * (elapsed + fabs(model->time.start));
+        if (fabs(remainder(elapsed, dt)) > slack) {
+            model_warn(model, yaml_get_key(model->root, "time")->place,
+                       "choose a --dt that divides the time between outputs",
+                       "the output at t = %s is off the steps of --dt %s, so it records the last "
+                       "completed step",
+                       timeline_format(&model->time, elapsed).text, text_number(dt).text);
+            return;
+        }
+    }
 }

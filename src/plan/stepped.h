@@ -11,6 +11,11 @@ enum { MOST_STEPS = 2000000000 };
 // Lowers the frame, and names its kernel files around the method's own, which end with NULL.
 bool stepped_lower(Plan *plan, const char *const *files, Error *error);
 
+// The frame alone, for a method with a kernel of its own.
+bool stepped_lower_frame(Plan *plan, Error *error);
+// For a method that records the last completed step: warns of outputs that are off the grid.
+void stepped_warn_of_outputs(Plan *plan);
+
 // An unsaved cell, which the kernel files know as CELL_<name>.
 NodeId stepped_add_working_cell(Plan *plan, const char *name);
 // Likewise, `count` of them in a row.

@@ -1,0 +1,59 @@
+// A compartment model's `particles` section: where its hosts start, how they move and what each
+// can become.
+#ifndef EPISIM_HOSTS_HOSTS_H
+#define EPISIM_HOSTS_HOSTS_H
+
+#include "plan/plan.h"
+#include "sph/domain.h"
+
+#include "hosts/layout.cl"
+
+enum {
+    HOSTS_MAX = 100000000, // in a replica
+    // The kernel is unrolled, so its size follows these.
+    HOSTS_MAX_COHORTS = 1000,
+    HOSTS_MAX_CHANNELS = 2000,
+};
+
+typedef struct {
+    NodeId diffusivity, pressure, velocity[3];
+    Checks checks;
+} Motion;
+
+// See CohortRow. Those without a compartment are other cells, and hold nobody.
+typedef struct {
+    const Symbol *compartment;
+    int64_t element;
+    size_t initial;
+    Motion motion;
+    Placement placement;
+    int map;
+} Cohort;
+
+typedef struct {
+    Model *model;
+    Domain domain;
+    double radius;
+    size_t count; // in a replica
+    Cohort *cohorts;
+    size_t cohort_count;
+    NodeId position; // the cell of x; those of y and z follow it
+
+    VECTOR(const Symbol *) mapped;
+    size_t map_cells[3];
+    size_t snapshots;
+
+    Method method; // for plan_create
+} Hosts;
+
+// Adds to the model, so it comes before the plan.
+Hosts *hosts_read(Model *model, Error *error);
+
+// For `episim check`.
+void hosts_describe(const Hosts *hosts, const Plan *plan, Text *out);
+
+static inline double hosts_extent(const Hosts *hosts, int axis) {
+    return hosts->domain.box.max[axis] - hosts->domain.box.min[axis];
+}
+
+#endif

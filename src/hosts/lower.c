@@ -1,0 +1,200 @@
+// Lowers hosts to a routine for each cohort, which a host runs on its own copy of the replica.
+#include <string.h>
+
+#include "base/size.h"
+#include "expr/build.h"
+#include "hosts/parts.h"
+#include "plan/exits.h"
+
+typedef struct {
+    Plan *plan;
+    const Hosts *hosts;
+    Exits exits; // those of a cohort lie together
+    // The cells that the routines fill. They start as 0.
+    NodeId *hazards, *velocity;
+    NodeId diffusivity, pressure;
+} Lowering;
+
+static size_t find_exits(const Exits *exits, size_t cohort, size_t *first) {
+    size_t count = 0;
+    for (size_t i = exits->count; i-- > 0;) {
+        if (exits->items[i].channel->source == (int)cohort) {
+            *first = i;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void assign(Plan *plan, Routine *routine, NodeId leaf, NodeId value) {
+    if (value != NODE_ZERO) {
+        plan_assign(plan, &routine->assignments, leaf, value);
+    }
+}
+
+static void assign_motion(const Lowering *lowering, const Motion *motion, Routine *routine) {
+    Plan *plan = lowering->plan;
+    Piecewise *steps = &plan->steps;
+    assign(plan, routine, lowering->diffusivity, piecewise_rewrite(steps, motion->diffusivity));
+    assign(plan, routine, lowering->pressure, piecewise_rewrite(steps, motion->pressure));
+    for (int k = 0; k < lowering->hosts->domain.dimensions; k++) {
+        assign(plan, routine, lowering->velocity[k], piecewise_rewrite(steps, motion->velocity[k]));
+    }
+    Checks checks = {0};
+    for (size_t i = 0; i < motion->checks.count; i++) {
+        Check check = motion->checks.items[i];
+        check.failed = piecewise_rewrite(steps, check.failed);
+        check.value = piecewise_rewrite(steps, check.value);
+        VECTOR_PUSH(plan->arena, checks, check);
+    }
+    faults_add_checks(plan, &checks, &routine->assignments);
+}
+
+// A host's hazard is its share of the rate that the binomial method would give its whole cohort,
+// if all of them had its neighbours.
+static void lower_cohort(const Lowering *lowering, size_t number, CohortRow *row) {
+    Plan *plan = lowering->plan;
+    Graph *graph = plan->graph;
+    Routine routine = {.name = text_format(plan->arena, "cohort_%zu", number),
+                       .reuse = REUSE_EPOCH};
+    size_t first = 0;
+    const size_t count = find_exits(&lowering->exits, number, &first);
+    for (size_t i = 0; i < count; i++) {
+        assign(plan, &routine, lowering->hazards[i],
+               DIVIDE(lowering->exits.items[first + i].rate, plan->model->cells.items[number]));
+    }
+    assign_motion(lowering, &lowering->hosts->cohorts[number].motion, &routine);
+    row->first_exit = (int)first;
+    for (size_t i = 0; i < routine.assignments.count; i++) {
+        row->searches |= graph_depends(graph, routine.assignments.items[i].value, DEPENDS_HOST);
+    }
+    routine_compile(plan, routine);
+}
+
+static void add_row(Plan *plan, const CohortRow *row) {
+    int32_t words[sizeof *row / sizeof(int32_t)];
+    memcpy(words, row, sizeof *row);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, words[i]);
+    }
+}
+
+static void lower_cohorts(const Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    Text cases = {.arena = plan->arena};
+    plan_define(plan, "COHORT_TABLE", "%zu", plan->tables.count);
+    for (size_t c = 0, first_host = 0; c < lowering->hosts->cohort_count; c++) {
+        const Cohort *cohort = &lowering->hosts->cohorts[c];
+        CohortRow row = {.first_host = (int)first_host,
+                         .end_host = (int)(first_host + cohort->initial),
+                         .map = cohort->map,
+                         .placement = cohort->placement};
+        if (cohort->compartment) {
+            lower_cohort(lowering, c, &row);
+            text_printf(&cases, " case %zu: model_cohort_%zu(r, t); break;", c, c);
+        }
+        add_row(plan, &row);
+        first_host += cohort->initial;
+    }
+    plan_define(plan, "COHORT_CASES", "%s", text_string(&cases));
+}
+
+// The cohort that each exit leads to.
+static void tabulate_arrivals(const Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    plan_define(plan, "ARRIVAL_TABLE", "%zu", plan->tables.count);
+    for (size_t i = 0; i < lowering->exits.count; i++) {
+        const Channel *channel = lowering->exits.items[i].channel;
+        int arrival = NOBODY;
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            const Change change = channel->changes.items[k];
+            if (change.change >= 0 &&
+                graph_has(plan->graph, plan->model->cells.items[change.cell], TRAIT_HEADCOUNT)) {
+                arrival = change.cell;
+            }
+        }
+        VECTOR_PUSH(plan->arena, plan->tables, arrival);
+    }
+}
+
+static void add_host_cells(Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    const Hosts *hosts = lowering->hosts;
+    size_t most_exits = 0;
+    bool has_pressure = false;
+    for (size_t c = 0, first = 0; c < hosts->cohort_count; c++) {
+        most_exits = size_max(most_exits, find_exits(&lowering->exits, c, &first));
+        has_pressure |= hosts->cohorts[c].motion.pressure != NODE_ZERO;
+    }
+    lowering->hazards = stepped_add_working_cells(plan, "HAZARD", most_exits, 0);
+    lowering->velocity =
+        stepped_add_working_cells(plan, "VELOCITY", (size_t)hosts->domain.dimensions, 0);
+    lowering->diffusivity = stepped_add_working_cell(plan, "DIFFUSIVITY");
+    lowering->pressure = stepped_add_working_cell(plan, "PRESSURE");
+    plan_add_leaf(plan, "STEP_END", DEPENDS_SCRATCH, 0, true);
+    plan_define(plan, "MOST_EXITS", "%zu", most_exits);
+    plan_define(plan, "HAS_PRESSURE", "%d", has_pressure);
+}
+
+// The model's own cells come first in a replica's state, so their numbers are their places.
+static void define_model_cells(Plan *plan, const Hosts *hosts) {
+    const Model *model = plan->model;
+    Text runs = {.arena = plan->arena}, rows = {.arena = plan->arena};
+    for (size_t i = 0; i < model->densities.count; i++) {
+        const Density density = model->densities.items[i];
+        text_printf(&runs, "{%d, %d, %d}, ", density.first, density.end,
+                    model_cell_index(model, density.leaf));
+    }
+    for (size_t i = 0; i < model->transfers.count; i++) {
+        const Transfer transfer = model->transfers.items[i];
+        text_printf(&rows, "{%d, %d, %d}, ", transfer.from, transfer.to, transfer.tally);
+    }
+    plan_define(plan, "DENSITIES", "%zu", model->densities.count);
+    plan_define(plan, "DENSITY_RUNS", "%s", text_string(&runs));
+    plan_define(plan, "TRANSFERS", "%zu", model->transfers.count);
+    plan_define(plan, "TRANSFER_ROWS", "%s", text_string(&rows));
+    plan_define(plan, "CELL_POSITION", "%d", model_cell_index(model, hosts->position));
+    plan_define(plan, "NOBODY", "%d", NOBODY);
+}
+
+static void name_files(Plan *plan, const Hosts *hosts) {
+    plan_define(plan, "DIMENSIONS", "%d", hosts->domain.dimensions);
+    plan_define(plan, "PACK", "%zu", 32 / precision_bytes(plan->options.precision));
+    plan_define(plan, "SCALAR", "REAL_TYPE");
+    plan_define(plan, "QUICK_SQRT", "sqrt");
+    const char *const files[] = {"model/replica.cl", "stepped/grid.cl",   "sph/pack.cl",
+                                 "sph/grid.cl",      "sph/neighbours.cl", "sph/pairs.cl",
+                                 "sph/smoothing.cl", "hosts/layout.cl",   "hosts/host.cl",
+                                 "hosts/place.cl",   "hosts/sense.cl",    "hosts/step.cl",
+                                 "hosts/attend.cl"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        VECTOR_PUSH(plan->arena, plan->files, files[i]);
+    }
+}
+
+static bool check_precision(const Plan *plan, const Hosts *hosts, Error *error) {
+    if (plan->options.precision == PRECISION_DOUBLE || hosts->count <= 1 << 24) {
+        return true;
+    }
+    error_record(error, STATUS_INPUT, yaml_get_key(plan->model->root, "compartments")->place,
+                 "there are %s hosts, but single precision counts up to 16,777,216",
+                 text_count(hosts->count).text);
+    return error_hint(error, "use --precision double");
+}
+
+bool hosts_lower(Plan *plan, Error *error) {
+    const Hosts *hosts = plan->options.method->context;
+    if (!check_precision(plan, hosts, error) || !stepped_lower_frame(plan, error)) {
+        return false;
+    }
+    stepped_warn_of_outputs(plan);
+    plan->widest = 1;
+    plan->trailing_cells = hosts->count * (size_t)HOST_FIELDS(hosts->domain.dimensions);
+    Lowering lowering = {.plan = plan, .hosts = hosts, .exits = exits_lower(plan)};
+    add_host_cells(&lowering);
+    lower_cohorts(&lowering);
+    tabulate_arrivals(&lowering);
+    define_model_cells(plan, hosts);
+    name_files(plan, hosts);
+    return true;
+}
