@@ -203,10 +203,11 @@ __kernel void advance(ADVANCE_PARAMETERS) {
 
     for (uint waiting = (1U << WIDTH) - 1;; crew.worker.budget -= STEP_COST) {
         crew_serve(&crew, waiting);
-        if (crew.busy == 0 || crew.worker.budget <= 0) {
+        const bool runs = crew.busy != 0 && crew.worker.budget > 0;
+        if (!(TEAMED ? runs : neighbours_go_on(runs))) {
             break;
         }
-        waiting = crew_step(&crew);
+        waiting = runs ? crew_step(&crew) : 0;
     }
 
     for (uint waiting = crew.busy; waiting != 0;) {

@@ -4,7 +4,7 @@
 
 #include "expr/build.h"
 
-static Interval enclose(Bounder *bounder, NodeId id);
+Interval bound_range(Bounder *bounder, NodeId id);
 
 static Interval hull(Graph *graph, Interval a, Interval b) {
     return (Interval){LEAST(a.low, b.low), GREATEST(a.high, b.high)};
@@ -185,7 +185,7 @@ static Interval enclose_operation(Graph *graph, Op op, Interval *x, int count) {
     }
 }
 
-static Interval enclose(Bounder *bounder, NodeId id) {
+Interval bound_range(Bounder *bounder, NodeId id) {
     Graph *graph = bounder->graph;
     if (id == NODE_TIME) {
         return bounder->window;
@@ -197,7 +197,7 @@ static Interval enclose(Bounder *bounder, NodeId id) {
         const Node node = *graph_node(graph, id);
         Interval *operands = ARENA_NEW(graph->arena, Interval, node.count);
         for (int i = 0; i < node.count; i++) {
-            operands[i] = enclose(bounder, graph_operand(graph, id, i));
+            operands[i] = bound_range(bounder, graph_operand(graph, id, i));
         }
         bounder->known[id] = enclose_operation(graph, node.op, operands, node.count);
     }
@@ -220,7 +220,7 @@ static NodeId magnitude(Bounder *bounder, NodeId id, int depth) {
         const NodeId left = magnitude(bounder, graph_operand(graph, id, 0), depth - 1);
         return MULTIPLY(left, magnitude(bounder, graph_operand(graph, id, 1), depth - 1));
     }
-    const Interval range = enclose(bounder, id);
+    const Interval range = bound_range(bounder, id);
     if (graph_has(graph, id, TRAIT_NONNEGATIVE)) {
         return UNARY(OP_ABS, range.high);
     }

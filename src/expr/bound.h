@@ -18,6 +18,9 @@ typedef struct {
 // It can bound the nodes that the graph has now. These hold no draw or table that reads the time.
 Bounder bounder_create(Graph *graph, Interval window);
 
+// The least and the greatest that the expression can be in the window, or further out.
+Interval bound_range(Bounder *bounder, NodeId id);
+
 // At least the expression's absolute value throughout the window. It is infinite or NaN where
 // there is no bound, and approaches the absolute value as the window shrinks.
 NodeId bound_magnitude(Bounder *bounder, NodeId id);

@@ -8,12 +8,16 @@
 // The count of all firings is two cells, so that it stays exact beyond the largest count.
 enum { FIRINGS_RADIX = 1 << 16 };
 
-static int group_of(const Exits *exits, const Channel *channel) {
+bool exits_is_stock(const Plan *plan, int cell) {
+    return graph_has(plan->graph, plan->model->cells.items[cell], TRAIT_HEADCOUNT);
+}
+
+static int group_of(const Plan *plan, const Channel *channel) {
     if (channel->source >= 0) {
         return 2 * channel->source;
     }
     const bool adds =
-        channel->changes.count > 0 && (size_t)channel->changes.items[0].cell < exits->stocks;
+        channel->changes.count > 0 && exits_is_stock(plan, channel->changes.items[0].cell);
     return 2 * (adds ? channel->changes.items[0].cell : 0) + 1;
 }
 
@@ -25,16 +29,12 @@ static int compare_exits(const void *left, const void *right) {
 
 static Exits gather(Plan *plan) {
     const Model *model = plan->model;
-    Exits exits = {plan, ARENA_NEW(plan->arena, Exit, model->channels.count), model->channels.count,
-                   0};
-    while (exits.stocks < model->cells.count &&
-           graph_has(plan->graph, model->cells.items[exits.stocks], TRAIT_HEADCOUNT)) {
-        exits.stocks++;
-    }
+    Exits exits = {plan, ARENA_NEW(plan->arena, Exit, model->channels.count),
+                   model->channels.count};
     for (size_t i = 0; i < exits.count; i++) {
         const Channel *channel = &model->channels.items[i];
         exits.items[i] = (Exit){.channel = channel,
-                                .group = group_of(&exits, channel),
+                                .group = group_of(plan, channel),
                                 .rate = faults_checked_rate(plan, i)};
     }
     qsort(exits.items, exits.count, sizeof(Exit), compare_exits);
@@ -71,6 +71,9 @@ static void tabulate(const Exits *exits) {
 
 void exits_add_term(const Exits *exits, Terms *sum, const Exit *exit, double weight, NodeId value) {
     Graph *graph = exits->plan->graph;
+    if (weight == 0) {
+        return;
+    }
     value = MULTIPLY(NUMBER(weight), value);
     Term *last = sum->count > 0 ? &sum->items[sum->count - 1] : NULL;
     if (last && last->position == exit->group) {
@@ -120,7 +123,8 @@ static bool needs_partners(const Channel *channel) {
 static void lower_share(const Exits *exits) {
     Plan *plan = exits->plan;
     Graph *graph = plan->graph;
-    NodeId *left = arena_copy(plan->arena, plan->model->cells.items, exits->stocks, sizeof *left);
+    NodeId *left =
+        arena_copy(plan->arena, plan->model->cells.items, plan->model->cells.count, sizeof *left);
     bool any = false;
     for (size_t i = 0; i < exits->count; i++) {
         any |= needs_partners(exits->items[i].channel);
@@ -188,7 +192,7 @@ static void lower_apply(const Exits *exits) {
         const NodeId stay = SUBTRACT(cells->items[cell], exits_sum(exits, &losses[cell]));
         const NodeId arrive = exits_sum(exits, &gains[cell]);
         plan_assign(plan, &apply, cells->items[cell], ADD(stay, arrive));
-        if (arrive != NODE_ZERO && !(plan->closed && cell < exits->stocks)) {
+        if (arrive != NODE_ZERO && !(plan->closed && exits_is_stock(plan, (int)cell))) {
             VECTOR_PUSH(plan->arena, fits, AT_MOST(arrive, SUBTRACT(LARGEST_COUNT, stay)));
         }
     }

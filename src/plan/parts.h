@@ -30,6 +30,7 @@ void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignment
 NodeId faults_checked_rate(Plan *plan, size_t channel);
 
 bool ssa_lower(Plan *plan, Error *error);
+bool tau_lower(Plan *plan, Error *error);
 bool binomial_lower(Plan *plan, Error *error);
 
 #endif
