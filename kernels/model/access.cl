@@ -82,10 +82,10 @@ static inline real time_slack(real t) {
     return 4 * REAL_EPSILON * t + START_SLACK;
 }
 
-// A table of a series is its length, and then its items.
-static inline real ep_search(real x, real lag, __global const real *table) {
-    int low = 0;
-    for (int high = (int)table[0]; low < high;) {
+// A table of a series is the length of a row, and then the items of its rows.
+static inline real ep_search(real x, real lag, real first, __global const real *table) {
+    int low = (int)first;
+    for (int high = low + (int)table[0]; low < high;) {
         const int middle = (low + high) / 2;
         if (table[1 + middle] + lag <= x + time_slack(x)) {
             low = middle + 1;

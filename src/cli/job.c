@@ -15,6 +15,16 @@ const Option model_options[] = {
      .offset = offsetof(ModelSettings, settings),
      .value = "NAME=VALUE",
      .help = "change a parameter, an initial count, time.end or time.step; repeatable"},
+    {.name = "sweep",
+     .kind = OPTION_LIST,
+     .offset = offsetof(ModelSettings, sweeps),
+     .value = "NAME=VALUES",
+     .help = "run at each value, given as a,b,c or as lo:hi:n; repeat it for a grid"},
+    {.name = "samples",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(ModelSettings, samples),
+     .value = "FILE",
+     .help = "run at each row of a table whose columns are named after parameters"},
     {.name = "method",
      .kind = OPTION_CHOICE,
      .offset = offsetof(ModelSettings, method),
@@ -234,7 +244,8 @@ bool job_load(const Invocation *invocation, const ModelSettings *settings, bool 
     const char *path = invocation->operands.items[0];
     const Method *method = method_at(settings->method);
     const ModelOptions options = {settings->settings.items, settings->settings.count,
-                                  method->continuous};
+                                  method->continuous,       settings->sweeps.items,
+                                  settings->sweeps.count,   settings->samples};
     int precision = PRECISION_DOUBLE;
     int form = FORM_AUTO;
     const YamlNode chosen = {.kind = YAML_SCALAR, .text = settings->precision};

@@ -9,7 +9,8 @@
 
 // What decides the kernel.
 typedef struct {
-    Words settings;
+    Words settings, sweeps;
+    const char *samples;
     int method;
     double dt;             // 0 for the method's default
     const char *precision; // NULL for the model's default

@@ -6,7 +6,7 @@
 enum { BLOCK_VALUES = 1 << 20 };
 
 unsigned parameters_axes(const Quantity *parameter, const unsigned *variation) {
-    unsigned axes = 0;
+    unsigned axes = parameter->symbol->swept_axes;
     for (size_t i = 0; i < parameter->count; i++) {
         axes |= variation[parameter->nodes[i]];
     }

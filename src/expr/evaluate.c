@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static double search(const double *table, double x, double lag) {
-    size_t low = 0;
-    for (size_t high = (size_t)table[0]; low < high;) {
+static double search(const double *table, double x, double lag, double first) {
+    size_t low = (size_t)first;
+    for (size_t high = low + (size_t)table[0]; low < high;) {
         const size_t middle = (low + high) / 2;
         if (table[1 + middle] + lag <= x) {
             low = middle + 1;
@@ -32,7 +32,8 @@ double evaluate_operation(const Graph *graph, const Node *node, const NodeId *op
     case OP_IF:
         return read(context, operands[result != 0 ? 1 : 2]);
     case OP_SEARCH:
-        return search(&graph->tables.items[node->tag], result, read(context, operands[1]));
+        return search(&graph->tables.items[node->tag], result, read(context, operands[1]),
+                      read(context, operands[2]));
     case OP_LOOKUP:
         return graph->tables.items[node->tag + 1 + (int)result];
     case OP_SUM:

@@ -108,6 +108,14 @@ bool graph_values_match(double a, double b) {
     return a == b ? !signbit(a) == !signbit(b) : isnan(a) && isnan(b);
 }
 
+size_t graph_greatest_point(const Graph *graph, NodeId id) {
+    size_t best = 0;
+    for (size_t point = 1; !graph_is_constant(graph, id) && point < graph->points; point++) {
+        best = graph_value_at(graph, id, point) > graph_value_at(graph, id, best) ? point : best;
+    }
+    return best;
+}
+
 // A node whose values turn out the same at every point is a plain constant.
 static void set_values(Graph *graph, NodeId id, const double *values) {
     Node *node = &graph->nodes.items[id];
@@ -277,15 +285,20 @@ NodeId graph_fold(Graph *graph, Op op, const NodeId *nodes, size_t count, NodeId
     return graph_binary(graph, op, left, right);
 }
 
-int32_t graph_table(Graph *graph, const double *items, size_t count) {
+int32_t graph_table_of_rows(Graph *graph, const double *items, size_t rows, size_t length) {
+    const size_t count = rows * length;
     int32_t offset = map_get(&graph->table_offsets, items, count * sizeof *items);
-    if (offset == MAP_ABSENT) {
+    if (offset == MAP_ABSENT || graph->tables.items[offset] != (double)length) {
         offset = (int32_t)graph->tables.count;
         map_put(&graph->table_offsets, items, count * sizeof *items, offset);
-        VECTOR_PUSH(graph->arena, graph->tables, (double)count);
+        VECTOR_PUSH(graph->arena, graph->tables, (double)length);
         for (size_t i = 0; i < count; i++) {
             VECTOR_PUSH(graph->arena, graph->tables, items[i]);
         }
     }
     return offset;
+}
+
+int32_t graph_table(Graph *graph, const double *items, size_t count) {
+    return graph_table_of_rows(graph, items, 1, count);
 }

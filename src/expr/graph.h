@@ -48,7 +48,7 @@ typedef struct {
     Arena *arena;
     VECTOR(Node) nodes;
     Nodes operands;
-    VECTOR(double) tables; // for OP_SEARCH and OP_LOOKUP: each is its length, then its items
+    VECTOR(double) tables; // for OP_SEARCH and OP_LOOKUP: each is a row's length, then its items
     Map table_offsets;
     size_t points;
     VECTOR(const double *) columns; // each has a value for every point
@@ -77,6 +77,8 @@ NodeId graph_fold(Graph *graph, Op op, const NodeId *nodes, size_t count, NodeId
 
 // The tag for OP_SEARCH or OP_LOOKUP in a table of these items.
 int32_t graph_table(Graph *graph, const double *items, size_t count);
+// Likewise, with several rows that are searched one at a time.
+int32_t graph_table_of_rows(Graph *graph, const double *items, size_t rows, size_t length);
 
 // Valid until the next node is made.
 static inline const Node *graph_node(const Graph *graph, NodeId id) {
@@ -113,6 +115,9 @@ static inline double graph_value_at(const Graph *graph, NodeId id, size_t point)
     const Node *node = graph_node(graph, id);
     return node->depends & DEPENDS_POINT ? graph->columns.items[node->column][point] : node->value;
 }
+
+// The first point at which a known node is at its greatest.
+size_t graph_greatest_point(const Graph *graph, NodeId id);
 
 // Whether no operation could tell the two apart.
 bool graph_values_match(double a, double b);

@@ -86,9 +86,10 @@ static NodeId staircase(Piecewise *piecewise, Op op, Line line) {
 }
 
 // A table of times ends in infinity, so there is always a next one.
-static NodeId piece(Piecewise *piecewise, int32_t table, NodeId lag) {
+static NodeId piece(Piecewise *piecewise, int32_t table, NodeId lag, NodeId row) {
     Graph *graph = piecewise->graph;
-    const NodeId index = graph_apply(graph, OP_SEARCH, table, (NodeId[]){piecewise->now, lag}, 2);
+    const NodeId index =
+        graph_apply(graph, OP_SEARCH, table, (NodeId[]){piecewise->now, lag, row}, 3);
     add_break(piecewise, ADD(graph_apply(graph, OP_LOOKUP, table, &index, 1), lag));
     return index;
 }
@@ -98,7 +99,7 @@ static NodeId rewrite_operation(Piecewise *piecewise, const Node *node, const No
     const Op op = node->op;
     Line line;
     if (op == OP_SEARCH) {
-        return piece(piecewise, node->tag, x[1]);
+        return piece(piecewise, node->tag, x[1], x[2]);
     }
     if ((op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL) &&
         as_line(graph, SUBTRACT(x[0], x[1]), 0, &line) && line.slope != NODE_ZERO) {

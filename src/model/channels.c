@@ -3,6 +3,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/checks.h"
 #include "model/expand.h"
 #include "model/instances.h"
 #include "model/sections.h"
@@ -168,6 +169,20 @@ static bool add_timed(Draft *draft, NodeId speed, bool with_passages) {
     return add_channel(draft, MULTIPLY(speed, model->cells.items[last]), false);
 }
 
+static bool check_share(const Scope *scope, NodeId share, Place place) {
+    Graph *graph = scope->model->graph;
+    if (!graph_is_known(graph, share)) {
+        return true;
+    }
+    const Finding finding = checks_examine(scope, AT_MOST(NUMBER(-SHARE_TOLERANCE), share));
+    if (finding.broken) {
+        expand_fail(scope, place, "", "this share is %s, not between 0 and 1",
+                    text_number(graph_value_at(graph, share, finding.point)).text);
+        checks_blame(scope, finding);
+    }
+    return !finding.broken;
+}
+
 // Sets `sum` if it is for the replicas to check.
 static bool expand_shares(const Scope *scope, const Lowering *lowering, NodeId *sum) {
     Graph *graph = scope->model->graph;
@@ -179,23 +194,27 @@ static bool expand_shares(const Scope *scope, const Lowering *lowering, NodeId *
         if (share == NODE_NONE) {
             return false;
         }
-        if (graph_is_constant(graph, share) && !(graph_value(graph, share) >= -SHARE_TOLERANCE)) {
-            return error_at(scope->error, syntax->place, "this share is %s, not between 0 and 1",
-                            text_number(graph_value(graph, share)).text);
+        if (!check_share(scope, share, syntax->place)) {
+            return false;
         }
         // 1 - 0.9 - 0.1 is a hair below 0.
         lowering->shares[i] =
             graph_has(graph, share, TRAIT_NONNEGATIVE) ? share : GREATEST(share, NODE_ZERO);
         total = ADD(total, lowering->shares[i]);
     }
-    if (!graph_is_constant(graph, total)) {
+    if (!graph_is_known(graph, total)) {
         *sum = total;
-    } else if (!(fabs(graph_value(graph, total) - 1) <= SHARE_TOLERANCE)) {
-        return error_at(scope->error, place, "the shares of %s sum to %.12g, not to 1",
-                        symbol_element_name(graph->arena, scope->owner, scope_element(scope)),
-                        graph_value(graph, total));
+        return true;
     }
-    return true;
+    const NodeId excess = UNARY(OP_ABS, SUBTRACT(total, NODE_ONE));
+    const Finding finding = checks_examine(scope, AT_MOST(excess, NUMBER(SHARE_TOLERANCE)));
+    if (finding.broken) {
+        expand_fail(scope, place, "", "the shares of %s sum to %.12g, not to 1",
+                    symbol_element_name(graph->arena, scope->owner, scope_element(scope)),
+                    graph_value_at(graph, total, finding.point));
+        checks_blame(scope, finding);
+    }
+    return !finding.broken;
 }
 
 static void warn_of_speed(const Scope *scope, Lowering *lowering, NodeId speed,

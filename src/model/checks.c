@@ -10,6 +10,42 @@ static const char *subject_text(Arena *arena, const Subject *subject) {
                        symbol_element_name(arena, subject->symbol, subject->element));
 }
 
+// Where the scope is reached and `holds` is false. With `known_only`, the guards that the
+// parameters do not settle are taken to be true.
+static NodeId failure_of(const Scope *scope, NodeId holds, bool known_only) {
+    Graph *graph = scope->model->graph;
+    NodeId failed = AND(NOT(scope->owner ? scope->owner->overruled : NODE_ZERO), NOT(holds));
+    for (const Guard *guard = scope->guard; guard; guard = guard->outer) {
+        if (!known_only || graph_is_known(graph, guard->condition)) {
+            failed = AND(guard->condition, failed);
+        }
+    }
+    return failed;
+}
+
+Finding checks_examine(const Scope *scope, NodeId holds) {
+    const Graph *graph = scope->model->graph;
+    if (!graph_is_known(graph, holds) ||
+        (graph_is_constant(graph, holds) && graph_value(graph, holds) != 0)) {
+        return (Finding){0};
+    }
+    const NodeId failed = failure_of(scope, holds, true);
+    const bool uniform = graph_is_constant(graph, failed);
+    for (size_t point = 0; point < (uniform ? 1 : graph->points); point++) {
+        if (graph_value_at(graph, failed, point) != 0) {
+            return (Finding){true, uniform, point};
+        }
+    }
+    return (Finding){0};
+}
+
+NodeId checks_blame(const Scope *scope, Finding finding) {
+    if (!finding.everywhere) {
+        study_blame(&scope->model->study, finding.point, scope->error);
+    }
+    return NODE_NONE;
+}
+
 NodeId checks_require(const Scope *scope, const Subject *subject, NodeId value, NodeId holds,
                       const char *problem, const char *hint) {
     Graph *graph = scope->model->graph;
@@ -17,17 +53,17 @@ NodeId checks_require(const Scope *scope, const Subject *subject, NodeId value, 
     if (value == NODE_NONE || holds == NODE_NONE) {
         return NODE_NONE;
     }
-    if (graph_is_constant(graph, holds)) {
-        return graph_value(graph, holds) != 0
-                   ? value
-                   : expand_fail(scope, subject->place, hint, "%s is %s%s",
-                                 subject_text(arena, subject),
-                                 text_number(graph_value(graph, value)).text, problem);
+    Finding finding = checks_examine(scope, holds);
+    if (finding.broken) {
+        finding.everywhere &= graph_is_constant(graph, value);
+        expand_fail(scope, subject->place, hint, "%s is %s%s", subject_text(arena, subject),
+                    text_number(graph_value_at(graph, value, finding.point)).text, problem);
+        return checks_blame(scope, finding);
     }
-    NodeId failed = NOT(holds);
-    for (const Guard *guard = scope->guard; guard; guard = guard->outer) {
-        failed = AND(guard->condition, failed);
+    if (graph_is_known(graph, holds)) {
+        return value;
     }
+    const NodeId failed = failure_of(scope, holds, false);
     const Check check = {failed,  value, subject->place, subject_text(arena, subject),
                          problem, hint};
     VECTOR_PUSH(arena, *scope->checks, check);

@@ -13,6 +13,18 @@ typedef struct {
     Place place;
 } Subject;
 
+// What the parameters say of a requirement, at the points where the scope is reached.
+typedef struct {
+    bool broken;
+    bool everywhere; // the study has no bearing on it
+    size_t point;    // the first at which it is broken
+} Finding;
+
+// It is not broken if `holds` is not known.
+Finding checks_examine(const Scope *scope, NodeId holds);
+// Names the point in the scope's error, and is NODE_NONE.
+NodeId checks_blame(const Scope *scope, Finding finding);
+
 // The message is "<subject> is <value><problem>".
 NodeId checks_require(const Scope *scope, const Subject *subject, NodeId value, NodeId holds,
                       const char *problem, const char *hint);

@@ -10,6 +10,8 @@
 
 enum { MOST_LABELS = 6 };
 
+static const char *const VARIES = "  (varies in the study)";
+
 // On one line, and safe for a terminal.
 static void add_plain(Text *out, const char *text) {
     Text line = {.arena = out->arena};
@@ -70,6 +72,10 @@ static void describe_dimension(Model *model, Symbol *symbol, Text *out) {
 
 static void describe_formula(Model *model, Symbol *symbol, Text *out) {
     (void)model;
+    if (symbol->swept_axes) {
+        text_add(out, " as the study gives it");
+        return;
+    }
     text_add(out, " = ");
     add_yaml(out, symbol->yaml);
 }
@@ -80,6 +86,10 @@ static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
         quantity++;
     }
     describe_formula(model, symbol, out);
+    if (quantity->depends & DEPENDS_POINT) {
+        text_add(out, symbol->swept_axes ? "" : VARIES);
+        return;
+    }
     if (symbol->series || quantity_is_drawn(quantity)) {
         text_add(out, symbol->series ? "  (a time series)" : "  (drawn for each replica)");
         return;
@@ -104,7 +114,17 @@ static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
     }
 }
 
-// NaN if it is drawn.
+static bool is_varied(Model *model, Symbol *symbol) {
+    Error ignored = {0}; // the model has been read without one
+    bool varied = false;
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        varied |= graph_depends(model->graph, elements_define(model, symbol, element, &ignored),
+                                DEPENDS_POINT);
+    }
+    return varied;
+}
+
+// NaN if it is drawn, or varies in the study.
 static double initial_total(Model *model, Symbol *symbol) {
     Error ignored = {0}; // the model has been read without one
     double total = 0;
@@ -123,7 +143,9 @@ static void describe_compartment(Model *model, Symbol *symbol, Text *out) {
     }
     if (isnan(total)) {
         describe_formula(model, symbol, out);
-        text_add(out, "  (drawn for each replica)");
+        text_add(out, symbol->swept_axes         ? ""
+                      : is_varied(model, symbol) ? VARIES
+                                                 : "  (drawn for each replica)");
     } else {
         text_printf(out, " = %s%s", text_number(total).text, symbol_rank(symbol) ? " in all" : "");
     }
@@ -239,6 +261,49 @@ static void describe_equation(const Model *model, const Symbol *compartment, Tex
     text_add(out, any ? "\n" : " 0\n");
 }
 
+static void describe_scenarios(const YamlNode *scenarios, Text *out) {
+    text_add(out, "\nScenarios\n");
+    for (size_t i = 0; i < scenarios->count; i++) {
+        const YamlNode *changes = scenarios->items[i];
+        text_add(out, "  ");
+        add_yaml(out, scenarios->keys[i]);
+        text_add(out, changes->count ? ": " : ": changes nothing");
+        for (size_t k = 0; k < changes->count; k++) {
+            text_printf(out, "%s%s = ", k ? ", " : "", changes->keys[k]->text);
+            add_yaml(out, changes->items[k]);
+        }
+        text_add(out, "\n");
+    }
+}
+
+static void describe_axis(const StudyAxis *axis, Text *out) {
+    text_printf(out, "  %s: %s", axis->name, text_count(axis->count).text);
+    for (size_t i = 0; axis->values && i < axis->count; i++) {
+        if (i + 1 < MOST_LABELS || i + 1 == axis->count) {
+            text_printf(out, "%s%s",
+                        i == 0            ? " ("
+                        : i < MOST_LABELS ? ", "
+                                          : ", ... ",
+                        text_number(axis->values[i]).text);
+        }
+    }
+    text_add(out, axis->values ? ")\n" : "\n");
+}
+
+static void describe_study(const Model *model, Text *out) {
+    if (model->study.rank == 0) {
+        return;
+    }
+    if (model->study.axes[0].labels) {
+        describe_scenarios(yaml_get(model->root, "scenarios"), out);
+    }
+    const size_t points = model->graph->points;
+    text_printf(out, "\nA study of %s point%s\n", text_count(points).text, points == 1 ? "" : "s");
+    for (size_t axis = 0; axis < model->study.rank; axis++) {
+        describe_axis(&model->study.axes[axis], out);
+    }
+}
+
 void model_describe(Model *model, Text *out) {
     static const SymbolKind order[] = {SYMBOL_DIMENSION, SYMBOL_PARAMETER, SYMBOL_COMPARTMENT,
                                        SYMBOL_VARIABLE,  SYMBOL_DEFINE,    SYMBOL_TRANSITION,
@@ -255,6 +320,7 @@ void model_describe(Model *model, Text *out) {
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         describe_kind(model, order[i], out);
     }
+    describe_study(model, out);
     if (model->fluid) {
         return;
     }

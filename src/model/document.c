@@ -9,11 +9,10 @@ typedef struct {
     Error *error;
 } Reader;
 
-static const char *const file_keys[] = {"name",        "description",  "time",      "dimensions",
-                                        "parameters",  "compartments", "define",    "variables",
-                                        "transitions", "events",       "outputs",   "outcomes",
-                                        "record",      "extends",      "stratify",  "fluid",
-                                        "tracers",     "probes",       "particles", NULL};
+static const char *const file_keys[] = {
+    "name",      "description", "time",    "dimensions", "parameters", "compartments", "define",
+    "variables", "transitions", "events",  "outputs",    "outcomes",   "record",       "extends",
+    "stratify",  "fluid",       "tracers", "probes",     "particles",  "scenarios",    NULL};
 
 static bool is_listed(const char *word, const char *const *words) {
     while (*words && !text_equal(*words, word)) {
@@ -231,26 +230,37 @@ static bool is_settable(const Symbol *symbol) {
     return symbol->kind >= SYMBOL_PARAMETER && symbol->kind <= SYMBOL_VARIABLE;
 }
 
-static bool set_symbol(Model *model, const YamlNode *name, const YamlNode *value, Error *error) {
-    Symbol *symbol = model_find(model, SYMBOL_PARAMETER, name->text);
+Symbol *document_find_settable(const Model *model, const char *name, Place place, const char *hint,
+                               Suggestion suggestion, Error *error) {
+    Symbol *symbol = model_find(model, SYMBOL_PARAMETER, name);
     if (symbol && is_settable(symbol)) {
-        symbol->yaml = value;
-        return true;
+        return symbol;
     }
-    Suggestion suggestion = {.typed = name->text};
-    suggestion_offer(&suggestion, "time.end");
-    suggestion_offer(&suggestion, "time.step");
     for (size_t i = 0; i < model->symbols.count; i++) {
         if (is_settable(model->symbols.items[i])) {
             suggestion_offer(&suggestion, model->symbols.items[i]->name);
         }
     }
-    error_record(error, STATUS_INPUT, name->place, "the model has no parameter or compartment '%s'",
-                 name->text);
-    error_record_hint(error, "--set takes a parameter, an initial count, time.end or time.step; "
-                             "give an indexed one whole, as in --set 'I=[10, 0]'");
+    error_record(error, STATUS_INPUT, place, "the model has no parameter or compartment '%s'",
+                 name);
+    error_record_hint(error, "%s", hint);
     error_suggest(error, &suggestion);
-    return false;
+    return NULL;
+}
+
+static bool set_symbol(Model *model, const YamlNode *name, const YamlNode *value, Error *error) {
+    Suggestion suggestion = {.typed = name->text};
+    suggestion_offer(&suggestion, "time.end");
+    suggestion_offer(&suggestion, "time.step");
+    Symbol *symbol =
+        document_find_settable(model, name->text, name->place,
+                               "--set takes a parameter, an initial count, time.end or time.step; "
+                               "give an indexed one whole, as in --set 'I=[10, 0]'",
+                               suggestion, error);
+    if (symbol) {
+        symbol->yaml = value;
+    }
+    return symbol != NULL;
 }
 
 static bool apply_setting(Model *model, const char *setting, Error *error) {
@@ -283,7 +293,7 @@ static bool check_sections(Model *model, Error *error) {
     model->particles = yaml_get(root, "particles");
     const char *const *foreign =
         model->fluid ? YAML_WORDS("compartments", "transitions", "variables", "events", "outputs",
-                                  "outcomes", "record", "particles")
+                                  "outcomes", "record", "particles", "scenarios")
                      : YAML_WORDS("tracers", "probes");
     for (; *foreign; foreign++) {
         if (yaml_get(root, *foreign)) {

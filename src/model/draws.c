@@ -46,26 +46,27 @@ NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *argumen
 }
 
 // What a law asks of its arguments, and whether these meet it.
-static const char *requirement(Op law, double a, double b, bool *met) {
+static const char *requirement(Graph *graph, Op law, NodeId a, NodeId b, NodeId *met) {
     switch (law) {
     case OP_UNIFORM:
-        *met = a <= b;
+        *met = AT_MOST(a, b);
         return "lo must be at most hi";
     case OP_NORMAL:
     case OP_LOGNORMAL:
-        *met = b >= 0;
+        *met = AT_MOST(NODE_ZERO, b);
         return "the sd cannot be negative";
     case OP_BINOMIAL:
-        *met = a >= 0 && a == floor(a) && b >= 0 && b <= 1;
+        *met = AND(AT_MOST(NODE_ZERO, a), EQUAL(a, FLOOR(a)));
+        *met = AND(*met, AND(AT_MOST(NODE_ZERO, b), AT_MOST(b, NODE_ONE)));
         return "n must be a count, and p from 0 to 1";
     case OP_BETA:
-        *met = a > 0 && b > 0;
+        *met = AND(LESS(NODE_ZERO, a), LESS(NODE_ZERO, b));
         return "a and b must be positive";
     case OP_NEGATIVE_BINOMIAL:
-        *met = a >= 0 && b > 0;
+        *met = AND(AT_MOST(NODE_ZERO, a), LESS(NODE_ZERO, b));
         return "the size must be positive, and the mean cannot be negative";
     default:
-        *met = a >= 0 && b >= 0;
+        *met = AND(AT_MOST(NODE_ZERO, a), AT_MOST(NODE_ZERO, b));
         return "its arguments cannot be negative";
     }
 }
@@ -83,11 +84,15 @@ NodeId draws_expand(const Scope *scope, const Syntax *call, Op law, const NodeId
                            "an event",
                            "%s() is a random draw, which cannot stand here", call->name);
     }
-    bool met = false;
-    const char *hint = requirement(law, graph_value(graph, a), graph_value(graph, b), &met);
-    if (!met && graph_is_constant(graph, a) && graph_is_constant(graph, b)) {
-        return expand_fail(scope, call->place, hint, "%s(%s) has impossible arguments", call->name,
-                           op_info(law)->parameters);
+    // What only a replica knows is checked by the draw's value. Here it stands as a sound 1.
+    const bool known = graph_is_known(graph, a) && graph_is_known(graph, b);
+    NodeId met = NODE_ONE;
+    const char *hint = requirement(graph, law, known ? a : NODE_ONE, known ? b : NODE_ONE, &met);
+    const Finding finding = checks_examine(scope, met);
+    if (finding.broken) {
+        expand_fail(scope, call->place, hint, "%s(%s) has impossible arguments", call->name,
+                    op_info(law)->parameters);
+        return checks_blame(scope, finding);
     }
     const NodeId draw = draws_make(scope, law, call->ordinal, arguments);
     const Subject subject = {text_format(graph->arena, "the draw of %s() for", call->name),

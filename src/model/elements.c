@@ -6,6 +6,7 @@
 #include "model/expand.h"
 #include "model/series.h"
 #include "model/values.h"
+#include "model/versions.h"
 
 static bool same_labels(const JoinAxis *a, const JoinAxis *b) {
     size_t same = 0;
@@ -72,7 +73,7 @@ int64_t elements_position(const Scope *scope, const Syntax *reference, const Sym
         return ELEMENT_ERROR;
     }
     const NodeId node = expand_exactly(scope, subscript);
-    if (node == NODE_NONE) {
+    if (node == NODE_NONE || !expand_is_fixed(scope, node, subscript->place, "an index")) {
         return ELEMENT_ERROR;
     }
     const double value = graph_is_constant(graph, node) ? graph_value(graph, node) : NAN;
@@ -184,8 +185,9 @@ static NodeId expand_entry(const Scope *outermost, int64_t element) {
     const Scope scope = scope_of_element(*outermost, element, bindings);
     const Item *item = values_find(symbol, element);
     const Syntax *formula = item ? item->formula : symbol->formula;
-    const NodeId value = formula ? expand(&scope, formula)
-                                 : graph_literal(scope.model->graph, item ? item->number : 0);
+    const NodeId value = symbol->sweep ? symbol->swept
+                         : formula     ? expand(&scope, formula)
+                                       : graph_literal(scope.model->graph, item ? item->number : 0);
     return finish_value(&scope, element, value,
                         formula && symbol->tabulated ? formula->place : symbol->yaml->place);
 }
@@ -214,18 +216,37 @@ static NodeId define(Model *model, Symbol *symbol, int64_t element, Context cont
     return value;
 }
 
-NodeId elements_define(Model *model, Symbol *symbol, int64_t element, Error *error) {
-    if (symbol->series) {
-        return series_read(model, symbol, element, NODE_TIME);
+// Series are read at `time`.
+static NodeId define_at(Model *model, Symbol *symbol, int64_t element, NodeId time, Error *error) {
+    if (symbol->versions.count == 0) {
+        return symbol->series ? series_read(model, symbol, element, time)
+                              : define(model, symbol, element, values_context(symbol), error);
     }
-    return define(model, symbol, element, values_context(symbol), error);
+    NodeId merged = NODE_NONE;
+    for (size_t i = 0; i < symbol->versions.count; i++) {
+        Symbol *version = symbol->versions.items[i];
+        if (versions_is_used(model, version)) {
+            const NodeId value = define_at(model, version, element, time, error);
+            if (value == NODE_NONE) {
+                return NODE_NONE;
+            }
+            merged = merged == NODE_NONE
+                         ? value
+                         : graph_if(model->graph, version->overruled, merged, value);
+        }
+    }
+    return merged;
+}
+
+NodeId elements_define(Model *model, Symbol *symbol, int64_t element, Error *error) {
+    return define_at(model, symbol, element, NODE_TIME, error);
 }
 
 static NodeId read_changing(const Scope *scope, Symbol *symbol, int64_t element) {
     Model *model = scope->model;
     const bool initial = scope->context == CONTEXT_INITIAL;
     if (symbol->series) {
-        return series_read(model, symbol, element, initial ? NODE_ZERO : NODE_TIME);
+        return define_at(model, symbol, element, initial ? NODE_ZERO : NODE_TIME, scope->error);
     }
     if (initial || symbol->kind == SYMBOL_OUTPUT) {
         return elements_define(model, symbol, element, scope->error);

@@ -24,8 +24,8 @@ static bool read_times(const Scope *scope, const YamlNode *yaml, Trigger *trigge
         if (time == NODE_NONE) {
             return false;
         }
-        if (scope_element(scope) == 0 && graph_is_constant(model->graph, time) &&
-            graph_value(model->graph, time) < 0) {
+        if (scope_element(scope) == 0 && graph_is_known(model->graph, time) &&
+            !graph_has(model->graph, time, TRAIT_NONNEGATIVE)) {
             model_warn(model, list->items[i]->place, "",
                        "this time is before the start, %s, so event '%s' does not fire then",
                        timeline_format(&model->time, 0).text, scope->owner->name);

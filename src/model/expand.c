@@ -4,6 +4,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/checks.h"
 #include "model/elements.h"
 #include "model/functions.h"
 #include "model/names.h"
@@ -94,10 +95,13 @@ static NodeId expand_quotient(const Scope *scope, const Syntax *syntax) {
     const NodeId a = expand(scope, syntax_operand(syntax, 0));
     const NodeId b = expand_exactly(scope, syntax_operand(syntax, 1));
     const Symbol *owner = scope->owner;
-    if (b != NODE_NONE && owner && owner->kind == SYMBOL_PARAMETER && symbol_rank(owner) == 0 &&
-        graph_is_constant(graph, a) && graph_is_constant(graph, b) && graph_value(graph, a) == 0 &&
-        graph_value(graph, b) == 0) {
-        return expand_fail(scope, syntax->place, "", "parameter '%s' divides 0 by 0", owner->name);
+    if (a != NODE_NONE && b != NODE_NONE && owner && owner->kind == SYMBOL_PARAMETER &&
+        symbol_rank(owner) == 0 && graph_is_known(graph, a) && graph_is_known(graph, b)) {
+        const Finding finding = checks_examine(scope, OR(a, b));
+        if (finding.broken) {
+            expand_fail(scope, syntax->place, "", "parameter '%s' divides 0 by 0", owner->name);
+            return checks_blame(scope, finding);
+        }
     }
     return algebra_quotient(graph, a, b, scope->context == CONTEXT_RATE);
 }
@@ -173,6 +177,11 @@ NodeId expand(const Scope *scope, const Syntax *syntax) {
                            "the model comes to more than %s operations",
                            text_count(MODEL_MAX_NODES).text);
     }
+    if (model->graph->columns.count * model->graph->points > STUDY_MAX_VALUES) {
+        return expand_fail(scope, syntax->place, "split the study into several runs",
+                           "what varies comes to more than %s values, over all the points",
+                           text_count(STUDY_MAX_VALUES).text);
+    }
     bool too_deep = model->expansion.depth == MODEL_MAX_DEPTH;
     NodeId node = NODE_NONE;
     if (!too_deep) {
@@ -198,19 +207,46 @@ NodeId expand_yaml(const Scope *scope, const YamlNode *yaml, const char *what) {
     return syntax ? expand(scope, syntax) : NODE_NONE;
 }
 
-bool expand_constant(const Scope *scope, const YamlNode *yaml, const char *what, double *value) {
-    const Graph *graph = scope->model->graph;
+NodeId expand_known(const Scope *scope, const YamlNode *yaml, const char *what) {
+    Graph *graph = scope->model->graph;
     const NodeId node = expand_yaml(scope, yaml, what);
     if (node == NODE_NONE) {
+        return NODE_NONE;
+    }
+    if (!graph_is_known(graph, node)) {
+        return expand_fail(scope, yaml->place, "",
+                           "%s must be a constant: not drawn, and not changing during the run",
+                           what);
+    }
+    if (graph_has(graph, node, TRAIT_FINITE)) {
+        return node;
+    }
+    const Finding finding = checks_examine(scope, LESS(UNARY(OP_ABS, node), NUMBER(INFINITY)));
+    if (finding.broken) {
+        expand_fail(scope, yaml->place, "", "%s is %s, not a finite number", what,
+                    text_number(graph_value_at(graph, node, finding.point)).text);
+        return checks_blame(scope, finding);
+    }
+    return node;
+}
+
+bool expand_is_fixed(const Scope *scope, NodeId node, Place place, const char *what) {
+    const Graph *graph = scope->model->graph;
+    if (graph_is_known(graph, node) && !graph_is_constant(graph, node)) {
+        expand_fail(scope, place, "make a run for each value, with --set",
+                    "%s cannot differ between scenarios, swept values or samples", what);
         return false;
     }
-    if (!graph_is_constant(graph, node)) {
-        return error_at(scope->error, yaml->place,
-                        "%s must be a constant: not drawn, and not changing during the run", what);
+    return true;
+}
+
+bool expand_constant(const Scope *scope, const YamlNode *yaml, const char *what, double *value) {
+    const NodeId node = expand_known(scope, yaml, what);
+    if (node == NODE_NONE || !expand_is_fixed(scope, node, yaml->place, what)) {
+        return false;
     }
-    *value = graph_value(graph, node);
-    return isfinite(*value) || error_at(scope->error, yaml->place, "%s is %s, not a finite number",
-                                        what, text_number(*value).text);
+    *value = graph_value(scope->model->graph, node);
+    return true;
 }
 
 bool expand_whole(const Scope *scope, const YamlNode *yaml, const char *what, int limit,

@@ -15,6 +15,10 @@ NodeId expand_branch(const Scope *scope, NodeId taken, const Syntax *syntax);
 // `what` names the scalar in messages.
 NodeId expand_yaml(const Scope *scope, const YamlNode *yaml, const char *what);
 // A finite value that is the same in every replica and at all times.
+NodeId expand_known(const Scope *scope, const YamlNode *yaml, const char *what);
+// What shapes the model is shared by all the points of a study. Reports a value that is not.
+bool expand_is_fixed(const Scope *scope, NodeId node, Place place, const char *what);
+// A known value that is also the same at every point.
 bool expand_constant(const Scope *scope, const YamlNode *yaml, const char *what, double *value);
 // A constant whole number from 1 to `limit`.
 bool expand_whole(const Scope *scope, const YamlNode *yaml, const char *what, int limit,

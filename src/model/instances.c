@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/versions.h"
+
 enum { MAX_SEARCH_DEPTH = 32, MAX_SEARCH_STEPS = 1000 };
 
 // Looks for the positions of one unbound index at which an expression may be other than 0. Other
@@ -21,6 +23,12 @@ static int compare_integers(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+void instances_sort(int64_t *numbers, size_t count) {
+    if (count > 1) {
+        qsort(numbers, count, sizeof *numbers, compare_integers);
+    }
+}
+
 // Renumbers an element so that `axis` runs fastest.
 static int64_t with_axis_last(const Symbol *symbol, int64_t element, size_t axis) {
     const int64_t stride = symbol_stride(symbol, axis);
@@ -37,7 +45,7 @@ static void add_line(Support *support, Arena *arena, Symbol *symbol, int64_t ele
         for (size_t i = 0; i < count; i++) {
             symbol->by_axis[axis][i] = with_axis_last(symbol, symbol->items.items[i].element, axis);
         }
-        qsort(symbol->by_axis[axis], count, sizeof(int64_t), compare_integers);
+        instances_sort(symbol->by_axis[axis], count);
     }
     const int64_t *keys = symbol->by_axis[axis];
     const int64_t first = with_axis_last(symbol, element, axis);
@@ -70,15 +78,8 @@ static bool plain_indices(const Scope *scope, const Syntax *reference, const Sym
     return true;
 }
 
-static bool symbol_support(Support *support, const Scope *scope, const Syntax *reference,
-                           const Binding *free, int depth) {
-    Symbol *symbol = scope_symbol(scope, reference->name);
-    const Binding *indices[MAX_RANK];
-    if (!symbol || (symbol->kind != SYMBOL_PARAMETER && symbol->kind != SYMBOL_DEFINE) ||
-        !symbol_prepare(scope->model, symbol, scope->error) || symbol->series ||
-        !plain_indices(scope, reference, symbol, indices)) {
-        return false;
-    }
+static bool entry_support(Support *support, const Scope *scope, Symbol *symbol,
+                          const Binding *const *indices, const Binding *free, int depth) {
     Binding bindings[MAX_RANK];
     const Scope inner = scope_of_element(
         scope_outermost(scope->model, symbol, CONTEXT_CURRENT, scope->error), 0, bindings);
@@ -91,7 +92,7 @@ static bool symbol_support(Support *support, const Scope *scope, const Syntax *r
         unbound += position == POSITION_UNBOUND;
         element = element * symbol->extents[axis] + (position == POSITION_UNBOUND ? 0 : position);
     }
-    if (free_axis == MAX_RANK) {
+    if (free_axis == MAX_RANK || symbol->sweep) {
         return false;
     }
     if (!symbol->tabulated) {
@@ -102,6 +103,25 @@ static bool symbol_support(Support *support, const Scope *scope, const Syntax *r
     }
     add_line(support, scope->model->arena, symbol, element, free_axis);
     return true;
+}
+
+static bool symbol_support(Support *support, const Scope *scope, const Syntax *reference,
+                           const Binding *free, int depth) {
+    Symbol *symbol = scope_symbol(scope, reference->name);
+    const Binding *indices[MAX_RANK];
+    if (!symbol || (symbol->kind != SYMBOL_PARAMETER && symbol->kind != SYMBOL_DEFINE) ||
+        !symbol_prepare(scope->model, symbol, scope->error) || symbol->series ||
+        !plain_indices(scope, reference, symbol, indices)) {
+        return false;
+    }
+    bool found =
+        symbol->versions.count > 0 || entry_support(support, scope, symbol, indices, free, depth);
+    for (size_t i = 0; found && i < symbol->versions.count; i++) {
+        Symbol *version = symbol->versions.items[i];
+        found = !versions_is_used(scope->model, version) ||
+                entry_support(support, scope, version, indices, free, depth);
+    }
+    return found;
 }
 
 static bool is_zero(const Syntax *syntax) {
@@ -163,10 +183,7 @@ static bool narrow(const Instances *instances, const Binding *free, Support *sup
     for (size_t i = 0; i < COUNT_OF(instances->gates) && free->dimension; i++) {
         const Syntax *gate = instances->gates[i];
         if (gate && find_support(support, &scope, gate, free, 0)) {
-            if (support->positions.count > 1) {
-                qsort(support->positions.items, support->positions.count, sizeof(int64_t),
-                      compare_integers);
-            }
+            instances_sort(support->positions.items, support->positions.count);
             return true;
         }
     }

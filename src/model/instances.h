@@ -23,4 +23,7 @@ bool instances_visit(const Instances *instances);
 // Likewise, over the indices of the owner of a scope that has no bindings yet.
 bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, void *context);
 
+// Puts positions or elements in rising order.
+void instances_sort(int64_t *numbers, size_t count);
+
 #endif

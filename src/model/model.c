@@ -59,8 +59,8 @@ static Model *create(Arena *arena, const ModelOptions *options) {
 Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error) {
     Model *model = create(arena, options);
     error->status = STATUS_OK;
-    if (!document_read(model, path, error) || !timeline_read(model, error) ||
-        !parameters_read(model, error)) {
+    if (!document_read(model, path, error) || !scenarios_read(model, error) ||
+        !timeline_read(model, error) || !parameters_read(model, error)) {
         return NULL;
     }
     if (model->fluid) {

@@ -135,7 +135,10 @@ static inline bool quantity_is_drawn(const Quantity *quantity) {
 typedef struct {
     const char *const *settings; // name=value, as --set gives them
     size_t setting_count;
-    bool continuous; // counts may be fractions, and draws in events take their means
+    bool continuous;           // counts may be fractions, and draws in events take their means
+    const char *const *sweeps; // name=values, as --sweep gives them
+    size_t sweep_count;
+    const char *samples; // a file, or NULL
 } ModelOptions;
 
 // What the files in src/model/ share while they spell a model out.
@@ -150,6 +153,7 @@ typedef struct {
     reading; // outermost first
     int depth;
     int64_t instances;
+    size_t versions;
 } Expansion;
 
 struct Model {

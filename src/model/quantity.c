@@ -3,6 +3,7 @@
 #include "model/elements.h"
 #include "model/instances.h"
 #include "model/sections.h"
+#include "model/versions.h"
 
 typedef struct {
     Symbol *symbol;
@@ -27,8 +28,34 @@ static bool list_element(const Scope *scope, int64_t element, void *context) {
     return node != NODE_NONE;
 }
 
+// Only what one of the versions lists is looked at, so sparse tables stay sparse.
+static bool list_versions(const Scope *scope, Listing *listing) {
+    const Versions *versions = &listing->symbol->versions;
+    Arena scratch = {0};
+    VECTOR(int64_t) all = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < versions->count; i++) {
+        Quantity own = {0};
+        ok = !versions_is_used(scope->model, versions->items[i]) ||
+             quantity_read(scope->model, versions->items[i], &own, scope->error);
+        for (size_t k = 0; k < own.count; k++) {
+            VECTOR_PUSH(&scratch, all, own.elements[k]);
+        }
+    }
+    instances_sort(all.items, all.count);
+    for (size_t i = 0; ok && i < all.count; i++) {
+        ok = (i > 0 && all.items[i] == all.items[i - 1]) ||
+             list_element(scope, all.items[i], listing);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
 static bool list_elements(const Scope *scope, Listing *listing) {
     const Symbol *symbol = listing->symbol;
+    if (symbol->kind == SYMBOL_PARAMETER && symbol->versions.count > 0) {
+        return list_versions(scope, listing);
+    }
     if (symbol->kind == SYMBOL_PARAMETER && symbol->tabulated && !symbol->formula &&
         !symbol->series) {
         for (size_t i = 0; i < symbol->items.count; i++) {
@@ -87,7 +114,7 @@ bool parameters_read(Model *model, Error *error) {
         if (!quantity_read(model, symbol, &quantity, error)) {
             return false;
         }
-        const bool constant = !(quantity.depends & ~(unsigned)DEPENDS_PARAMETER);
+        const bool constant = !(quantity.depends & ~(unsigned)DEPENDS_KNOWN);
         if (!constant && symbol->elements > MODEL_MAX_ELEMENTS) {
             return error_at(error, symbol->place, "a drawn parameter can have at most %s elements",
                             text_count(MODEL_MAX_ELEMENTS).text);

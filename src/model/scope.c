@@ -1,5 +1,7 @@
 #include "model/scope.h"
 
+#include "model/versions.h"
+
 Scope scope_outermost(Model *model, const Symbol *owner, Context context, Error *error) {
     Scope scope = {
         .model = model, .owner = owner, .context = context, .occasion = NODE_NONE, .error = error};
@@ -103,7 +105,7 @@ Symbol *scope_symbol(const Scope *scope, const char *name) {
         Symbol *outcome = model_find(scope->model, SYMBOL_OUTCOME, name);
         return outcome && outcome != scope->owner ? outcome : symbol;
     }
-    return symbol;
+    return versions_seen_by(symbol, scope->owner);
 }
 
 const Binding *scope_stratum(const Scope *scope, const Symbol *symbol, size_t axis) {

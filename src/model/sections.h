@@ -6,6 +6,11 @@
 
 // Reads the file and its bases, applies --set, and declares the symbols.
 bool document_read(Model *model, const char *path, Error *error);
+// A parameter, compartment or variable; or NULL, after an error with `hint` or a suggestion.
+Symbol *document_find_settable(const Model *model, const char *name, Place place, const char *hint,
+                               Suggestion suggestion, Error *error);
+// Sets out the study, with its sweeps and samples.
+bool scenarios_read(Model *model, Error *error);
 bool timeline_read(Model *model, Error *error);
 bool parameters_read(Model *model, Error *error);
 // Gives the compartments their stages.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "model/checks.h"
 #include "model/expand.h"
 #include "model/timeline.h"
 
@@ -13,6 +14,7 @@ typedef enum { OUTSIDE_HOLD, OUTSIDE_ZERO, OUTSIDE_REFUSED } Outside;
 // each has its value at its origin. The numbers are tags of the graph's tables.
 typedef struct {
     NodeId lag;
+    NodeId row; // where the point's own pieces begin in the tables
     int32_t knots, values, slopes, origins;
     bool nonnegative;
     NodeId constant; // in place of all that, for an element that the data leaves out
@@ -23,6 +25,17 @@ struct SeriesData {
     Outside outside;
     Pieces *elements;
 };
+
+// An element's data. If it differs between the points of a study, there are several curves with
+// equally many times, and `chosen` gives the number of each point's.
+typedef struct {
+    const JoinCurve *curves;
+    size_t count;
+    NodeId chosen;
+} Choice;
+
+// Single precision can count so many items of a table.
+enum { MOST_PIECES = 1 << 24 };
 
 typedef struct {
     Arena *arena;
@@ -61,60 +74,79 @@ static void add_rows(Builder *builder, const SeriesData *series, const double *t
     }
 }
 
-static bool check_range(const Scope *scope, int64_t element, double first, double last) {
-    const Model *model = scope->model;
-    const double slack = 1e-9 * model_duration(model);
-    if (first <= slack && last >= model_duration(model) - slack) {
-        return true;
-    }
-    error_record(scope->error, STATUS_INPUT, scope->owner->yaml->place,
-                 "the series %s covers %s to %s, but the run goes from %s to %s",
-                 symbol_element_name(model->arena, scope->owner, element),
-                 timeline_format(&model->time, first).text,
-                 timeline_format(&model->time, last).text, timeline_format(&model->time, 0).text,
-                 timeline_format(&model->time, model_duration(model)).text);
-    return error_hint(scope->error,
-                      "add 'outside: hold' to keep its end values, or 'outside: zero'");
+// A curve's times, counted from the start of the run.
+static double elapsed_at(const Timeline *time, const JoinCurve *curve, size_t row, bool dated) {
+    return dated ? (curve->times[row] - time->start_day) / time->unit_days
+                 : curve->times[row] - time->start;
 }
 
-static bool build_curve(const Scope *scope, const SeriesData *series, const JoinCurve *curve,
-                        bool dated, Pieces *pieces) {
-    Graph *graph = scope->model->graph;
-    const Timeline *time = &scope->model->time;
-    Arena scratch = {0};
-    double *times = ARENA_NEW(&scratch, double, curve->count);
-    pieces->nonnegative = true;
-    for (size_t i = 0; i < curve->count; i++) {
-        pieces->nonnegative &= curve->values[i] >= 0;
-        times[i] = dated ? (curve->times[i] - time->start_day) / time->unit_days
-                         : curve->times[i] - time->start;
+static bool check_range(const Scope *scope, const JoinCurve *curve, bool dated, NodeId lag) {
+    const Model *model = scope->model;
+    Graph *graph = model->graph;
+    const Timeline *time = &model->time;
+    const double slack = 1e-9 * model_duration(model);
+    const NodeId first = ADD(NUMBER(elapsed_at(time, curve, 0, dated)), lag);
+    const NodeId last = ADD(NUMBER(elapsed_at(time, curve, curve->count - 1, dated)), lag);
+    const Finding finding =
+        checks_examine(scope, AND(AT_MOST(first, NUMBER(slack)),
+                                  AT_MOST(NUMBER(model_duration(model) - slack), last)));
+    if (!finding.broken) {
+        return true;
     }
+    expand_fail(scope, scope->owner->yaml->place,
+                "add 'outside: hold' to keep its end values, or 'outside: zero'",
+                "the series %s covers %s to %s, but the run goes from %s to %s",
+                symbol_element_name(model->arena, scope->owner, curve->element),
+                timeline_format(time, graph_value_at(graph, first, finding.point)).text,
+                timeline_format(time, graph_value_at(graph, last, finding.point)).text,
+                timeline_format(time, 0).text, timeline_format(time, model_duration(model)).text);
+    checks_blame(scope, finding);
+    return false;
+}
+
+// Each of a curve's times begins a piece and perhaps a gap, and one piece comes before them all.
+static size_t most_pieces(const JoinCurve *curve) {
+    return 2 * curve->count + 1;
+}
+
+static void build_tables(Model *model, const SeriesData *series, Choice choice, bool dated,
+                         Pieces *pieces) {
+    Graph *graph = model->graph;
+    Arena scratch = {0};
     Builder builder = {.arena = &scratch};
-    add_rows(&builder, series, times, curve->values, curve->count);
-    pieces->knots = graph_table(graph, builder.knots.items, builder.knots.count);
+    double *times = ARENA_NEW(&scratch, double, choice.curves->count);
+    pieces->nonnegative = true;
+    for (size_t k = 0; k < choice.count; k++) {
+        const JoinCurve *curve = &choice.curves[k];
+        for (size_t i = 0; i < curve->count; i++) {
+            pieces->nonnegative &= curve->values[i] >= 0;
+            times[i] = elapsed_at(&model->time, curve, i, dated);
+        }
+        add_rows(&builder, series, times, curve->values, curve->count);
+        while (choice.count > 1 && builder.knots.count < (k + 1) * most_pieces(curve)) {
+            add_piece(&builder, 0, 0, 0, INFINITY);
+        }
+    }
+    const size_t length = builder.knots.count / choice.count;
+    pieces->row = MULTIPLY(choice.chosen, NUMBER((double)length));
+    pieces->knots = graph_table_of_rows(graph, builder.knots.items, choice.count, length);
     pieces->values = graph_table(graph, builder.values.items, builder.values.count);
     if (series->interpolation == INTERPOLATE_LINEAR) {
         pieces->slopes = graph_table(graph, builder.slopes.items, builder.slopes.count);
         pieces->origins = graph_table(graph, builder.origins.items, builder.origins.count);
     }
-    const double lag =
-        graph_is_constant(graph, pieces->lag) ? graph_value(graph, pieces->lag) : NAN;
-    const bool ok =
-        series->outside != OUTSIDE_REFUSED ||
-        check_range(scope, curve->element, times[0] + lag, times[curve->count - 1] + lag);
     arena_free(&scratch);
-    return ok;
 }
 
 static bool build_element(const Scope *unbound, const SeriesData *series, int64_t element,
-                          const JoinCurve *curve, bool dated) {
+                          Choice choice, bool dated) {
     const Symbol *symbol = unbound->owner;
     Binding bindings[MAX_RANK];
     const Scope scope =
         scope_of_element(scope_outermost(unbound->model, symbol, CONTEXT_PARAMETER, unbound->error),
                          element, bindings);
     Pieces *pieces = &series->elements[element];
-    if (!curve) {
+    if (choice.count == 0) {
         pieces->constant = symbol->formula ? expand(&scope, symbol->formula) : NODE_ZERO;
         return pieces->constant != NODE_NONE;
     }
@@ -125,11 +157,13 @@ static bool build_element(const Scope *unbound, const SeriesData *series, int64_
         return false;
     }
     if (lag && series->outside == OUTSIDE_REFUSED &&
-        !graph_is_constant(scope.model->graph, pieces->lag)) {
+        !graph_is_known(scope.model->graph, pieces->lag)) {
         return error_at(scope.error, lag->place,
                         "a random 'lag' needs 'outside: hold' or 'outside: zero'");
     }
-    return build_curve(&scope, series, curve, dated, pieces);
+    build_tables(scope.model, series, choice, dated, pieces);
+    return series->outside != OUTSIDE_REFUSED ||
+           check_range(&scope, choice.curves, dated, pieces->lag);
 }
 
 static SeriesData *read_options(const Scope *scope, const Symbol *symbol) {
@@ -178,7 +212,8 @@ bool series_create(const Scope *scope, Symbol *symbol, const JoinSeries *curves)
     for (int64_t element = 0; series && element < symbol->elements; element++) {
         const bool given =
             curves->count > 0 && next < curves->items + curves->count && next->element == element;
-        if (!build_element(scope, series, element, given ? next++ : NULL, curves->dated)) {
+        const Choice choice = {given ? next++ : NULL, given, NODE_ZERO};
+        if (!build_element(scope, series, element, choice, curves->dated)) {
             return false;
         }
     }
@@ -187,40 +222,85 @@ bool series_create(const Scope *scope, Symbol *symbol, const JoinSeries *curves)
 }
 
 // A row's value is one expression for all elements, or lists of them along the dimensions.
-static bool read_inline_value(const Scope *scope, const YamlNode *yaml, int64_t element,
-                              double *value) {
+static NodeId read_inline_value(const Scope *scope, const YamlNode *yaml, int64_t element) {
     const Symbol *symbol = scope->owner;
     for (size_t axis = 0; axis < symbol_rank(symbol) && yaml->kind == YAML_SEQUENCE; axis++) {
         if ((int64_t)yaml->count != symbol->extents[axis]) {
-            return error_at(scope->error, yaml->place,
-                            "this needs one value for each label of '%s'",
-                            symbol->axes[axis]->axis.name);
+            return expand_fail(scope, yaml->place, "",
+                               "this needs one value for each label of '%s'",
+                               symbol->axes[axis]->axis.name);
         }
         yaml = yaml->items[symbol_position(symbol, element, axis)];
     }
-    return expand_constant(scope, yaml, "a value of a series", value);
+    return expand_known(scope, yaml, "a value of a series");
 }
 
-static bool read_inline_curve(const Scope *unbound, const YamlNode *times, const YamlNode *values,
-                              JoinCurve *curve) {
+// Fills `nodes` with the times, and then with the values.
+static bool read_inline_rows(const Scope *unbound, int64_t element, NodeId *nodes) {
     Model *model = unbound->model;
+    Graph *graph = model->graph;
+    const YamlNode *times = yaml_get(unbound->owner->yaml, "times");
+    const YamlNode *values = yaml_get(unbound->owner->yaml, "values");
     Binding bindings[MAX_RANK];
     const Scope scope =
         scope_of_element(scope_outermost(model, unbound->owner, CONTEXT_PARAMETER, unbound->error),
-                         curve->element, bindings);
-    double *at = ARENA_NEW(model->arena, double, times->count);
-    double *value = ARENA_NEW(model->arena, double, times->count);
-    *curve = (JoinCurve){curve->element, times->count, at, value};
+                         element, bindings);
     for (size_t i = 0; i < times->count; i++) {
-        if (!expand_constant(&scope, times->items[i], "a time of a series", &at[i]) ||
-            !read_inline_value(&scope, values->items[i], curve->element, &value[i])) {
+        nodes[i] = expand_known(&scope, times->items[i], "a time of a series");
+        if (nodes[i] == NODE_NONE || (nodes[times->count + i] = read_inline_value(
+                                          &scope, values->items[i], element)) == NODE_NONE) {
             return false;
         }
-        if (i > 0 && at[i] <= at[i - 1]) {
-            return error_at(scope.error, times->items[i]->place, "the times of a series must rise");
+        const Finding finding = checks_examine(&scope, i ? LESS(nodes[i - 1], nodes[i]) : NODE_ONE);
+        if (finding.broken) {
+            expand_fail(&scope, times->items[i]->place, "", "the times of a series must rise");
+            checks_blame(&scope, finding);
+            return false;
         }
     }
     return true;
+}
+
+// The distinct curves that `rows` times and as many values come to.
+static Choice list_curves(Graph *graph, const NodeId *nodes, size_t rows, Arena *arena) {
+    size_t points = 1;
+    for (size_t i = 0; i < 2 * rows; i++) {
+        points = graph_is_constant(graph, nodes[i]) ? points : graph->points;
+    }
+    VECTOR(JoinCurve) curves = {0};
+    Map numbers = {.arena = arena};
+    double *chosen = ARENA_NEW(arena, double, points);
+    double *data = ARENA_NEW(arena, double, 2 * rows);
+    for (size_t point = 0; point < points; point++) {
+        for (size_t i = 0; i < 2 * rows; i++) {
+            data[i] = graph_value_at(graph, nodes[i], point);
+        }
+        if (map_get(&numbers, data, 2 * rows * sizeof *data) == MAP_ABSENT) {
+            map_put(&numbers, data, 2 * rows * sizeof *data, (int)curves.count);
+            double *kept = arena_copy(arena, data, 2 * rows, sizeof *data);
+            VECTOR_PUSH(arena, curves, (JoinCurve){0, rows, kept, kept + rows});
+        }
+        chosen[point] = map_get(&numbers, data, 2 * rows * sizeof *data);
+    }
+    return (Choice){curves.items, curves.count,
+                    points > 1 ? graph_parameter_by_point(graph, chosen) : NODE_ZERO};
+}
+
+static bool build_inline_element(const Scope *scope, const SeriesData *series, int64_t element,
+                                 size_t rows) {
+    Arena scratch = {0};
+    NodeId *nodes = ARENA_NEW(&scratch, NodeId, 2 * rows);
+    bool ok = read_inline_rows(scope, element, nodes);
+    if (ok) {
+        const Choice choice = list_curves(scope->model->graph, nodes, rows, &scratch);
+        ok = (choice.count * most_pieces(choice.curves) <= MOST_PIECES ||
+              error_at(scope->error, scope->owner->yaml->place,
+                       "over all the points, this series has more than %s pieces",
+                       text_count(MOST_PIECES).text)) &&
+             build_element(scope, series, element, choice, false);
+    }
+    arena_free(&scratch);
+    return ok;
 }
 
 bool series_create_inline(const Scope *scope, Symbol *symbol) {
@@ -239,15 +319,14 @@ bool series_create_inline(const Scope *scope, Symbol *symbol) {
         return error_at(error, values->place, "this series has %zu times and %zu values",
                         times->count, values->count);
     }
-    const JoinSeries curves = {ARENA_NEW(scope->model->arena, JoinCurve, symbol->elements),
-                               (size_t)symbol->elements, false};
-    for (int64_t element = 0; element < symbol->elements; element++) {
-        curves.items[element].element = element;
-        if (!read_inline_curve(scope, times, values, &curves.items[element])) {
+    SeriesData *series = read_options(scope, symbol);
+    for (int64_t element = 0; series && element < symbol->elements; element++) {
+        if (!build_inline_element(scope, series, element, times->count)) {
             return false;
         }
     }
-    return series_create(scope, symbol, &curves);
+    symbol->series = series;
+    return series != NULL;
 }
 
 NodeId series_read(Model *model, const Symbol *symbol, int64_t element, NodeId time) {
@@ -257,7 +336,7 @@ NodeId series_read(Model *model, const Symbol *symbol, int64_t element, NodeId t
         return pieces->constant;
     }
     const NodeId piece =
-        graph_apply(graph, OP_SEARCH, pieces->knots, (NodeId[]){time, pieces->lag}, 2);
+        graph_apply(graph, OP_SEARCH, pieces->knots, (NodeId[]){time, pieces->lag, pieces->row}, 3);
     const NodeId value = graph_apply(graph, OP_LOOKUP, pieces->values, &piece, 1);
     if (symbol->series->interpolation != INTERPOLATE_LINEAR) {
         return value;

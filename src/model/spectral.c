@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "maths/maths.h"
+#include "model/checks.h"
 #include "model/expand.h"
 #include "model/functions.h"
 #include "model/quantity.h"
@@ -83,37 +84,72 @@ static double by_iteration(Arena *arena, const Matrix *matrix) {
     return NAN;
 }
 
+// NaN if it cannot be found.
+static double radius_of_matrix(const Matrix *matrix) {
+    bool finite = true;
+    bool negative = false;
+    for (size_t i = 0; i < matrix->count; i++) {
+        finite &= isfinite(matrix->values[i]) != 0;
+        negative |= matrix->values[i] < 0;
+    }
+    Arena arena = {0};
+    const double radius = !finite                      ? NAN
+                          : matrix->size <= MOST_DENSE ? by_squaring(&arena, matrix)
+                          : negative                   ? NAN
+                                                       : by_iteration(&arena, matrix);
+    arena_free(&arena);
+    return radius;
+}
+
+// A matrix that several points share is solved once.
+static NodeId radius_by_point(Graph *graph, const Quantity *quantity) {
+    Arena arena = {0};
+    double *radii = ARENA_NEW(&arena, double, graph->points);
+    double *values = ARENA_NEW(&arena, double, quantity->count);
+    const Matrix matrix = {(size_t)quantity->symbol->extents[0], quantity->count,
+                           quantity->elements, values};
+    Map solved = {.arena = &arena};
+    for (size_t point = 0; point < graph->points; point++) {
+        int twin = 0;
+        if (point == 0 || (quantity->depends & DEPENDS_POINT)) {
+            for (size_t i = 0; i < matrix.count; i++) {
+                values[i] = graph_value_at(graph, quantity->nodes[i], point);
+            }
+            twin = map_get(&solved, values, matrix.count * sizeof *values);
+        }
+        if (twin == MAP_ABSENT) {
+            map_put(&solved, values, matrix.count * sizeof *values, (int)point);
+        }
+        radii[point] = twin == MAP_ABSENT ? radius_of_matrix(&matrix) : radii[twin];
+    }
+    const NodeId radius = graph_parameter_by_point(graph, radii);
+    arena_free(&arena);
+    return radius;
+}
+
 static NodeId radius_of(const Scope *scope, const Syntax *call, Symbol *symbol) {
-    Graph *graph = scope->model->graph;
     Quantity quantity;
     if (!quantity_read(scope->model, symbol, &quantity, scope->error)) {
         return NODE_NONE;
     }
-    if (quantity.depends & ~(unsigned)DEPENDS_PARAMETER) {
+    if (quantity.depends & ~(unsigned)DEPENDS_KNOWN) {
         return expand_fail(scope, call->place, "multiply by what is drawn or changes outside it",
                            "spectral_radius() needs a constant matrix, and '%s' is not",
                            symbol->name);
     }
-    Arena arena = {0};
-    double *values = ARENA_NEW(&arena, double, quantity.count);
-    bool finite = true;
-    bool negative = false;
-    for (size_t i = 0; i < quantity.count; i++) {
-        values[i] = graph_value(graph, quantity.nodes[i]);
-        finite &= isfinite(values[i]) != 0;
-        negative |= values[i] < 0;
+    return radius_by_point(scope->model->graph, &quantity);
+}
+
+static NodeId check_radius(const Scope *scope, const Syntax *call, const Symbol *symbol,
+                           NodeId radius) {
+    const Finding finding =
+        checks_examine(scope, graph_binary(scope->model->graph, OP_EQUAL, radius, radius));
+    if (!finding.broken) {
+        return radius;
     }
-    const Matrix matrix = {(size_t)symbol->extents[0], quantity.count, quantity.elements, values};
-    const double radius = !finite                     ? NAN
-                          : matrix.size <= MOST_DENSE ? by_squaring(&arena, &matrix)
-                          : negative                  ? NAN
-                                                      : by_iteration(&arena, &matrix);
-    arena_free(&arena);
-    return isnan(radius)
-               ? expand_fail(scope, call->place,
-                             "its entries must be finite and, beyond 128 rows, not negative",
-                             "the spectral radius of '%s' could not be found", symbol->name)
-               : graph_parameter(graph, radius);
+    expand_fail(scope, call->place, "its entries must be finite and, beyond 128 rows, not negative",
+                "the spectral radius of '%s' could not be found", symbol->name);
+    return checks_blame(scope, finding);
 }
 
 NodeId spectral_radius_expand(const Scope *scope, const Syntax *call) {
@@ -132,5 +168,5 @@ NodeId spectral_radius_expand(const Scope *scope, const Syntax *call) {
         radius = radius_of(scope, call, symbol);
         map_put(known, &symbol->id, sizeof symbol->id, radius);
     }
-    return radius;
+    return radius == NODE_NONE ? radius : check_radius(scope, call, symbol, radius);
 }

@@ -6,7 +6,13 @@
 #include "base/error.h"
 #include "expr/graph.h"
 
-enum { STUDY_MAX_SWEEPS = 8, STUDY_MAX_AXES = STUDY_MAX_SWEEPS + 2, STUDY_MAX_POINTS = 10000000 };
+enum {
+    STUDY_MAX_SCENARIOS = 1000,
+    STUDY_MAX_SWEEPS = 8,
+    STUDY_MAX_AXES = STUDY_MAX_SWEEPS + 2,
+    STUDY_MAX_POINTS = 10000000,
+    STUDY_MAX_VALUES = 1 << 28, // of all the constants that vary, at all the points
+};
 
 typedef struct {
     const char *name;
@@ -24,6 +30,10 @@ typedef struct {
 // The distance between neighbouring points along an axis, and a point's position on it.
 size_t study_stride(const Study *study, size_t axis);
 size_t study_position(const Study *study, size_t point, size_t axis);
+
+// A new leaf that has these values, which lie `stride` apart, along an axis.
+NodeId study_parameter(const Study *study, size_t axis, const double *values, size_t stride,
+                       Graph *graph);
 
 // For each node, a bit for each axis along which it, or anything that it reads, varies.
 unsigned *study_variation(const Study *study, const Graph *graph, Arena *arena);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "model/expand.h"
+#include "model/sweeps.h"
 #include "model/values.h"
+#include "model/versions.h"
 
 static const char *const titles[SYMBOL_KINDS][2] = {
     {"dimensions", "dimension"}, {"parameters", "parameter"},   {"compartments", "compartment"},
@@ -160,6 +162,14 @@ static bool prepare_shape(Model *model, Symbol *symbol, Error *error) {
     return true;
 }
 
+static bool prepare_values(Model *model, Symbol *symbol, Error *error) {
+    if (symbol->versions.count > 0) {
+        return versions_prepare(model, symbol, error);
+    }
+    return symbol->kind >= SYMBOL_TRANSITION ||
+           (symbol->sweep ? sweeps_prepare : values_read)(model, symbol, error);
+}
+
 bool symbol_prepare(Model *model, Symbol *symbol, Error *error) {
     if (symbol->state == SYMBOL_PREPARING) {
         return error_at(error, symbol->place, "'%s' depends on itself, in a cycle", symbol->name);
@@ -170,8 +180,7 @@ bool symbol_prepare(Model *model, Symbol *symbol, Error *error) {
     symbol->state = SYMBOL_PREPARING;
     const bool ok = symbol->kind == SYMBOL_DIMENSION ? prepare_dimension(model, symbol, error)
                                                      : prepare_shape(model, symbol, error) &&
-                                                           (symbol->kind >= SYMBOL_TRANSITION ||
-                                                            values_read(model, symbol, error));
+                                                           prepare_values(model, symbol, error);
     symbol->state = ok ? SYMBOL_READY : SYMBOL_DECLARED;
     return ok;
 }

@@ -42,6 +42,8 @@ typedef struct {
 } Stock;
 
 typedef struct SeriesData SeriesData;
+typedef struct Sweep Sweep;
+typedef VECTOR(struct Symbol *) Versions;
 
 typedef struct Symbol {
     SymbolKind kind;
@@ -67,6 +69,16 @@ typedef struct Symbol {
     const Syntax *formula;
     bool tabulated;
     int64_t *by_axis[MAX_RANK]; // its items' elements with that axis made the fastest, sorted
+
+    // If a study varies it, its values are those of its versions: see versions.h. Then `series` is
+    // only a sign that one of them is a series.
+    Versions versions;
+    unsigned swept_axes; // a bit for the study's axis that lists its values, if there is one
+    // These are a version's.
+    NodeId overruled; // true at the points where another version holds
+    bool in_scenario;
+    const Sweep *sweep; // if this is set, every element has the value `swept`
+    NodeId swept;
 
     Stock *stocks;  // a compartment's, by element
     int first_cell; // a variable's

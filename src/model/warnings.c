@@ -11,6 +11,14 @@ static bool is_changed(const Symbol *symbol, const bool *changed) {
     return false;
 }
 
+static bool is_read(const Symbol *symbol) {
+    bool read = symbol->used;
+    for (size_t i = 0; i < symbol->versions.count; i++) {
+        read |= symbol->versions.items[i]->used;
+    }
+    return read;
+}
+
 static const bool *changed_cells(const Model *model) {
     bool *changed = ARENA_NEW(model->arena, bool, model->cells.count);
     for (size_t i = 0; i < model->channels.count; i++) {
@@ -37,7 +45,8 @@ void warnings_add_unused(Model *model) {
         if (symbol->kind > SYMBOL_DEFINE || symbol->place.source != own) {
             continue;
         }
-        if (!symbol->used && !(symbol->kind == SYMBOL_COMPARTMENT && is_changed(symbol, changed))) {
+        if (!is_read(symbol) &&
+            !(symbol->kind == SYMBOL_COMPARTMENT && is_changed(symbol, changed))) {
             model_warn(model, symbol->place, "", "%s '%s' is unused: nothing reads it",
                        symbol_noun(symbol->kind), symbol->name);
         } else if (symbol->kind == SYMBOL_VARIABLE && !is_changed(symbol, changed)) {

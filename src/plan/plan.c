@@ -121,8 +121,9 @@ static bool check_counts(Plan *plan, Checks *checks, Error *error) {
                (*symbol)->stocks[(*symbol)->elements - 1].first_cell < initial.cell) {
             symbol++;
         }
-        const bool known = graph_is_constant(graph, initial.value);
-        total += known ? graph_value(graph, initial.value) : INFINITY;
+        const bool known = graph_is_known(graph, initial.value);
+        const size_t point = known ? graph_greatest_point(graph, initial.value) : 0;
+        total += known ? graph_value_at(graph, initial.value, point) : INFINITY;
         const Check check = {LESS(NUMBER(limit), initial.value),
                              initial.value,
                              (*symbol)->yaml->place,
@@ -131,9 +132,13 @@ static bool check_counts(Plan *plan, Checks *checks, Error *error) {
                              hint};
         if (narrow && !known) {
             VECTOR_PUSH(plan->arena, *checks, check);
-        } else if (narrow && graph_value(graph, check.failed) != 0) {
+        } else if (narrow && graph_value_at(graph, check.failed, point) != 0) {
             error_record(error, STATUS_INPUT, check.place, "%s is %s%s", check.subject,
-                         text_number(graph_value(graph, check.value)).text, check.problem);
+                         text_number(graph_value_at(graph, check.value, point)).text,
+                         check.problem);
+            if (!graph_is_constant(graph, check.value)) {
+                study_blame(&model->study, point, error);
+            }
             return error_hint(error, "%s", hint);
         }
     }

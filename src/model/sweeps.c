@@ -1,0 +1,214 @@
+#include "model/sweeps.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "input/table.h"
+#include "model/expand.h"
+#include "model/versions.h"
+
+static const char *const FORMS = "write --sweep beta=0.1:0.5:9 for nine even steps, or "
+                                 "--sweep beta=0.1,0.2,0.4";
+
+struct Sweep {
+    size_t axis;
+    VECTOR(YamlNode) items; // of --sweep: the values, or the two ends of a range
+    bool is_range;
+    const double *samples; // or else a column of the table, whose values lie `stride` apart
+    size_t stride;
+};
+
+static bool is_set(const Model *model, const char *name) {
+    for (size_t i = 0; i < model->options.setting_count; i++) {
+        const char *setting = model->options.settings[i];
+        if (strcspn(setting, "= ") == strlen(name) && strncmp(setting, name, strlen(name)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The sweep runs along the axis that is added next.
+static Sweep *add_sweep(Model *model, const char *name, Place place, Error *error) {
+    Symbol *symbol = versions_find(model, name, place, error);
+    if (!symbol) {
+        return NULL;
+    }
+    if (symbol->versions.count > 0 || is_set(model, name)) {
+        error_record(error, STATUS_INPUT, place, "'%s' is given twice", name);
+        error_record_hint(error, "give it once, in one of --set, --sweep and --samples");
+        return NULL;
+    }
+    Sweep *sweep = ARENA_NEW(model->arena, Sweep, 1);
+    sweep->axis = model->study.rank;
+    symbol->swept_axes = 1U << sweep->axis;
+    Symbol *version = versions_base(model, symbol);
+    version->sweep = sweep;
+    const YamlNode origin = {.kind = YAML_SCALAR, .place = place, .text = ""};
+    version->yaml = arena_copy(model->arena, &origin, 1, sizeof origin);
+    return sweep;
+}
+
+static bool split_items(Arena *arena, Place place, Sweep *sweep, Error *error) {
+    const char *text = place.source->text;
+    sweep->is_range = strchr(text + place.offset, ':') != NULL;
+    for (bool more = true; more;) {
+        place.offset += strspn(text + place.offset, " ");
+        const size_t length = strcspn(text + place.offset, sweep->is_range ? ":" : ",");
+        if (length == 0) {
+            return error_at(error, place, "a value is missing here") ||
+                   error_hint(error, "%s", FORMS);
+        }
+        const YamlNode item = {.kind = YAML_SCALAR,
+                               .place = place,
+                               .text = text_copy(arena, text + place.offset, length)};
+        VECTOR_PUSH(arena, sweep->items, item);
+        more = text[place.offset + length] != '\0';
+        place.offset += length + 1;
+    }
+    return true;
+}
+
+static bool count_range(const Sweep *sweep, size_t *count, Error *error) {
+    const YamlNode *last = &sweep->items.items[sweep->items.count - 1];
+    if (sweep->items.count != 3) {
+        return error_at(error, last->place, "a range has three parts, lo:hi:n") ||
+               error_hint(error, "%s", FORMS);
+    }
+    double number = 0;
+    if (!number_parse(last->text, &number) || number < 1 || number > STUDY_MAX_POINTS ||
+        number != floor(number)) {
+        error_record(error, STATUS_INPUT, last->place,
+                     "a range ends with its number of values, a whole number from 1 to %s",
+                     text_count(STUDY_MAX_POINTS).text);
+        return error_hint(error, "%s", FORMS);
+    }
+    *count = (size_t)number;
+    return true;
+}
+
+static bool read_sweep(Model *model, const char *option, Error *error) {
+    const Source *source = source_from_string(model->arena, "--sweep", option);
+    const size_t equals = strcspn(option, "=");
+    if (!option[equals]) {
+        return error_at(error, ((Place){source, equals}), "--sweep takes name=values") ||
+               error_hint(error, "%s", FORMS);
+    }
+    StudyAxis axis = {.name = text_copy(model->arena, option, strcspn(option, "= "))};
+    Sweep *sweep = add_sweep(model, axis.name, (Place){source, 0}, error);
+    if (!sweep || !split_items(model->arena, (Place){source, equals + 1}, sweep, error)) {
+        return false;
+    }
+    axis.count = sweep->items.count;
+    const bool ok = !sweep->is_range || count_range(sweep, &axis.count, error);
+    model->study.axes[model->study.rank++] = axis;
+    return ok;
+}
+
+static const double *read_numbers(Model *model, const Table *table, TableRange range,
+                                  Error *error) {
+    const double *numbers = table_numbers(model->arena, table, range, NULL, error);
+    for (size_t i = 0; numbers && i < range.rows * range.columns; i++) {
+        const size_t column = range.column + i % range.columns;
+        if (isnan(numbers[i])) {
+            error_record(error, STATUS_INPUT,
+                         table_place(table, range.row + i / range.columns, column),
+                         "sample %zu has no value for '%s'", i / range.columns,
+                         table_text(table, 0, column));
+            return NULL;
+        }
+    }
+    return numbers;
+}
+
+static bool read_samples(Model *model, const char *path, Error *error) {
+    const Source *source = file_read(&model->files, path, (Place){0}, error);
+    Table table;
+    if (!source || !table_parse(model->arena, source, &table, error)) {
+        return false;
+    }
+    if (table.rows < 2 || table_is_number(table_text(&table, 0, 0))) {
+        error_record(error, STATUS_INPUT, table_place(&table, 0, 0),
+                     "samples need a first row that names the parameters, and a row for each set");
+        return error_hint(error,
+                          "with NumPy: savetxt(path, x, delimiter=',', header='beta,gamma')");
+    }
+    // pandas and R number their rows in a first column that has no name.
+    const size_t first = table.columns > 1 && !table_text(&table, 0, 0)[0];
+    const TableRange range = {1, table.rows - 1, first, table.columns - first};
+    const double *numbers = read_numbers(model, &table, range, error);
+    for (size_t i = 0; numbers && i < range.columns; i++) {
+        Sweep *sweep = add_sweep(model, table_text(&table, 0, first + i),
+                                 table_place(&table, 0, first + i), error);
+        if (!sweep) {
+            return false;
+        }
+        sweep->samples = numbers + i;
+        sweep->stride = range.columns;
+    }
+    model->study.axes[model->study.rank++] = (StudyAxis){.name = "sample", .count = range.rows};
+    return numbers != NULL;
+}
+
+bool sweeps_read(Model *model, Error *error) {
+    const ModelOptions *options = &model->options;
+    if (options->sweep_count > STUDY_MAX_SWEEPS) {
+        error_record(error, STATUS_INPUT, (Place){0}, "a run can have at most %d sweeps",
+                     STUDY_MAX_SWEEPS);
+        return error_hint(error, "for more parameters, use --samples");
+    }
+    for (size_t i = 0; i < options->sweep_count; i++) {
+        if (!read_sweep(model, options->sweeps[i], error)) {
+            return false;
+        }
+    }
+    return !options->samples || read_samples(model, options->samples, error);
+}
+
+// So that the third of 0.1:0.5:5 is the 0.3 that a user would type.
+static double to_15_digits(double value) {
+    ShortText digits;
+    snprintf(digits.text, sizeof digits.text, "%.14e", value);
+    double rounded = 0;
+    return number_parse(digits.text, &rounded) ? rounded : value;
+}
+
+static double step_between(double low, double high, size_t step, size_t count) {
+    const double share = count > 1 ? (double)step / (double)(count - 1) : 0;
+    const double from_low = low * (1 - share);
+    const double value = from_low + high * share;
+    // What is left where the two cancel is rounding.
+    return fabs(value) < 8 * DBL_EPSILON * fabs(from_low) ? 0 : value;
+}
+
+static const double *list_values(Model *model, const Sweep *sweep, size_t count, Error *error) {
+    const Scope scope = scope_outermost(model, NULL, CONTEXT_PARAMETER, error);
+    const size_t given = sweep->is_range ? 2 : count;
+    double *items = ARENA_NEW(model->arena, double, given);
+    for (size_t i = 0; i < given; i++) {
+        if (!expand_constant(&scope, &sweep->items.items[i], "a value of --sweep", &items[i])) {
+            return NULL;
+        }
+    }
+    double *values = ARENA_NEW(model->arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] =
+            to_15_digits(sweep->is_range ? step_between(items[0], items[1], i, count) : items[i]);
+    }
+    return values;
+}
+
+bool sweeps_prepare(Model *model, Symbol *version, Error *error) {
+    const Sweep *sweep = version->sweep;
+    StudyAxis *axis = &model->study.axes[sweep->axis];
+    if (!sweep->samples && !(axis->values = list_values(model, sweep, axis->count, error))) {
+        return false;
+    }
+    version->swept =
+        study_parameter(&model->study, sweep->axis, sweep->samples ? sweep->samples : axis->values,
+                        sweep->samples ? sweep->stride : 1, model->graph);
+    return true;
+}
