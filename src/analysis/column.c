@@ -25,6 +25,11 @@ bool column_open(Column *column, ResultReader *reader, const ResultVariable *var
     return true;
 }
 
+void column_subtract(Column *column, Column *other, Arena *arena) {
+    column->subtracted = other;
+    column->differences = ARENA_NEW(arena, double, size_min(column->replicas, TILE_VALUES));
+}
+
 size_t column_position(const Column *column) {
     const size_t stratum = column->element % column->strata;
     return (column->element - stratum) * column->replicas + stratum;
@@ -52,7 +57,7 @@ static bool load_tile(Column *column, size_t first, size_t replicas, Error *erro
     return result_reader_read(column->reader, variable, start, count, column->tile, error);
 }
 
-bool column_read(Column *column, size_t first, ColumnBlock *block, Error *error) {
+static bool read_stored(Column *column, size_t first, ColumnBlock *block, Error *error) {
     const size_t count = size_min(column->replicas - first, TILE_VALUES);
     const bool loaded = first == column->tile_replica && column->element >= column->tile_element &&
                         column->element < column->tile_element + column->tile_width;
@@ -61,6 +66,22 @@ bool column_read(Column *column, size_t first, ColumnBlock *block, Error *error)
     }
     *block = (ColumnBlock){column->tile + (column->element - column->tile_element), count,
                            column->tile_width};
+    return true;
+}
+
+bool column_read(Column *column, size_t first, ColumnBlock *block, Error *error) {
+    ColumnBlock other;
+    if (!read_stored(column, first, block, error) ||
+        (column->subtracted && !read_stored(column->subtracted, first, &other, error))) {
+        return false;
+    }
+    if (column->subtracted) {
+        for (size_t i = 0; i < block->count; i++) {
+            column->differences[i] =
+                block->values[i * block->stride] - other.values[i * other.stride];
+        }
+        *block = (ColumnBlock){column->differences, block->count, 1};
+    }
     return true;
 }
 

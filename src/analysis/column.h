@@ -4,7 +4,7 @@
 
 #include "result/reader.h"
 
-typedef struct {
+typedef struct Column {
     ResultReader *reader;
     const ResultVariable *variable;
     size_t axis, replicas;
@@ -14,11 +14,15 @@ typedef struct {
     // Neighbouring elements are read together, since they lie together in the file.
     double *tile;
     size_t tile_element, tile_width, tile_replica;
+    struct Column *subtracted; // or NULL
+    double *differences;
 } Column;
 
 // Fails if the variable has no replicas.
 bool column_open(Column *column, ResultReader *reader, const ResultVariable *variable, Arena *arena,
                  Error *error);
+// From now on, each replica's value has that of the same replica in `other` taken from it.
+void column_subtract(Column *column, Column *other, Arena *arena);
 // The position in the variable of the element's first replica.
 size_t column_position(const Column *column);
 

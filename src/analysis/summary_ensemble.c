@@ -2,14 +2,16 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/column.h"
+#include "analysis/contrast.h"
 #include "analysis/summary.h"
 #include "analysis/wording.h"
 #include "base/size.h"
+#include "base/utf8.h"
 
 enum { SPARKLINE_WIDTH = 32, BLOCK_VALUES = 1 << 16 };
 
-// A variable with more than `whole` rows shows only its first `part`, and a table ends at `total`.
+// A variable with more than `whole` rows shows only the first `part` of each scenario, and a table
+// ends at `total`.
 typedef struct {
     size_t whole, part, total;
 } RowLimits;
@@ -38,12 +40,31 @@ typedef struct {
     RowLimits limits;
     VECTOR(OutcomeRow) outcomes;
     VECTOR(SeriesRow) series;
+    Contrasts contrasts;
+    const ResultDimension *axes; // of the study
+    size_t axis_count;
     size_t outcomes_left_out, series_left_out;
     const ResultDimension *time;
 } Digest;
 
-static size_t rows_to_show(const RowLimits *limits, size_t rows, size_t shown) {
-    return size_min(rows <= limits->whole ? rows : limits->part, limits->total - shown);
+// `count` rows, which are the first `each` of every `period`.
+typedef struct {
+    size_t count, each, period;
+} Selection;
+
+// The table has `taken` rows already.
+static Selection select_rows(const Digest *digest, size_t rows, size_t scenarios, size_t taken) {
+    const RowLimits *limits = &digest->limits;
+    const size_t period = rows / scenarios;
+    const size_t each =
+        rows <= limits->whole
+            ? period
+            : size_min(period, size_min(limits->part, 1 + (limits->total - 1) / scenarios));
+    return (Selection){size_min(each * scenarios, limits->total - taken), each, period};
+}
+
+static size_t selected_row(Selection selection, size_t index) {
+    return index / selection.each * selection.period + index % selection.each;
 }
 
 static bool digest_element(Digest *digest, Column *column, Error *error) {
@@ -58,20 +79,44 @@ static bool digest_element(Digest *digest, Column *column, Error *error) {
     return true;
 }
 
+static bool digest_contrasts(Digest *digest, Column *column, Arena *scratch, Error *error) {
+    const size_t scenarios = contrast_scenarios(column->variable);
+    if (scenarios == 1) {
+        return true;
+    }
+    Column first;
+    bool ok = column_open(&first, digest->reader, column->variable, scratch, error);
+    column_subtract(column, &first, scratch);
+    const size_t period = column->elements / scenarios;
+    const size_t rows = column->elements - period;
+    const Selection shown = select_rows(digest, rows, scenarios - 1, digest->contrasts.rows.count);
+    digest->contrasts.left_out += rows - shown.count;
+    for (size_t i = 0; ok && i < shown.count; i++) {
+        column->element = period + selected_row(shown, i);
+        first.element = column->element % period;
+        ok = contrasts_add(&digest->contrasts, column, digest->arena, error);
+    }
+    return ok;
+}
+
 static bool digest_outcome(Digest *digest, const ResultVariable *variable, Arena *scratch,
                            Error *error) {
     Column column;
     if (!column_open(&column, digest->reader, variable, scratch, error)) {
         return false;
     }
-    const size_t rows = rows_to_show(&digest->limits, column.elements, digest->outcomes.count);
-    digest->outcomes_left_out += column.elements - rows;
-    for (column.element = 0; column.element < rows; column.element++) {
+    digest->axes = variable->dimensions;
+    digest->axis_count = column.axis;
+    const Selection shown =
+        select_rows(digest, column.elements, contrast_scenarios(variable), digest->outcomes.count);
+    digest->outcomes_left_out += column.elements - shown.count;
+    for (size_t i = 0; i < shown.count; i++) {
+        column.element = selected_row(shown, i);
         if (!digest_element(digest, &column, error)) {
             return false;
         }
     }
-    return true;
+    return digest_contrasts(digest, &column, scratch, error);
 }
 
 // Adds up, at each time, the `strata` values that follow it, from the position `first` on.
@@ -118,12 +163,15 @@ static bool digest_series(Digest *digest, const ResultVariable *variable, Arena 
     digest->time = time;
     const size_t strata = result_variable_stride(variable, (size_t)axis);
     const size_t runs = variable->count / strata / time->size;
-    const size_t rows = rows_to_show(&digest->limits, runs, digest->series.count);
-    digest->series_left_out += runs - rows;
+    const Selection shown =
+        select_rows(digest, runs, contrast_scenarios(variable), digest->series.count);
+    digest->series_left_out += runs - shown.count;
+    digest->axes = variable->dimensions;
+    digest->axis_count = (size_t)axis;
     ResultVariable summed = *variable;
     summed.rank = (size_t)axis + 1;
-    for (size_t run = 0; run < rows; run++) {
-        const size_t first = run * time->size;
+    for (size_t i = 0; i < shown.count; i++) {
+        const size_t first = selected_row(shown, i) * time->size;
         const double *sums = sum_strata(digest, variable, first * strata, strata, scratch, error);
         if (!sums) {
             return false;
@@ -165,7 +213,29 @@ static void describe_work(ResultReader *reader, Text *out) {
     summary_describe_pace(reader, events, out);
 }
 
-static void describe_heading(ResultReader *reader, Text *out) {
+static size_t count_points(const Digest *digest) {
+    size_t points = 1;
+    for (size_t i = 0; i < digest->axis_count; i++) {
+        points *= digest->axes[i].size;
+    }
+    return points;
+}
+
+static void describe_study(const Digest *digest, Text *out) {
+    if (count_points(digest) == 1) {
+        return;
+    }
+    text_printf(out, " at each of %s points (", text_count(count_points(digest)).text);
+    for (size_t i = 0; i < digest->axis_count; i++) {
+        text_printf(out, "%s%s: %s", i ? ", " : "",
+                    utf8_printable(out->arena, digest->axes[i].name),
+                    text_count(digest->axes[i].size).text);
+    }
+    text_add(out, ")");
+}
+
+static void describe_heading(const Digest *digest, Text *out) {
+    ResultReader *reader = digest->reader;
     summary_describe_title(reader, out);
     const uint64_t replicas = result_reader_count(reader, "replicas");
     text_printf(out, "%s replica%s", text_count(replicas).text, replicas == 1 ? "" : "s");
@@ -173,6 +243,7 @@ static void describe_heading(ResultReader *reader, Text *out) {
     if (first > 0) {
         text_printf(out, " from number %" PRIu64, first);
     }
+    describe_study(digest, out);
     text_printf(out, ", method %s", wording_attribute(reader, "method", out->arena));
     const double dt = result_reader_number(reader, "dt");
     if (dt > 0) {
@@ -190,14 +261,11 @@ static void describe_outcomes(const Digest *digest, Text *out) {
     grid_add_row(&grid, (const char *[]){"outcome", "mean", "median", "95% of replicas", ""});
     for (size_t i = 0; i < digest->outcomes.count; i++) {
         const OutcomeRow *row = &digest->outcomes.items[i];
-        const char *interval =
-            text_format(arena, "%s to %s", wording_number(row->quantiles[0], arena),
-                        wording_number(row->quantiles[2], arena));
-        const char *skipped = text_format(arena, "%s NaN skipped", text_count(row->undefined).text);
-        grid_add_row(&grid, (const char *[]){row->name, wording_number(row->moments.mean, arena),
-                                             wording_number(row->quantiles[1], arena),
-                                             row->moments.count > 0 ? interval : "-",
-                                             row->undefined ? skipped : ""});
+        grid_add_row(&grid,
+                     (const char *[]){row->name, wording_number(row->moments.mean, arena),
+                                      wording_number(row->quantiles[1], arena),
+                                      wording_interval(row->quantiles[0], row->quantiles[2], arena),
+                                      wording_skipped(row->undefined, arena)});
     }
     summary_describe_table(&grid, digest->outcomes_left_out, out);
 }
@@ -238,11 +306,15 @@ static bool describe(ResultReader *reader, Text *out, Error *error) {
     if (!digest_result(&digest, error)) {
         return false;
     }
-    describe_heading(reader, out);
+    describe_heading(&digest, out);
     if (digest.outcomes.count > 0 && result_reader_count(reader, "replicas") == 1) {
         describe_single_outcomes(&digest, out);
     } else if (digest.outcomes.count > 0) {
         describe_outcomes(&digest, out);
+    }
+    if (digest.contrasts.rows.count > 0) {
+        const Grid grid = contrasts_tabulate(&digest.contrasts, digest.arena);
+        summary_describe_table(&grid, digest.contrasts.left_out, out);
     }
     if (digest.time) {
         describe_series(&digest, out);
@@ -294,7 +366,11 @@ static bool encode(ResultReader *reader, Json *json, Error *error) {
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         json_count(json, counts[i], result_reader_count(reader, counts[i]));
     }
+    json_count(json, "points", count_points(&digest));
     encode_outcomes(&digest, json);
+    if (digest.contrasts.rows.count > 0) {
+        contrasts_encode(&digest.contrasts, json);
+    }
     encode_series(&digest, json);
     return true;
 }

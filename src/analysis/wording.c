@@ -24,6 +24,16 @@ static bool find_origin(const ResultDimension *time, int64_t *day) {
            date_parse(time->units + strlen(since), day);
 }
 
+const char *wording_interval(double low, double high, Arena *arena) {
+    return isnan(low) || isnan(high) ? "-"
+                                     : text_format(arena, "%s to %s", wording_number(low, arena),
+                                                   wording_number(high, arena));
+}
+
+const char *wording_skipped(size_t count, Arena *arena) {
+    return count ? text_format(arena, "%s NaN skipped", text_count(count).text) : "";
+}
+
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena) {
     if (!time->values) {
         return result_dimension_label(time, index, arena);

@@ -6,6 +6,10 @@
 
 // Four significant digits, or all those before the point: 0.01234, 12.34, 1,234,568. NaN is "-".
 const char *wording_number(double value, Arena *arena);
+// "1 to 2", or "-" if an end is NaN.
+const char *wording_interval(double low, double high, Arena *arena);
+// "3 NaN skipped", or "" for none.
+const char *wording_skipped(size_t count, Arena *arena);
 // The date if the dimension has dates, or else the number.
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena);
 // The same, but a number has its unit before it: "day 20".
