@@ -132,7 +132,7 @@ def test_bad_samples(table, message):
         ("{a: 0.2}", "list what it changes"),
         ("{'': {}}", "a scenario needs a name"),
         ("{a: {stai: 1}}", "did you mean 'stay'?"),
-        ("{a: {'fatality[age]': 1}}", "bare name"),
+        ("{a: {'fatality[age]': 1}}", "did you mean 'fatality'?"),
         ("{a: {fatality: [1, 2, 3]}}", "has 3 values"),
         ("{a: {time.end: 5}}", "'time.end' cannot vary"),
         ("{a: {}, b: {R0: beta}}", "in a cycle: "),

@@ -13,6 +13,7 @@ BENCHMARKS = [
     "network",
     "hosts",
     "dam",
+    "study",
 ]
 
 

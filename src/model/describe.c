@@ -103,13 +103,14 @@ static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
         most = fmax(most, value);
         zeros += value == 0;
     }
+    const Syntax *formula = (symbol->versions.count ? symbol->versions.items[0] : symbol)->formula;
     if (least < most) {
         text_printf(out, "  (%s values from %.6g to %.6g",
                     text_count((uint64_t)symbol->elements).text, least, most);
         text_printf(
             out, "%s)",
             zeros ? text_format(model->arena, "; %s are 0", text_count((uint64_t)zeros).text) : "");
-    } else if (!symbol->formula || symbol->formula->kind != SYNTAX_NUMBER) {
+    } else if (!formula || formula->kind != SYNTAX_NUMBER || formula->number != least) {
         text_printf(out, " = %.6g", least);
     }
 }
