@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "cli/run_fluid.h"
+#include "cli/terminal.h"
 #include "ensemble/acquire.h"
 #include "hosts/engine.h"
 
@@ -53,7 +54,7 @@ const Option job_options[] = {
      .min = 1,
      .max = ENSEMBLE_MAX_REPLICAS,
      .fallback = "1000",
-     .help = "how many replicas to run"},
+     .help = "how many replicas to run; ode runs one if nothing is random"},
     {.name = "seed",
      .kind = OPTION_COUNT,
      .offset = offsetof(JobSettings, seed),
@@ -265,6 +266,26 @@ bool job_load(const Invocation *invocation, const ModelSettings *settings, bool 
     return plan_job(settings, form, quiet, job, error);
 }
 
+// The mean field of a model that draws nothing is the same in every replica, so one is enough.
+static void spare_replicas(const Invocation *invocation, bool quiet, Job *job) {
+    EnsembleOptions *options = &job->options;
+    if (!job->plan->options.method->continuous || options->replicas == 1 ||
+        plan_has_draws(job->plan)) {
+        return;
+    }
+    for (size_t i = 0; i < invocation->given.count; i++) {
+        if (text_equal(invocation->given.items[i], "replicas")) {
+            if (!quiet) {
+                terminal_note("this model has nothing random under --method ode, so its replicas "
+                              "are all the same");
+            }
+            return;
+        }
+    }
+    options->replicas = 1;
+    options->trajectories = options->trajectories > 0;
+}
+
 bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job,
                  Error *error) {
     EnsembleOptions options = {.replicas = settings->replicas,
@@ -283,6 +304,9 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
                     job_load(invocation, &settings->model, settings->quiet, job, error);
     options.driver = ok && job->hosts ? hosts_driver(job->hosts, &options) : NULL;
     job->options = options;
+    if (ok && job->plan) {
+        spare_replicas(invocation, settings->quiet, job);
+    }
     return ok && (!job->scheme || fluid_job_check_options(invocation, error));
 }
 

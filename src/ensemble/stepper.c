@@ -8,7 +8,7 @@
 #include "plan/faults.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
-enum { GPU_WARP = 32, LARGEST_TEAM = 512, CELLS_A_MEMBER = 32 };
+enum { GPU_WARP = 32, CELLS_A_MEMBER = 32 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
 static const double LAUNCH_SECONDS = 0.1;

@@ -11,7 +11,23 @@ typedef struct {
 
 enum { MAX_LINE_DEPTH = 16 };
 
-static bool as_line(Graph *graph, NodeId id, int depth, Line *line) {
+static NodeId staircase(Piecewise *piecewise, Op op, Line line);
+
+// line % period, which is a line again between its breaks.
+static bool as_saw(Piecewise *piecewise, Line line, Line period, Line *saw) {
+    Graph *graph = piecewise->graph;
+    const Line cycles = {DIVIDE(line.slope, period.offset), DIVIDE(line.offset, period.offset)};
+    if (period.slope != NODE_ZERO ||
+        !graph_has(graph, cycles.slope, TRAIT_NONNEGATIVE | TRAIT_NONZERO)) {
+        return false;
+    }
+    const NodeId past = MULTIPLY(period.offset, staircase(piecewise, OP_FLOOR, cycles));
+    *saw = (Line){line.slope, SUBTRACT(line.offset, past)};
+    return true;
+}
+
+static bool as_line(Piecewise *piecewise, NodeId id, int depth, Line *line) {
+    Graph *graph = piecewise->graph;
     if (id == NODE_TIME) {
         *line = (Line){NODE_ONE, NODE_ZERO};
         return true;
@@ -23,10 +39,13 @@ static bool as_line(Graph *graph, NodeId id, int depth, Line *line) {
     const Op op = graph_node(graph, id)->op;
     Line a;
     Line b = {NODE_ZERO, NODE_ZERO};
-    if (depth == MAX_LINE_DEPTH || op < OP_NEGATE || op > OP_DIVIDE ||
-        !as_line(graph, graph_operand(graph, id, 0), depth + 1, &a) ||
-        (op != OP_NEGATE && !as_line(graph, graph_operand(graph, id, 1), depth + 1, &b))) {
+    if (depth == MAX_LINE_DEPTH || op < OP_NEGATE || op > (piecewise->saws ? OP_MOD : OP_DIVIDE) ||
+        !as_line(piecewise, graph_operand(graph, id, 0), depth + 1, &a) ||
+        (op != OP_NEGATE && !as_line(piecewise, graph_operand(graph, id, 1), depth + 1, &b))) {
         return false;
+    }
+    if (op == OP_MOD) {
+        return as_saw(piecewise, a, b, line);
     }
     if (op == OP_NEGATE) {
         *line = (Line){NEGATE(a.slope), NEGATE(a.offset)};
@@ -102,10 +121,10 @@ static NodeId rewrite_operation(Piecewise *piecewise, const Node *node, const No
         return piece(piecewise, node->tag, x[1], x[2]);
     }
     if ((op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL) &&
-        as_line(graph, SUBTRACT(x[0], x[1]), 0, &line) && line.slope != NODE_ZERO) {
+        as_line(piecewise, SUBTRACT(x[0], x[1]), 0, &line) && line.slope != NODE_ZERO) {
         return compare(piecewise, op, line);
     }
-    if ((op == OP_FLOOR || op == OP_CEIL || op == OP_ROUND) && as_line(graph, x[0], 0, &line) &&
+    if ((op == OP_FLOOR || op == OP_CEIL || op == OP_ROUND) && as_line(piecewise, x[0], 0, &line) &&
         graph_has(graph, line.slope, TRAIT_NONNEGATIVE | TRAIT_NONZERO)) {
         return staircase(piecewise, op, line);
     }

@@ -33,6 +33,14 @@ static int32_t site_of(const Scope *scope, int ordinal) {
     return site;
 }
 
+// A fractional count as a number of trials: rounded up or down at random, which keeps its mean.
+static NodeId whole_trials(const Scope *scope, int ordinal, NodeId count) {
+    Graph *graph = scope->model->graph;
+    const NodeId chance =
+        draws_make(scope, OP_UNIFORM, -1 - ordinal, (NodeId[]){NODE_ZERO, NODE_ONE});
+    return ADD(FLOOR(count), LESS(chance, SUBTRACT(count, FLOOR(count))));
+}
+
 NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *arguments) {
     Graph *graph = scope->model->graph;
     if (scope->model->options.continuous && scope->owner->kind == SYMBOL_EVENT) {
@@ -42,6 +50,10 @@ NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *argumen
     NodeId operands[4];
     memcpy(operands, arguments, count * sizeof *operands);
     operands[count] = scope->occasion;
+    if (scope->model->options.continuous && law == OP_BINOMIAL &&
+        graph_depends(graph, operands[0], DEPENDS_STATE)) {
+        operands[0] = whole_trials(scope, ordinal, operands[0]);
+    }
     return graph_apply(graph, law, site_of(scope, ordinal), operands, count + 1);
 }
 

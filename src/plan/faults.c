@@ -151,7 +151,8 @@ static void explain_overflow(const Scene *scene) {
             }
         }
     }
-    const bool single = plan->options.precision == PRECISION_SINGLE;
+    const bool single =
+        plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
     const bool is_count = fullest && most >= (single ? 0x1p23 : 0x1p52);
     error_record(scene->error, STATUS_FAILURE, is_count ? fullest->place : (Place){0},
                  "%s overflows %s: the largest count is %s",
@@ -178,6 +179,31 @@ static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_ev
                                 "or raise --max-events");
 }
 
+// Names the transition that is fastest for the size of a count that it changes.
+static void explain_stiffness(const Scene *scene, double step) {
+    const Plan *plan = scene->plan;
+    const Evaluator evaluator = recreate(scene);
+    const Channel *fastest = plan->model->channels.items;
+    double greatest = 0;
+    for (size_t i = 0; i < plan->model->channels.count; i++) {
+        const Channel *channel = &plan->model->channels.items[i];
+        const double count =
+            channel->changes.count ? cell_value(scene, channel->changes.items[0].cell) : INFINITY;
+        const double speed = evaluator_get(&evaluator, plan->rates[i]) / count;
+        fastest = speed > greatest ? channel : fastest;
+        greatest = fmax(speed, greatest);
+    }
+    report_channel(scene, fastest,
+                   text_format(plan->arena,
+                               "is the fastest of a model too stiff for --method ode, "
+                               "whose steps are down to %.2g",
+                               step));
+    error_record_hint(
+        scene->error,
+        "slow very fast transitions down or merge their compartments; look for growth "
+        "without a limit, or a rate that keeps switching; or use --method binomial");
+}
+
 void faults_explain(Plan *plan, const double *state, size_t point, uint64_t replica,
                     uint64_t max_events, Error *error) {
     const Timeline *time = &plan->model->time;
@@ -199,6 +225,8 @@ void faults_explain(Plan *plan, const double *state, size_t point, uint64_t repl
                      "events keep triggering each other %s, '%s' among them", scene.where,
                      event->name);
         error_record_hint(error, "leave a gap between their thresholds, or add 'once: true'");
+    } else if (fault == FAULT_STIFF) {
+        explain_stiffness(&scene, value);
     } else if (fault == FAULT_EVENTS) {
         explain_events(&scene, replica, max_events);
     } else {

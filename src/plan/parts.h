@@ -20,6 +20,9 @@ Tracking trackers_lower(Plan *plan);
 // Likewise, with their breaks in time kept in `pieces`, where they can stay apart from the events'.
 // `moment` is the time of a transition, as at() is to see it.
 Tracking trackers_lower_on(Plan *plan, Piecewise *pieces, NodeId moment);
+// Likewise, for one tracker.
+void trackers_add(Plan *plan, const Tracker *tracker, Piecewise *pieces, NodeId moment,
+                  Tracking *tracking);
 // Compiles model_track, model_observe, model_conclude and model_finish.
 void observation_lower(Plan *plan, const Tracking *tracking);
 
@@ -32,5 +35,6 @@ NodeId faults_checked_rate(Plan *plan, size_t channel);
 bool ssa_lower(Plan *plan, Error *error);
 bool tau_lower(Plan *plan, Error *error);
 bool binomial_lower(Plan *plan, Error *error);
+bool ode_lower(Plan *plan, Error *error);
 
 #endif

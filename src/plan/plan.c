@@ -62,6 +62,15 @@ void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value
     }
 }
 
+bool plan_has_draws(const Plan *plan) {
+    for (NodeId id = 0; id < (NodeId)plan->graph->nodes.count; id++) {
+        if (op_is_draw(graph_node(plan->graph, id)->op)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_large(const Model *model) {
     size_t operands = 0;
     for (NodeId id = 0; id < (NodeId)model->graph->nodes.count; id++) {
@@ -80,7 +89,7 @@ static NodeId rate_of(Plan *plan, const Channel *channel) {
     NodeId rate = channel->rate;
     for (size_t i = 0; i < channel->needs.count; i++) {
         const Need need = channel->needs.items[i];
-        const bool any = need.count == 1 || plan->options.method->continuous;
+        const bool any = need.count == 1;
         if (!any || !algebra_vanishes_with(graph, channel->rate, need.available)) {
             rate = IF(any ? LESS(NODE_ZERO, need.available)
                           : AT_MOST(NUMBER(need.count), need.available),
@@ -160,6 +169,8 @@ static void add_common_cells(Plan *plan) {
     plan->fault = plan_add_leaf(plan, "FAULT", DEPENDS_SCRATCH, TRAIT_FINITE, true);
     plan->fault_value = plan_add_leaf(plan, "FAULT_VALUE", DEPENDS_SCRATCH, 0, true);
     plan->steps = piecewise_create(plan->graph, plan->now, false);
+    // A solver can step over a pulse of t % period, which a bound on the rate cannot miss.
+    plan->steps.saws = plan->options.method->continuous;
     plan->conditions = piecewise_create(plan->graph, plan->now, true);
 }
 
@@ -200,6 +211,7 @@ static void define_common_macros(Plan *plan) {
     plan_define(plan, "FAULT_OVERFLOW", "(%d)", FAULT_OVERFLOW);
     plan_define(plan, "FAULT_EVENTS", "(%d)", FAULT_EVENTS);
     plan_define(plan, "FAULT_LOOP", "(%d)", FAULT_LOOP);
+    plan_define(plan, "FAULT_STIFF", "(%d)", FAULT_STIFF);
 }
 
 Plan *plan_create(Model *model, const PlanOptions *options, Error *error) {

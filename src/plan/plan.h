@@ -42,7 +42,7 @@ typedef struct {
 } Macro;
 
 // In the cell `fault`. A positive one is the number, from 1, of a failed check.
-enum { FAULT_RATE = -1, FAULT_OVERFLOW = -2, FAULT_EVENTS = -3, FAULT_LOOP = -4 };
+enum { FAULT_RATE = -1, FAULT_OVERFLOW = -2, FAULT_EVENTS = -3, FAULT_LOOP = -4, FAULT_STIFF = -5 };
 
 struct Plan {
     Arena *arena;
@@ -93,10 +93,15 @@ struct Plan {
 // Adds to the model's graph.
 Plan *plan_create(Model *model, const PlanOptions *options, Error *error);
 
+enum { LARGEST_TEAM = 512 };
+
 // Whether the kernel keeps its copies of states in global memory, where teams can work on them.
 static inline bool plan_has_workspace(const Plan *plan) {
     return plan->tabled && plan->options.method->copies;
 }
+
+// Whether an expression makes a random draw.
+bool plan_has_draws(const Plan *plan);
 
 // For the methods:
 

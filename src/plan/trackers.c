@@ -75,29 +75,33 @@ static void add_start_and_end(Track *track, Assignments *at_end) {
     }
 }
 
-Tracking trackers_lower_on(Plan *plan, Piecewise *pieces, NodeId moment) {
+void trackers_add(Plan *plan, const Tracker *tracker, Piecewise *pieces, NodeId moment,
+                  Tracking *tracking) {
     Graph *graph = plan->graph;
-    Tracking tracking = {0};
     // At a stop, a time that is equal but for rounding has come; `now` is that much ahead.
     const NodeId at_stop = SUBTRACT(NODE_TIME, SUBTRACT(pieces->now, NODE_TIME));
+    Track track = {.plan = plan, .tracker = tracker, .x = tracker->x};
+    track.on_grid = graph_depends(graph, tracker->x, DEPENDS_GRID);
+    if (!track.on_grid && tracker->kind == TRACK_FINAL) {
+        add_updates(&track, NODE_TIME, &tracking->at_end);
+        return;
+    }
+    const NodeId stepwise = track.on_grid ? tracker->x : piecewise_rewrite(pieces, tracker->x);
+    track.on_grid |= graph_depends(graph, stepwise, DEPENDS_TIME);
+    add_start_and_end(&track, &tracking->at_end);
+    if (track.on_grid) {
+        add_updates(&track, NODE_TIME, &tracking->at_outputs);
+    } else {
+        track.x = stepwise;
+        add_updates(&track, moment, &tracking->after_transitions);
+        add_updates(&track, at_stop, &tracking->after_stops);
+    }
+}
+
+Tracking trackers_lower_on(Plan *plan, Piecewise *pieces, NodeId moment) {
+    Tracking tracking = {0};
     for (size_t i = 0; i < plan->model->trackers.count; i++) {
-        const Tracker *tracker = &plan->model->trackers.items[i];
-        Track track = {.plan = plan, .tracker = tracker, .x = tracker->x};
-        track.on_grid = graph_depends(graph, tracker->x, DEPENDS_GRID);
-        if (!track.on_grid && tracker->kind == TRACK_FINAL) {
-            add_updates(&track, NODE_TIME, &tracking.at_end);
-            continue;
-        }
-        const NodeId stepwise = track.on_grid ? tracker->x : piecewise_rewrite(pieces, tracker->x);
-        track.on_grid |= graph_depends(graph, stepwise, DEPENDS_TIME);
-        add_start_and_end(&track, &tracking.at_end);
-        if (track.on_grid) {
-            add_updates(&track, NODE_TIME, &tracking.at_outputs);
-        } else {
-            track.x = stepwise;
-            add_updates(&track, moment, &tracking.after_transitions);
-            add_updates(&track, at_stop, &tracking.after_stops);
-        }
+        trackers_add(plan, &plan->model->trackers.items[i], pieces, moment, &tracking);
     }
     return tracking;
 }

@@ -1,0 +1,118 @@
+// Follows the outcomes' trackers along the path within a step, which they do not affect.
+//
+// The step is cut into pieces, each sampled at five even times. A piece is halved while a probe (a
+// tracker's argument, or a comparison in one) is far from a cubic in it, or has a new peak in it.
+// The probes of peaks come first, and then those of integrals.
+
+#define POINTS 5
+#define PROBE(i) M(CELL_PROBES + (i)) // which model_probe writes, and model_note reads
+#define SAMPLE(point, i) M(CELL_SAMPLES + (point)*PROBES + (i))
+#define HIGHEST(i) M(CELL_HIGHEST + (i))
+#define LARGEST(i) M(CELL_LARGEST + (i))
+
+#define ROUGHNESS BY_PRECISION(1e-6, 1e-3f)
+#define FINEST_PIECE REAL(0x1p-24) // of a step
+// In a step. It is reached where a probe is mere rounding noise, which no piece makes smooth.
+#define MOST_HALVINGS (256 + 64 * PROBES)
+
+typedef struct {
+    real followed; // the time up to which it has come
+    real next;     // where the next piece is to end, if that is later
+    real suspect;  // what made the last halved piece too long lies before this
+    real halvings; // in this step
+} Follower;
+
+static inline void follow_start(Replica *r) {
+    EACH(i, PEAKS) {
+        HIGHEST(i) = -REAL_INFINITY;
+    }
+}
+
+static inline void follow_note(Replica *r, real t) {
+    SET(CELL_MOMENT, t - time_slack(t));
+    model_note(r, t);
+}
+
+// Notes the present state, at the time `t`.
+static inline void follow_point(Replica *r, real t) {
+    SET(CELL_PIECE_NOW, t + time_slack(t));
+    model_probe(r, t);
+    follow_note(r, t);
+}
+
+static inline real piece_time(real from, real to, int point) {
+    return point == POINTS - 1 ? to : from + (to - from) * (REAL(0.25) * point);
+}
+
+// Returns where the piece ends: at `to`, or at a break in a probe before it.
+static inline real piece_sample(Replica *r, Step step, real from, real to) {
+    SET(CELL_PIECE_NOW, from + time_slack(from));
+    for (int point = 0; point < POINTS; point++) {
+        const real t = piece_time(from, to, point);
+        step_interpolate(r, step, t);
+        model_probe(r, t);
+        to = ep_lesser(M(CELL_PIECE_BREAK), to);
+        EACH(i, PROBES) {
+            SAMPLE(point, i) = PROBE(i);
+        }
+    }
+    return to;
+}
+
+static inline bool piece_hides_something(Replica *r, int i) {
+    const real first = SAMPLE(0, i);
+    const real a = SAMPLE(1, i) - first, b = SAMPLE(2, i) - first;
+    const real c = SAMPLE(3, i) - first, d = SAMPLE(4, i) - first;
+    const real spread = ep_greater(ep_greater(fabs(a), fabs(b)), ep_greater(fabs(c), fabs(d)));
+    if (fabs(6 * b + d - 4 * (a + c)) > ROUGHNESS * ep_greater(fabs(first) + spread, LARGEST(i))) {
+        return true;
+    }
+    // By the slopes, at its ends, of the quartic through the samples.
+    const bool turns =
+        48 * a - 36 * b + 16 * c - 3 * d > 0 && 25 * d - 48 * c + 36 * b - 16 * a < 0;
+    return i < PEAKS && turns && first + 2 * spread > HIGHEST(i) &&
+           spread > 8 * REAL_EPSILON * fabs(first);
+}
+
+// Boole's rule.
+static inline real piece_mean(Replica *r, int i) {
+    return (7 * (SAMPLE(0, i) + SAMPLE(4, i)) + 32 * (SAMPLE(1, i) + SAMPLE(3, i)) +
+            12 * SAMPLE(2, i)) /
+           90;
+}
+
+static inline void piece_accept(Replica *r, real from, real to) {
+    EACH(i, PEAKS + INTEGRALS) {
+        if (i >= PEAKS) {
+            M(r->tables[INTEGRAL_CELLS + i - PEAKS]) += piece_mean(r, i) * (to - from);
+        }
+    }
+    for (int point = 0; point < POINTS; point++) {
+        EACH(i, PROBES) {
+            PROBE(i) = SAMPLE(point, i);
+            LARGEST(i) = ep_greater(fabs(PROBE(i)), LARGEST(i));
+            if (i < PEAKS) {
+                HIGHEST(i) = ep_greater(PROBE(i), HIGHEST(i));
+            }
+        }
+        follow_note(r, piece_time(from, to, point));
+    }
+}
+
+// Tries one piece of the step, on the way to the time `until`.
+static inline void follow_piece(Replica *r, Follower *follower, Step step, real until) {
+    const real from = follower->followed;
+    const real to = piece_sample(r, step, from, follower->next > from ? follower->next : until);
+    real hides = 0;
+    EACH(i, PROBES) {
+        hides = piece_hides_something(r, i) ? 1 : hides;
+    }
+    if (team_greatest(r, hides) != 0 && follower->halvings < MOST_HALVINGS &&
+        to - from > ep_greater(FINEST_PIECE * step.span, 2 * time_slack(to))) {
+        *follower = (Follower){from, from + (to - from) / 2, to, follower->halvings + 1};
+    } else {
+        piece_accept(r, from, to);
+        follower->followed = to;
+        follower->next = follower->suspect;
+    }
+}

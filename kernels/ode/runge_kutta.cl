@@ -1,0 +1,159 @@
+// One step of Dormand and Prince's Runge-Kutta pair of orders 5 and 4, and the path within it, to
+// order 4 (Hairer, Norsett and Wanner, Solving Ordinary Differential Equations I, II.5 and II.6).
+//
+// The components are the counts, the counters, and last the flow: the integral of all the rates.
+// Steps are chosen for the counts and the flow, so that asking for a counter changes no path.
+
+#define STAGES 7
+#define FLOW (COMPONENTS - 1)
+#define STATE(i) M(r->tables[i])
+#define ORIGIN(i) M(CELL_ORIGINS + (i))
+// model_slopes writes the last stage's.
+#define SLOPE(stage, i) M(CELL_SLOPES + (stage)*COMPONENTS + (i))
+
+// The error that a step may make, as a share of each count plus NEGLIGIBLE. That is far below one
+// individual because an infection can come back from a deep trough.
+#define TOLERANCE BY_PRECISION(1e-9, 1e-5f)
+#define NEGLIGIBLE BY_PRECISION(1e-15, 1e-10f)
+// Not every device has the numbers below REAL_MIN, and the others are slow with them.
+#define VANISHED BY_PRECISION(1e-150, 1e-20f)
+
+#define OVER(a, b) ((real)(a) / (real)(b))
+// clang-format off
+CONSTANT real stage_times[STAGES] = {0, OVER(1, 5), OVER(3, 10), OVER(4, 5), OVER(8, 9), 1, 1};
+// The last row gives the step's result.
+CONSTANT real stage_weights[STAGES][STAGES] = {
+    {0},
+    {OVER(1, 5)},
+    {OVER(3, 40), OVER(9, 40)},
+    {OVER(44, 45), OVER(-56, 15), OVER(32, 9)},
+    {OVER(19372, 6561), OVER(-25360, 2187), OVER(64448, 6561), OVER(-212, 729)},
+    {OVER(9017, 3168), OVER(-355, 33), OVER(46732, 5247), OVER(49, 176), OVER(-5103, 18656)},
+    {OVER(35, 384), 0, OVER(500, 1113), OVER(125, 192), OVER(-2187, 6784), OVER(11, 84)},
+};
+// The result less that of order 4.
+CONSTANT real error_weights[STAGES] = {
+    OVER(71, 57600), 0, OVER(-71, 16695), OVER(71, 1920), OVER(-17253, 339200), OVER(22, 525),
+    OVER(-1, 40)};
+CONSTANT real path_weights[STAGES] = {
+    OVER(-12715105075, 11282082432), 0, OVER(87487479700, 32700410799),
+    OVER(-10690763975, 1880347072), OVER(701980252875, 199316789632), OVER(-1453857185, 822651844),
+    OVER(69997945, 29380423)};
+// clang-format on
+
+// A member of a team always has the same components, so these loops need no barrier between them.
+#define EACH(i, count) for (int i = TEAM_MEMBER; i < (count); i += TEAM_SIZE)
+
+// The greatest of the members' values, none of which is NaN.
+static inline real team_greatest(Replica *r, real value) {
+#if TEAMED
+    team_sync();
+    M(CELL_BALLOTS + TEAM_MEMBER) = value;
+    team_sync();
+    for (int member = 0; member < TEAM_SIZE; member++) {
+        value = ep_greater(M(CELL_BALLOTS + member), value);
+    }
+#endif
+    return value;
+}
+
+typedef struct {
+    real start, span;
+} Step;
+
+// How much of each of the first `stages` slopes to add to the origin.
+typedef struct {
+    real weights[STAGES];
+    int stages;
+} Blend;
+
+static inline INLINED Blend blend_scaled(CONSTANT real *weights, int stages, real span) {
+    Blend blend = {.stages = stages};
+    UNROLLED
+    for (int stage = 0; stage < STAGES; stage++) {
+        blend.weights[stage] = weights[stage] * span;
+    }
+    return blend;
+}
+
+// The path at the time `t`.
+static inline INLINED Blend blend_at(Step step, real t) {
+    const real x = (t - step.start) / step.span;
+    Blend blend = {.stages = STAGES};
+    UNROLLED
+    for (int stage = 0; stage < STAGES; stage++) {
+        const real b = stage_weights[STAGES - 1][stage];
+        const real first = stage == 0, last = stage == STAGES - 1;
+        const real bend = 2 * b - first - last + (1 - x) * path_weights[stage];
+        blend.weights[stage] = x * (b + (1 - x) * (first - b + x * bend)) * step.span;
+    }
+    return blend;
+}
+
+static inline INLINED real blend_change(Replica *r, const Blend *blend, int i) {
+    real change = 0;
+    UNROLLED
+    for (int stage = 0; stage < STAGES; stage++) {
+        change =
+            stage < blend->stages ? fma(blend->weights[stage], SLOPE(stage, i), change) : change;
+    }
+    return change;
+}
+
+// Rates never read a negative count. A step that would end at one is too long.
+static inline INLINED real blend_value(Replica *r, const Blend *blend, int i) {
+    const real value = ORIGIN(i) + blend_change(r, blend, i);
+    return value < VANISHED ? 0 : value;
+}
+
+static inline INLINED void blend_apply(Replica *r, const Blend *blend) {
+    EACH(i, FLOW) {
+        STATE(i) = blend_value(r, blend, i);
+    }
+}
+
+static inline void step_interpolate(Replica *r, Step step, real t) {
+    const Blend blend = blend_at(step, t);
+    blend_apply(r, &blend);
+}
+
+static inline real step_stage_time(Step step, int stage) {
+    return step.start + stage_times[stage] * step.span;
+}
+
+// Returns STAGES, or the stage at which a rate is not finite, and then leaves its state.
+static inline int step_find_slopes(Replica *r, Step step) {
+    for (int stage = 0; stage < STAGES; stage++) {
+        const Blend blend = blend_scaled(stage_weights[stage], stage, step.span);
+        blend_apply(r, &blend);
+        model_slopes(r, step_stage_time(step, stage));
+        if (!(fabs(SLOPE(STAGES - 1, FLOW)) < REAL_INFINITY)) {
+            return stage;
+        }
+        EACH(i, stage < STAGES - 1 ? COMPONENTS : 0) {
+            SLOPE(stage, i) = SLOPE(STAGES - 1, i);
+        }
+    }
+    return STAGES;
+}
+
+// The worst error of a step, over what is allowed. To each count's size it adds `least`.
+static inline real step_excess(Replica *r, Step step, real least) {
+    const Blend result = blend_scaled(stage_weights[STAGES - 1], STAGES, step.span);
+    const Blend doubt = blend_scaled(error_weights, STAGES, step.span);
+    real excess = 0;
+    EACH(i, COMPONENTS) {
+        const real value = ORIGIN(i) + blend_change(r, &result, i);
+        const real error = ep_max(fabs(blend_change(r, &doubt, i)), -value);
+        const real size = ep_greater(ORIGIN(i), value) + least;
+        excess = i < COUNTS || i == FLOW ? ep_max(excess, error / (TOLERANCE * size)) : excess;
+    }
+    return team_greatest(r, excess == excess ? excess : REAL_INFINITY);
+}
+
+// By how much to scale the step. The power is -3/16, near the ideal -1/5, because square roots are
+// the same on every device.
+static inline real step_factor(real excess) {
+    const real root = sqrt(sqrt(sqrt(ep_greater(excess, REAL(1e-4)))));
+    return ep_greater(REAL(0.85) / (root * sqrt(root)), REAL(0.2));
+}

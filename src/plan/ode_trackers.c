@@ -1,0 +1,109 @@
+// Lowers the trackers that kernels/ode/follow.cl samples along the path. Their breaks in time are
+// their own, and not stops, so that an outcome changes no step.
+#include "plan/ode.h"
+
+enum { POINTS = 5 };
+
+typedef enum { GROUP_PEAKS, GROUP_INTEGRALS, GROUP_OTHERS, GROUPS } Group;
+
+typedef struct {
+    Plan *plan;
+    Piecewise pieces;
+    VECTOR(const Tracker *) followed;
+    Nodes probes; // of those, and then of the comparisons in them
+    Tracking tracking;
+} Follower;
+
+static Group group_of(TrackKind kind) {
+    return kind == TRACK_PEAK || kind == TRACK_PEAK_TIME ? GROUP_PEAKS
+           : kind == TRACK_INTEGRAL                      ? GROUP_INTEGRALS
+                                                         : GROUP_OTHERS;
+}
+
+// Returns how many of the group are followed.
+static size_t add_group(Follower *follower, Group group) {
+    Plan *plan = follower->plan;
+    const size_t before = follower->followed.count;
+    for (size_t i = 0; i < plan->model->trackers.count; i++) {
+        const Tracker *tracker = &plan->model->trackers.items[i];
+        if (group_of(tracker->kind) != group) {
+            continue;
+        }
+        const NodeId x = piecewise_rewrite(&follower->pieces, tracker->x);
+        if (tracker->kind == TRACK_FINAL ||
+            graph_depends(plan->graph, x, DEPENDS_GRID | DEPENDS_TIME)) {
+            trackers_add(plan, tracker, &follower->pieces, NODE_TIME, &follower->tracking);
+        } else {
+            VECTOR_PUSH(plan->arena, follower->followed, tracker);
+            VECTOR_PUSH(plan->arena, follower->probes, x);
+        }
+    }
+    return follower->followed.count - before;
+}
+
+// A comparison that is a probe already is not added again.
+static void add_switches(Follower *follower) {
+    Plan *plan = follower->plan;
+    Map seen = {.arena = plan->arena};
+    for (size_t i = 0; i < follower->followed.count; i++) {
+        const NodeId x = follower->probes.items[i];
+        const size_t before = follower->probes.count;
+        ode_find_switches(plan, x, &seen, &follower->probes);
+        Nodes *probes = &follower->probes;
+        probes->count -= probes->count > before && probes->items[probes->count - 1] == x;
+    }
+}
+
+static void lower_note(Follower *follower, NodeId samples) {
+    Plan *plan = follower->plan;
+    const NodeId moment = ode_add_cells(plan, "MOMENT", 1, false);
+    plan_define(plan, "INTEGRAL_CELLS", "%zu", plan->tables.count);
+    for (size_t i = 0; i < follower->followed.count; i++) {
+        Tracker sampled = *follower->followed.items[i];
+        sampled.x = samples + (NodeId)i;
+        if (sampled.kind == TRACK_INTEGRAL) {
+            VECTOR_PUSH(plan->arena, plan->tables, model_cell_index(plan->model, sampled.result));
+        } else {
+            trackers_add(plan, &sampled, &follower->pieces, moment, &follower->tracking);
+        }
+        if (sampled.kind == TRACK_AT) {
+            VECTOR_PUSH(plan->arena, follower->pieces.breaks, sampled.time);
+        }
+    }
+    routine_compile(plan, (Routine){.name = "note",
+                                    .reuse = REUSE_DRAWS,
+                                    .assignments = follower->tracking.after_transitions});
+    follower->tracking.after_stops = (Assignments){0};
+}
+
+static void lower_probe(const Follower *follower, NodeId samples) {
+    Plan *plan = follower->plan;
+    Assignments probe = {0};
+    for (size_t i = 0; i < follower->probes.count; i++) {
+        plan_assign(plan, &probe, samples + (NodeId)i, follower->probes.items[i]);
+    }
+    plan_assign(plan, &probe, ode_add_cells(plan, "PIECE_BREAK", 1, false),
+                schedule_first_after(plan, &follower->pieces.breaks, follower->pieces.now));
+    routine_compile(plan, (Routine){.name = "probe", .reuse = REUSE_DRAWS, .assignments = probe});
+}
+
+Tracking ode_lower_trackers(Plan *plan) {
+    const NodeId now = ode_add_cells(plan, "PIECE_NOW", 1, false);
+    Follower follower = {.plan = plan, .pieces = piecewise_create(plan->graph, now, true)};
+    size_t sizes[GROUPS];
+    for (Group group = 0; group < GROUPS; group++) {
+        sizes[group] = add_group(&follower, group);
+    }
+    add_switches(&follower);
+    const size_t probes = follower.probes.count;
+    plan_define(plan, "PEAKS", "%zu", sizes[GROUP_PEAKS]);
+    plan_define(plan, "INTEGRALS", "%zu", sizes[GROUP_INTEGRALS]);
+    plan_define(plan, "PROBES", "%zu", probes);
+    ode_add_cells(plan, "HIGHEST", sizes[GROUP_PEAKS], true);
+    ode_add_cells(plan, "LARGEST", probes, true);
+    ode_add_cells(plan, "SAMPLES", POINTS * probes, false);
+    const NodeId samples = ode_add_cells(plan, "PROBES", probes, false);
+    lower_note(&follower, samples);
+    lower_probe(&follower, samples);
+    return follower.tracking;
+}

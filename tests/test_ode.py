@@ -1,0 +1,354 @@
+"""--method ode against SciPy and closed forms."""
+
+import json
+from math import exp, log, nan, pi, sqrt
+
+import numpy as np
+import pytest
+
+import mean_fields
+from ensembles import (
+    EVERYTHING,
+    SIR,
+    Result,
+    assert_same_bits,
+    failure,
+    flags,
+    in_both_precisions,
+    run,
+    write,
+)
+from support import EPISIM, MODELS, episim, execute
+
+SHIPPED = sorted(path.stem for path in MODELS.glob("*.yaml"))
+
+
+def solve(model, **options):
+    return run(model, method="ode", **options)
+
+
+def assert_agrees(result, expected, tolerance=1e-6):
+    """Each value must be within the tolerance, as a share of its variable's peak."""
+    for path, values in expected.items():
+        actual = result[path][0] if path.startswith("outcomes") else result[path]
+        peak = np.max(np.nan_to_num(np.abs(values)))
+        np.testing.assert_allclose(actual, values, rtol=0, atol=tolerance * peak, err_msg=path)
+
+
+def outcomes(**values):
+    return {f"outcomes/{name}": value for name, value in values.items()}
+
+
+def shipped_error_is_within(name, tolerance, **options):
+    result = solve(MODELS / f"{name}.yaml", replicas=1, **options)
+    drawn = {"r0": result["parameters/R0"][0]} if name == "covid" else {}
+    expected = getattr(mean_fields, name)(result.time, **drawn)
+    assert set(result.within(["mean"])) <= set(expected)
+    assert_agrees(result, expected, tolerance)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_model_agrees_with_scipy(name):
+    shipped_error_is_within(name, 1e-6)
+
+
+@pytest.mark.parametrize("name", ["sir", "measles_seasonal", "covid"])
+def test_single_precision_agrees_more_loosely(name):
+    shipped_error_is_within(name, 1e-3, precision="single")
+
+
+def test_the_comparison_sees_a_slightly_wrong_rate():
+    with pytest.raises(AssertionError, match="Not equal"):
+        shipped_error_is_within("sir", 1e-6, settings={"beta": 0.300001})
+
+
+def test_a_large_network_agrees_with_scipy():
+    result = solve("""
+        time: {end: 100, step: 5}
+        dimensions: {patch: 1000}
+        compartments:
+          S[patch]: 1000
+          I[patch]: if(patch == 1, 0.5, 0)
+        transitions:
+          infection[patch]: {from: S, to: I, per_capita: I / 1000}
+          recovery[patch]: {from: I, per_capita: 0.1}
+          travel[patch]: {from: I, to: "I[patch % 1000 + 1]", per_capita: 0.5}
+        outcomes: {summit: "peak(I[20])"}
+    """)
+    start = np.zeros((2, 1000))
+    start[0], start[1, 0] = 1000, 0.5
+    solution = mean_fields.solve(
+        lambda _, s, i: (-s * i / 1000, (s / 1000 - 0.6) * i + 0.5 * np.roll(i, 1)),
+        start,
+        result.time,
+        atol=1e-40,
+        first_step=1e-6,
+        events=lambda _, y: (y[19] / 1000 - 0.6) * y[1019] + 0.5 * y[1018],
+    )
+    summit = solution.y_events[0][:, 1019].max()
+    assert_agrees(result, mean_fields.series("SI", solution.y) | outcomes(summit=summit))
+
+
+CHAIN = """
+    time: {end: 10, step: 10}
+    compartments: {A: 100.5, B: 0}
+    transitions:
+      first: {from: A, to: B, per_capita: 2}
+      second: {from: B, per_capita: 1}
+"""
+
+
+def test_outcomes_follow_the_path_between_outputs_and_steps():
+    """B is 201 (u - u^2), where u is exp(-t)."""
+    result = solve(
+        CHAIN
+        + """
+    outcomes:
+      height: peak(B)
+      moment: peak_time(B)
+      area: integral(B)
+      reading: at(B, pi)
+      last: at(A, 10) * exp(20)
+      beyond: at(B, 11)
+      half: first_time(A <= 50.25)
+      band: first_time(between(A, 10, 10.0001))
+      never: first_time(B > 51)
+      above: integral(B > 40)
+      window: integral(if(between(t, 1, 1.00001), B, 0))
+      flow: final(cumulative(second))
+    """
+    )
+    gap = sqrt(1 - 4 * 40 / 201)
+    area = 201 * (0.5 - exp(-10) + exp(-20) / 2)
+    expected = outcomes(
+        height=201 / 4,
+        moment=log(2),
+        area=area,
+        reading=201 * (exp(-pi) - exp(-2 * pi)),
+        last=100.5,
+        beyond=nan,
+        half=log(2) / 2,
+        band=log(100.5 / 10.0001) / 2,
+        never=nan,
+        above=log((1 + gap) / (1 - gap)),
+        window=201e-5 * (exp(-1.000005) - exp(-2.00001)),
+        flow=area,
+    )
+    assert_agrees(result, expected, 1e-7)
+
+    plain = solve(CHAIN, settings={"time.end": 17.3, "time.step": 0.25})
+    for name in "AB":
+        assert plain[f"mean/{name}"][40] == result[f"mean/{name}"][1]
+
+
+def test_events_are_met_exactly_and_their_draws_take_their_means():
+    result = solve("""
+        time: {end: 3, step: 0.3}
+        variables: {began: -1, banded: -1, ended: -1}
+        compartments: {X: 100, V: 0, Clock: 0}
+        transitions:
+          death: {from: X, per_capita: 1}
+          tick: {to: Clock, rate: 1}
+        events:
+          campaign: {at: 0.9, move: {from: X, to: V, fraction: "beta(1, 3)"}}
+          imports: {every: 1.5, move: {to: V, count: poisson(0.25)}}
+          low: {when: X < 10, set: {began: t}}
+          later: {when: began > 0 and t >= began + 0.5, set: {ended: Clock}}
+          band: {when: "between(Clock, 2.7, 2.7001)", set: {banded: t}}
+        outputs: {moved: count(campaign)}
+        outcomes:
+          {low_at: final(began), later_at: final(ended), band_at: final(banded), most: peak(V)}
+    """)
+    t, after = result.time, np.arange(11) >= 3
+    moved = 25 * exp(-0.9)
+    expected = {
+        "mean/X": 100 * np.exp(-t) * np.where(after, 0.75, 1),
+        "mean/V": moved * after + 0.25 * (np.arange(11) // 5),
+        "mean/moved": moved * (np.arange(11) == 3),
+    }
+    expected |= outcomes(low_at=log(7.5), later_at=log(7.5) + 0.5, band_at=2.7, most=moved + 0.5)
+    assert_agrees(result, expected, 1e-8)
+
+
+def test_short_pulses_are_not_stepped_over():
+    result = solve("""
+        time: {end: 700, step: 700}
+        parameters:
+          spike: {times: [500, 500.001, 500.002], values: [0, 1000, 0], interpolate: linear}
+        compartments: {A: 0, B: 0, C: 0, D: 0, E: 0}
+        transitions:
+          a: {to: A, rate: "if(between(t, 300, 300.001), 1000, 0)"}
+          b: {to: B, rate: spike}
+          c: {to: C, rate: "if(between(t % 7, 3, 3.001), 10, 0)"}
+          d: {to: D, rate: exp(-(t - 650)^2) / sqrt(pi)}
+          e: {to: E, rate: "if(A > 0.5 and E < 1, 0.1, 0)"}
+    """)
+    assert_agrees(result, {f"mean/{name}": [0, 1] for name in "ABCD"}, 1e-8)
+    assert_agrees(result, {"mean/E": [0, 1]})
+
+
+@in_both_precisions
+def test_an_empty_compartment_passes_on_only_what_flows_in(precision):
+    """Doses empty S at t = 10, and get nobody but the newborn until these outnumber them."""
+    result = solve(
+        """
+        time: {end: 40, step: 0.5}
+        compartments: {W: 0, V: 0, S: 50, Q: 12, Staged: 30, Out: 0}
+        transitions:
+          birth: {to: S, rate: "if(t < 20, 5, t - 15)"}
+          dose: {from: S, to: V, rate: 10}
+          booster: {from: V, to: W, rate: 30}
+          queue: {from: Q, to: Out, per_capita: 3 / Q}
+          stay: {from: Staged, to: Out, duration: 1e15, stages: 3}
+          clear: {from: Staged, to: Out, rate: 2}
+        outcomes: {emptied: first_time(S == 0)}
+        """,
+        precision=precision,
+    )
+    t = result.time
+    born = 5 * t + np.maximum(t - 20, 0) ** 2 / 2
+    s = np.maximum(50 - 5 * t, 0) + np.maximum(t - 25, 0) ** 2 / 2
+    q, staged = np.maximum(12 - 3 * t, 0), np.maximum(30 - 2 * t, 0)
+    expected = mean_fields.series(
+        ["S", "W", "Q", "Staged", "Out"], [s, 50 + born - s, q, staged, 42 - q - staged]
+    )
+    assert_agrees(result, expected | outcomes(emptied=10), 1e-7 if precision == "double" else 1e-3)
+    assert not result["mean/V"].any()
+    assert min(values.min() for values in result.within(["mean"]).values()) == 0
+
+
+def test_an_infection_returns_on_time_from_a_deep_trough():
+    result = solve("""
+        time: {end: 70, step: 35}
+        compartments: {I: 1}
+        transitions:
+          death: {from: I, per_capita: t < 35}
+          birth: {to: I, rate: I * (t >= 35)}
+    """)
+    np.testing.assert_allclose(result["mean/I"], [1, exp(-35), 1], rtol=1e-6)
+
+
+ONE_RATE = """
+    time: {end: 100}
+    parameters: {K: 1000}
+    compartments: {X: 10, Y: 0}
+    transitions:
+      growth: {to: X, rate: "%s"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("rate", "end"),
+    [("5 * X * (1 - X / K)", 1000), ("100 - t", 5010), ("sqrt(100 - t)", 10 + 2000 / 3)],
+)
+def test_a_rate_may_come_down_to_zero(rate, end):
+    assert solve(ONE_RATE % rate)["mean/X"][-1] == pytest.approx(end, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("rate", "words"),
+    [
+        ("99.5 - t", ["'growth' has a negative rate", "replica 0 at t = 99.5"]),
+        ("sqrt(50 - t) * K", ["'growth' has an undefined rate", "t = 50", "K = 1000"]),
+        ("1 / Y", ["'growth' has an infinite rate", "t = 0", "Y = 0"]),
+        ("X", ["X overflows", "t = 34.4"]),
+        ("X^2", ["t = 0.1", "without a limit"]),
+    ],
+)
+def test_a_bad_rate_stops_the_run(rate, words):
+    message = failure(ONE_RATE % rate, method="ode")
+    assert all(word in message for word in words), message
+
+
+EXCHANGE = """
+    time: {end: 100}
+    parameters: {speed: 1e3}
+    compartments: {A: 100, B: 0}
+    transitions:
+      slow: {from: A, per_capita: 0.01}
+      there: {from: A, to: B, per_capita: speed}
+      back: {from: B, to: A, per_capita: 3 * speed}
+"""
+
+
+def test_a_stiff_model_is_solved_or_said_to_be_too_stiff():
+    assert solve(EXCHANGE)["mean/A"][-1] == pytest.approx(75 * exp(-0.75), rel=1e-5)
+    for speed, fastest in ((1e7, "back"), (1e30, "there")):
+        message = failure(EXCHANGE, method="ode", settings={"speed": speed})
+        assert "too stiff" in message
+        assert f"'{fastest}'" in message
+        assert "--method binomial" in message
+
+
+def test_a_model_with_nothing_random_is_solved_once():
+    result = solve(SIR)
+    assert (result.summary["replicas"], result.messages) == (1, "")
+    assert "1 replica, method ode" in episim("show", result.path).stdout
+    asked = solve(SIR, replicas=3, output="three.h5")
+    assert "nothing random" in asked.messages
+    assert (asked["trajectories/I"] == result["mean/I"]).all()
+
+    other = solve(SIR, settings={"beta": 0.301}, output="other.h5")
+    verdict = episim("compare", result.path, other.path, "--json", status=1).stdout
+    assert json.loads(verdict)["verdict"] == "different"
+
+
+def test_drawn_parameters_make_replicas_differ():
+    result = solve("""
+        time: {end: 2}
+        parameters: {k: "uniform(0.5, 2)"}
+        compartments: {X: 7.5}
+        transitions: {death: {from: X, per_capita: k}}
+    """)
+    k = result["parameters/k"]
+    assert len(set(k)) == 1000
+    np.testing.assert_allclose(
+        result["trajectories/X"], 7.5 * np.exp(-np.outer(k, result.time)), 1e-8
+    )
+
+
+def test_outputs_still_draw_and_a_fractional_number_of_trials_keeps_its_mean():
+    result = solve("""
+        time: {end: 100}
+        compartments: {X: 0}
+        transitions: {birth: {to: X, rate: 0.3}}
+        outputs: {seen: "binomial(count(birth), 0.5)"}
+    """)
+    seen = result["trajectories/seen"][:, 1:]
+    assert set(seen.flat) == {0, 1}
+    assert seen.mean() == pytest.approx(0.15, abs=4 * sqrt(0.15 * 0.85 / seen.size))
+
+
+@in_both_precisions
+def test_the_layout_of_the_work_changes_no_bit(precision):
+    options = {"replicas": 12, "precision": precision}
+    plain = solve(EVERYTHING, env={"EPISIM_FORM": "unrolled"}, **options)
+    assert_same_bits(plain, solve(EVERYTHING, env={"EPISIM_FORM": "tabled"}, **options))
+    assert_same_bits(plain, solve(EVERYTHING, device="cpu", memory="200K", **options))
+
+
+@pytest.mark.slow
+def test_a_team_has_no_races_under_oclgrind_and_gives_the_same_bits(monkeypatch):
+    model = write("""
+        time: {end: 0.4, step: 0.2}
+        dimensions: {patch: 2}
+        compartments:
+          S[patch]: uniform(1, 2)
+          I[patch]: patch
+        transitions:
+          infection[patch]: {from: S, to: I, rate: 0.5 - t}
+          recovery[patch]: {from: I, per_capita: 0.2 * patch}
+        events:
+          cull: {when: total(I) < 2.99, move: {from: "S[1]", fraction: 1}}
+        outputs: {cases: count(infection)}
+        outcomes:
+          highest[patch]: peak(I)
+          burden: integral(total(I))
+    """)
+    plain = solve(model, replicas=1, env={"EPISIM_FORM": "tabled"})
+    monkeypatch.delenv("EPISIM_DEVICE", raising=False)
+    team = {"EPISIM_FORM": "tabled", "EPISIM_TEAMS": "always", "EPISIM_GROUP": 4}
+    words = flags(method="ode", replicas=1, output="team.h5")
+    checked = execute("oclgrind", "--data-races", EPISIM, "run", model, "-q", *words, env=team)
+    assert checked.stderr == ""
+    assert_same_bits(plain, Result("team.h5"))
