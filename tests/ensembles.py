@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import MODELS, ROOT, episim
+from support import EPISIM, MODELS, ROOT, episim
 
 SIR = MODELS / "sir.yaml"
 EVERYTHING = ROOT / "tests" / "models" / "everything.yaml"
@@ -80,6 +80,14 @@ def failure(model, *arguments, status=3, env=None, **options):
     done = episim("run", as_file(model), *arguments, *words, status=status, env=env)
     assert not Path("failed.h5").exists()
     return done.stderr
+
+
+def peak_memory(model, **options):
+    """In bytes, of a run."""
+    command = [EPISIM, "run", as_file(model), "--quiet", *flags(**options)]
+    _, status, usage = os.wait4(os.posix_spawn(EPISIM, command, os.environ), 0)
+    assert status == 0
+    return usage.ru_maxrss * 1024
 
 
 def check(model, *arguments, status=0, **options):

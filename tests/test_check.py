@@ -1,5 +1,7 @@
 """`episim check`: the model as understood, warnings, and limits."""
 
+from pathlib import Path
+
 import pytest
 
 from ensembles import EVERYTHING, SIR, check, refusal, run, write
@@ -37,6 +39,24 @@ def test_the_kernel_holds_neither_names_nor_values():
     source = check(SIR, "--kernel").stdout
     assert "__kernel" in source and "peak_infected" not in source
     assert check(SIR, "--kernel", settings={"beta": 0.25, "S": 77, "time.end": 9}).stdout == source
+
+
+SAVED_FORMS = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "Windows-1252": lambda text: f"# Épidémie\n{text}".encode("cp1252"),
+    "block scalar": lambda text: text.replace("N: S + I", "N: >-\n    S +\n    I").encode(),
+    "merge and alias": lambda text: (
+        text.replace("to: I", "to: &sick I").replace("from: I", "<<: {from: *sick}").encode()
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_model_may_be_saved_in_any_form(form):
+    Path("sir.yaml").write_bytes(SAVED_FORMS[form](SIR.read_text()))
+    assert check("sir.yaml").stdout == check(SIR).stdout
 
 
 def sir_with(text):

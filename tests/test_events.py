@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ensembles import SIR, failure, run
+from ensembles import SIR, failure, run, write
 from laws import assert_independent, assert_law, assert_mean
 
 
 @functools.cache
 def clockwork():
     """Nothing here is random."""
+    write("events: {omega: {at: 2, set: {order: 10 * order + 9}}}", "base.yaml")
     return run(
         """
+        extends: base.yaml
         time: {end: 10}
         dimensions: {place: [near, far]}
         parameters: {"opening[place]": [2, 4.5]}
@@ -80,8 +82,8 @@ def test_set_reads_the_values_from_before():
     assert (series("a")[:2], series("b")[:2]) == ([1, 2], [2, 1])
 
 
-def test_events_at_one_time_run_in_file_order():
-    assert series("order")[1:3] == [0, 123]
+def test_events_at_one_time_run_in_file_order_a_bases_first():
+    assert series("order")[1:3] == [0, 9123]
 
 
 def test_a_condition_fires_each_time_it_turns_true_unless_once():

@@ -174,3 +174,10 @@ def test_a_mistake_is_shown_where_it_is(line):
 )
 def test_a_file_that_is_not_a_model(text, words):
     assert words in refusal(text)
+
+
+def test_a_mismatch_of_labels_names_the_label_and_the_file():
+    write(BASE, "base.yaml")
+    write("age,people\nyoung,5\nelderly,3\n", "census.csv")
+    message = refusal("extends: base.yaml\ncompartments: {'P[age]': {file: census.csv}}\n")
+    assert "census.csv:3" in message and "elderly" in message

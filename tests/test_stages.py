@@ -24,7 +24,7 @@ def cohorts():
         compartments:
           {one: 1, waiting: 1, arrived: 0, sick: 20, R: 0, D: 0, bill: 0, risked: 1, lost: 0,
            "roaming[place]": [1, 0], "aging[place]": [1, 0], "varied[place]": 1, rationed: 10,
-           ration: 1, halved: 10, pooled: 10, taken: 0}
+           ration: 1, halved: 10, pooled: 10, taken: 0, capped: 10}
         transitions:
           leaving: {from: one, duration: 5, stages: 3}
           arrival: {from: waiting, to: arrived, duration: 2, stages: 2}
@@ -41,7 +41,9 @@ def cohorts():
           seizure: {from: 2 rationed + ration, rate: "if(t > 2, 1e6, 0)"}
           fading: {from: halved, duration: 4, stages: 3}
           draining: {from: pooled, duration: 4, stages: 3}
+          waning: {from: capped, duration: 4, stages: 3}
         events:
+          capping: {at: 2, set: {capped: "max(capped - 2, 0)"}}
           halving: {at: 2, move: {from: halved, fraction: 0.5}}
           taking: {at: 2, move: {from: pooled, to: taken, count: 2}}
         outputs:
@@ -105,8 +107,8 @@ def test_moves_and_total_rates_take_evenly_by_individual():
     present, lasting = stay(4, 3).sf(2), stay(4, 3).sf(3)
     assert_mean(at("halved", 1), 5 * lasting, power=0.02)
     left = stats.binom(10, present).expect(lambda n: np.maximum(n - 2, 0))
-    assert_mean(at("pooled", 1), left * lasting / present, power=0.02)
-    assert_mean(at("rationed", 1), left * lasting / present, power=0.02)
+    for name in ("pooled", "capped", "rationed"):
+        assert_mean(at(name, 1), left * lasting / present, power=0.02)
 
 
 CHANGING_SHARES = """

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from ensembles import assert_same_bits, check, run, write
+from ensembles import assert_same_bits, check, peak_memory, run, write
 from laws import assert_law, assert_mean
 from support import REFERENCE_DATA, needs_reference_data
 
@@ -265,13 +265,13 @@ def test_the_51_states_load_as_they_are():
     assert_mean(result["trajectories/X"][:, 1, clear], expected[clear], power=0.01)
 
 
+@pytest.mark.unsanitized
 def test_ten_thousand_patches_stay_sparse():
     """A dense matrix of them would take 800 MB. Walkers on the ring move by a Skellam law."""
     size = 10_000
     links = [f"{a + 1},{(a + 1) % size + 1},2\n{a + 1},{(a - 1) % size + 1},1" for a in range(size)]
     write("\n".join(["from,to,rate", *links]), "links.csv")
-    result = run(
-        f"""
+    model = write(f"""
         time: {{end: 3, step: 3}}
         dimensions: {{patch: {size}}}
         parameters:
@@ -282,11 +282,11 @@ def test_ten_thousand_patches_stay_sparse():
           sighting[patch]: {{to: seen, rate: "sum(link[b, patch] * X[b] for b in patch) / 10"}}
         outcomes: {{sightings: final(total(seen))}}
         record: [X]
-        """,
-        replicas=20,
-    )
+    """)
+    result = run(model, replicas=20)
     walkers = np.roll(result["trajectories/X"][:, 1].sum(0), 30)
     laws = [stats.skellam(right, 3, loc=30) for right in (6, 6.2)]
     assert_law(np.repeat(np.arange(size), walkers), *laws)
     assert_mean(result["outcomes/sightings"], 900, power=0.08)
     assert result.path.stat().st_size < 20e6
+    assert peak_memory(model, replicas=20) < 700e6
