@@ -210,8 +210,18 @@ def test_classroom_gives_each_seat_its_risk():
     assert outcomes["infected"][:].mean(axis=0) == pytest.approx(expected, abs=0.025)
     assert outcomes["wells_riley"][0] == pytest.approx(-np.expm1(-0.5 * 25 * 6 / (144 * 6.9)))
     # The front seat in the fresh air is downwind of nobody, and upwind of the back row.
-    assert transfer[3, 16] < transfer[16, 3] / 3
+    assert transfer[3, 15] < transfer[15, 3] / 3
     assert expected[3] < outcomes["wells_riley"][0] < expected[4]
+
+
+def test_classroom_in_three_dimensions_balances():
+    result = run("classroom_air_3d", spacing=0.3, time__end=24, time__step=3)
+    balance, held = result["balance/virus"], result["totals/virus"][:]
+    assert held + balance["vented"] + balance["decayed"] == pytest.approx(16 * result["time"][:])
+    assert result["totals/particles"][:] == pytest.approx(27 * 20 * 10, rel=0.005)
+    newcomers = result["VTKHDF/PointData/id"][-500:] >= 27 * 20 * 10
+    # The vents take about 7 s to open, which costs half that of their flow of 0.24.
+    assert newcomers.sum() * result.attrs["spacing"] ** 3 == pytest.approx(0.24 * 20, rel=0.1)
 
 
 def test_a_transfer_matrix_that_has_not_settled_is_mentioned():

@@ -129,7 +129,9 @@ INLINE Scalar source_spread(constant CellGrid *grid, Cloud fluid, global const E
             Scalar closeness = 1 - sqrt(vector_dot(offset, offset)) / source->radius;
             if (closeness > 0 && volume > 0) {
                 sum += volume * WENDLAND_SHAPE(closeness);
-                changes[j] += share * WENDLAND_SHAPE(closeness);
+                if (share != 0) {
+                    changes[j] += share * WENDLAND_SHAPE(closeness);
+                }
             }
         }
     }

@@ -27,7 +27,6 @@ tracers:
     diffusivity: mixing
     decay: loss / 3600
     sources: {each: seats, radius: 0.5}
-    window: {from: 2700}
 probes:
   seats:
     points: {file: classroom_seats.csv}
