@@ -14,6 +14,7 @@ BENCHMARKS = [
     "hosts",
     "dam",
     "study",
+    "rivals",
 ]
 
 

@@ -18,3 +18,5 @@ transitions:
   infection[age]: {from: S, to: E, per_capita: force}
   onset[age]: {from: E, to: I, per_capita: 0.25}
   recovery[age]: {from: I, to: R, per_capita: 0.125}
+outcomes:
+  final_size: final(total(R))

@@ -21,3 +21,5 @@ transitions:
     from: I[a]
     to: I[b]
     per_capita: link[a, b]
+outcomes:
+  final_size: final(total(R))

@@ -1,0 +1,86 @@
+"""The workloads as plain reaction networks, which every peer can take."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """Its rate is the sum of the terms, each a constant times some counts, over a sum of counts."""
+
+    reactants: list[str]
+    products: list[str]
+    terms: list[tuple[float, list[str]]]
+    divisor: tuple[str, ...] = ()
+
+    @property
+    def mass_action(self) -> float | None:
+        """The rate constant, if the law of mass action gives the rate."""
+        constant, counts = self.terms[0]
+        plain = len(self.terms) == 1 and not self.divisor and counts == self.reactants
+        return constant if plain else None
+
+    @property
+    def formula(self) -> str:
+        terms = " + ".join("*".join([f"{k:.17f}", *counts]) for k, counts in self.terms)
+        return f"({terms}) / ({' + '.join(self.divisor)})" if self.divisor else terms
+
+
+@dataclass(frozen=True)
+class Network:
+    """The species whose names start with R are the recovered."""
+
+    initial: dict[str, int]
+    reactions: list[Reaction]
+    end: int
+
+
+def flow(source: str, target: str, rate: float) -> Reaction:
+    return Reaction([source], [target], [(rate, [source])])
+
+
+def sir() -> list[Network]:
+    infection = Reaction(["S0", "I0"], ["I0", "I0"], [(0.3 / 10000, ["S0", "I0"])])
+    return [Network({"S0": 9990, "I0": 10, "R0": 0}, [infection, flow("I0", "R0", 0.1)], 160)]
+
+
+def age() -> list[Network]:
+    """With one infection for each group, and with one for each pair of groups."""
+    groups = range(16)
+    initial = {f"{x}{a}": 6250 if x == "S" else 0 for a in groups for x in "SEIR"}
+    initial |= {"S4": 6240, "I4": 10}
+    rest = [flow(f"E{a}", f"I{a}", 0.25) for a in groups]
+    rest += [flow(f"I{a}", f"R{a}", 0.125) for a in groups]
+    summed, paired = [], []
+    for a in groups:
+        terms = [(0.03 * (3 if a == b else 0.5) / 6250, [f"S{a}", f"I{b}"]) for b in groups]
+        summed.append(Reaction([f"S{a}"], [f"E{a}"], terms))
+        paired += [Reaction(counts, [f"E{a}", counts[1]], [(k, counts)]) for k, counts in terms]
+    return [Network(initial, summed + rest, 200), Network(initial, paired + rest, 200)]
+
+
+def torus_links(columns: int, rows: int) -> list[tuple[int, int]]:
+    """Each patch, counted from 0, with each of its four neighbours."""
+    steps = [(1, 0), (-1, 0), (0, 1), (0, -1)]
+    return [
+        (y * columns + x, (y + dy) % rows * columns + (x + dx) % columns)
+        for y in range(rows)
+        for x in range(columns)
+        for dx, dy in steps
+    ]
+
+
+# A peer that looks at every rate at each event would take minutes over the whole year.
+NETWORK_DAYS = 80
+
+
+def network() -> list[Network]:
+    initial = {f"{x}{p}": 1000 if x == "S" else 0 for p in range(1000) for x in "SIR"}
+    initial |= {"S0": 990, "I0": 10}
+    reactions = [flow(f"I{a}", f"I{b}", 0.01) for a, b in torus_links(40, 25)]
+    for p in range(1000):
+        s, i, r = (f"{x}{p}" for x in "SIR")
+        reactions += [Reaction([s], [i], [(0.3, [s, i])], (s, i, r)), flow(i, r, 0.1)]
+    return [Network(initial, reactions, NETWORK_DAYS)]
+
+
+WORKLOADS = {"sir": sir, "age": age, "network": network}
