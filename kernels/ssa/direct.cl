@@ -6,11 +6,23 @@ static inline void solver_update(Replica *r) {
 }
 
 static inline INLINED void solver_rates(Lanes *r) {
+#if !UNROLL_STEPS && (defined(__x86_64__) || defined(__aarch64__))
+    // Otherwise the compiler copies every constant to the stack before each turn.
+    size_t nothing = 0;
+    __asm__ volatile("" : "+r"(nothing));
+    r->constants += nothing;
+#endif
     model_rates(r, V(CELL_CLOCK));
 }
 
 static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal choice) {
     V(CELL_CHOICE) = go ? choice : (vreal)REAL_INFINITY;
+#if THINNED
+    model_doubt(r, V(CELL_CLOCK));
+    if (vany(V(CELL_DOUBT) != 0)) {
+        model_exact(r, V(CELL_CLOCK));
+    }
+#endif
     model_fire(r, V(CELL_CLOCK));
     model_after(r, V(CELL_CLOCK));
 }

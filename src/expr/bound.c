@@ -4,7 +4,7 @@
 
 #include "expr/build.h"
 
-Interval bound_range(Bounder *bounder, NodeId id);
+enum { MOST_FACTORS = 12 };
 
 static Interval hull(Graph *graph, Interval a, Interval b) {
     return (Interval){LEAST(a.low, b.low), GREATEST(a.high, b.high)};
@@ -228,5 +228,26 @@ static NodeId magnitude(Bounder *bounder, NodeId id, int depth) {
 }
 
 NodeId bound_magnitude(Bounder *bounder, NodeId id) {
-    return magnitude(bounder, id, 12);
+    return magnitude(bounder, id, MOST_FACTORS);
+}
+
+static NodeId below(Bounder *bounder, NodeId id, int depth) {
+    Graph *graph = bounder->graph;
+    if (!graph_depends(graph, id, DEPENDS_TIME)) {
+        return graph_has(graph, id, TRAIT_NONNEGATIVE) ? id : GREATEST(id, NODE_ZERO);
+    }
+    if (graph_node(graph, id)->op == OP_MULTIPLY && depth > 0) {
+        const NodeId left = below(bounder, graph_operand(graph, id, 0), depth - 1);
+        return MULTIPLY(left, below(bounder, graph_operand(graph, id, 1), depth - 1));
+    }
+    // Our functions rise with their arguments only to within their last bits, and a difference can
+    // make much of those.
+    const Interval range = bound_range(bounder, id);
+    const NodeId margin =
+        MULTIPLY(ADD(UNARY(OP_ABS, range.high), SUBTRACT(range.high, range.low)), NUMBER(1e-4));
+    return GREATEST(SUBTRACT(range.low, margin), NODE_ZERO);
+}
+
+NodeId bound_below(Bounder *bounder, NodeId id) {
+    return below(bounder, id, MOST_FACTORS);
 }

@@ -25,4 +25,7 @@ Interval bound_range(Bounder *bounder, NodeId id);
 // there is no bound, and approaches the absolute value as the window shrinks.
 NodeId bound_magnitude(Bounder *bounder, NodeId id);
 
+// If this is positive, the expression is above it throughout the window, rounding allowed for.
+NodeId bound_below(Bounder *bounder, NodeId id);
+
 #endif

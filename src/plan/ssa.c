@@ -21,7 +21,7 @@ static void sort_by_stratum(Ssa *ssa) {
     ssa->candidates = ARENA_NEW(plan->arena, Candidate, ssa->count);
     for (size_t i = 0; i < ssa->count; i++) {
         ssa->candidates[next[channels[i].stratum + 1]++] =
-            (Candidate){&channels[i], faults_checked_rate(plan, i), NODE_NONE};
+            (Candidate){&channels[i], faults_checked_rate(plan, i), NODE_NONE, NODE_ZERO};
     }
     ssa->starts = next;
 }
@@ -42,8 +42,10 @@ static bool bound_rates(Ssa *ssa) {
         Candidate *candidate = &ssa->candidates[i];
         if (graph_depends(plan->graph, candidate->weight, DEPENDS_TIME)) {
             candidate->exact = candidate->weight;
-            candidate->weight = bound_magnitude(
-                &bounder, plan->rates[candidate->channel - plan->model->channels.items]);
+            const NodeId rate = plan->rates[candidate->channel - plan->model->channels.items];
+            candidate->weight = bound_magnitude(&bounder, rate);
+            // Shares that change must be checked at every event.
+            candidate->least = rate == candidate->exact ? bound_below(&bounder, rate) : NODE_ZERO;
         }
     }
     return thinned;

@@ -13,6 +13,7 @@ typedef struct {
     const Channel *channel;
     NodeId weight; // its rate, or a bound on that over the current window
     NodeId exact;  // the rate under that bound, or NODE_NONE
+    NodeId least;  // and then a bound on it from below
 } Candidate;
 
 typedef struct {

@@ -1,5 +1,8 @@
 // Lowers the exact method for a small model: the whole choice of a channel is one branch-free
 // formula, so that replicas can share vector lanes.
+#include <math.h>
+
+#include "base/size.h"
 #include "expr/build.h"
 #include "plan/ssa.h"
 
@@ -8,11 +11,16 @@ typedef struct {
     size_t first, span;
 } Branch;
 
+// The walk down the tree, made for all its branches at once: at each level, the weights of the
+// chosen branch's children are picked out, and one choice is made among those.
 typedef struct {
     const Ssa *ssa;
-    NodeId *fires; // by candidate
-    NodeId rejected, unsound;
-} Choice;
+    size_t span;     // of the branches at the current level
+    NodeId *reached; // by branch: whether it is the chosen one
+    NodeId *picks;   // by child: whether it is the chosen one
+    size_t pick_count;
+    NodeId rest; // of the draw, within the chosen child
+} Walk;
 
 static size_t child_count(const Ssa *ssa, Branch branch) {
     if (branch.first >= ssa->strata) {
@@ -42,33 +50,99 @@ static NodeId weigh(const Ssa *ssa, Branch branch) {
     return sum;
 }
 
-// What is left of the draw within a candidate's weight decides whether it is accepted.
-static void accept(Choice *choice, size_t index, NodeId chosen, NodeId rest) {
-    Graph *graph = choice->ssa->plan->graph;
-    const NodeId exact = choice->ssa->candidates[index].exact;
-    choice->fires[index] = exact == NODE_NONE ? chosen : AND(chosen, LESS(rest, exact));
-    if (exact != NODE_NONE) {
-        choice->rejected = OR(choice->rejected, AND(chosen, NOT(LESS(rest, exact))));
-        choice->unsound = OR(choice->unsound, AND(chosen, NOT(AT_MOST(NODE_ZERO, exact))));
-    }
+static size_t branch_count(const Walk *walk) {
+    return (walk->ssa->strata + walk->span - 1) / walk->span;
 }
 
-static void choose(Choice *choice, Branch branch, NodeId reached, NodeId draw) {
-    const Ssa *ssa = choice->ssa;
-    Graph *graph = ssa->plan->graph;
+// The weight of a child of the chosen branch.
+static NodeId chosen_weight(const Walk *walk, size_t child) {
+    Graph *graph = walk->ssa->plan->graph;
+    NodeId weight = NODE_ZERO;
+    for (size_t i = 0; i < branch_count(walk); i++) {
+        const Branch branch = {i * walk->span, walk->span};
+        const NodeId own = child < child_count(walk->ssa, branch)
+                               ? weigh_child(walk->ssa, branch, child)
+                               : NODE_ZERO;
+        weight = i == 0 ? own : IF(walk->reached[i], own, weight);
+    }
+    return weight;
+}
+
+static void pick_child(Walk *walk) {
+    Graph *graph = walk->ssa->plan->graph;
+    walk->pick_count = 0;
+    for (size_t i = 0; i < branch_count(walk); i++) {
+        walk->pick_count = size_max(walk->pick_count,
+                                    child_count(walk->ssa, (Branch){i * walk->span, walk->span}));
+    }
+    walk->picks = ARENA_NEW(graph->arena, NodeId, walk->pick_count);
     NodeId sum = NODE_ZERO;
     NodeId earlier = NODE_ZERO;
-    for (size_t i = 0; i < child_count(ssa, branch); i++) {
-        const NodeId rest = SUBTRACT(draw, sum);
-        sum = ADD(sum, weigh_child(ssa, branch, i));
-        const NodeId chosen = AND(reached, AND(LESS(draw, sum), NOT(earlier)));
-        earlier = LESS(draw, sum);
-        if (branch.span > 1) {
-            choose(choice, child_of(branch, i), chosen, rest);
-        } else {
-            accept(choice, ssa->starts[branch.first] + i, chosen, rest);
+    NodeId passed = NODE_ZERO;
+    for (size_t i = 0; i < walk->pick_count; i++) {
+        passed = IF(earlier, passed, sum);
+        sum = ADD(sum, chosen_weight(walk, i));
+        walk->picks[i] = AND(LESS(walk->rest, sum), NOT(earlier));
+        earlier = LESS(walk->rest, sum);
+    }
+    walk->rest = SUBTRACT(walk->rest, passed);
+}
+
+// Afterwards the branches are the strata, and the children their candidates.
+static Walk walk_down(const Ssa *ssa, Branch root) {
+    Graph *graph = ssa->plan->graph;
+    Walk walk = {ssa, root.span, ARENA_NEW(graph->arena, NodeId, root.span), .rest = ssa->choice};
+    walk.reached[0] = NODE_ONE;
+    for (pick_child(&walk); walk.span > 1; pick_child(&walk)) {
+        walk.span /= SSA_FAN_OUT;
+        for (size_t i = branch_count(&walk); i-- > 0;) {
+            walk.reached[i] = AND(walk.reached[i / SSA_FAN_OUT], walk.picks[i % SSA_FAN_OUT]);
         }
     }
+    return walk;
+}
+
+// The chosen candidate's rate, or the least that it can be; infinity if it is not thinned.
+static NodeId chosen_rate(const Walk *walk, bool least) {
+    const Ssa *ssa = walk->ssa;
+    Graph *graph = ssa->plan->graph;
+    NodeId rate = NUMBER(INFINITY);
+    for (size_t i = 0; i < ssa->count; i++) {
+        const Candidate *candidate = &ssa->candidates[i];
+        const size_t stratum = (size_t)candidate->channel->stratum;
+        if (candidate->exact != NODE_NONE) {
+            rate = IF(AND(walk->reached[stratum], walk->picks[i - ssa->starts[stratum]]),
+                      least ? candidate->least : candidate->exact, rate);
+        }
+    }
+    return rate;
+}
+
+// What is left of the draw decides whether a thinned candidate is accepted. Mostly it is below the
+// least that the rate can be, and the rate itself is not needed. Returns whether that is unsound.
+static NodeId lower_acceptance(Walk *walk, Assignments *fire) {
+    const Ssa *ssa = walk->ssa;
+    Plan *plan = ssa->plan;
+    Graph *graph = plan->graph;
+    const NodeId least = chosen_rate(walk, true);
+    if (graph_node(graph, least)->op == OP_LITERAL) {
+        return NODE_ZERO;
+    }
+    const NodeId exact = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, false);
+    const NodeId doubtful = AND(NOT(LESS(walk->rest, least)), LESS(ssa->choice, NUMBER(INFINITY)));
+    Assignments doubt = {0};
+    Assignments rate = {0};
+    plan_assign(plan, &doubt, plan_add_leaf(plan, "DOUBT", DEPENDS_SCRATCH, 0, false), doubtful);
+    plan_assign(plan, &rate, exact, chosen_rate(walk, false));
+    routine_compile(plan, (Routine){"doubt", true, REUSE_EPOCH, .assignments = doubt});
+    routine_compile(plan, (Routine){"exact", true, REUSE_EPOCH, .assignments = rate});
+
+    const NodeId rejected = AND(doubtful, NOT(LESS(walk->rest, exact)));
+    plan_assign(plan, fire, ssa->rejected, ADD(ssa->rejected, rejected));
+    for (size_t i = 0; i < walk->pick_count; i++) {
+        walk->picks[i] = AND(walk->picks[i], NOT(rejected));
+    }
+    return AND(doubtful, NOT(AT_MOST(NODE_ZERO, exact)));
 }
 
 static NodeId lowest_weight(const Ssa *ssa) {
@@ -82,34 +156,44 @@ static NodeId lowest_weight(const Ssa *ssa) {
     return graph_fold(graph, OP_MIN, doubtful.items, doubtful.count, NODE_ZERO);
 }
 
-// Assigns the counts their new values, and returns whether one overflows.
-static NodeId apply_changes(const Choice *choice, Assignments *fire) {
-    const Ssa *ssa = choice->ssa;
-    Plan *plan = ssa->plan;
-    Graph *graph = plan->graph;
-    const Nodes *cells = &plan->model->cells;
-    NodeId *gains = ARENA_NEW(plan->arena, NodeId, cells->count);
-    NodeId *losses = ARENA_NEW(plan->arena, NodeId, cells->count);
-    for (size_t i = 0; i < ssa->count; i++) {
+// Adds what one stratum's candidates do to each cell. Strata that are alike share these sums.
+static void add_changes(const Walk *walk, size_t stratum, NodeId *changes, NodeId *own) {
+    const Ssa *ssa = walk->ssa;
+    Graph *graph = ssa->plan->graph;
+    for (size_t i = ssa->starts[stratum]; i < ssa->starts[stratum + 1]; i++) {
         const Channel *channel = ssa->candidates[i].channel;
+        const NodeId picked = walk->picks[i - ssa->starts[stratum]];
         for (size_t k = 0; k < channel->changes.count; k++) {
             const Change change = channel->changes.items[k];
-            NodeId *side = change.change > 0 ? &gains[change.cell] : &losses[change.cell];
-            const int size = change.change > 0 ? change.change : -change.change;
-            *side = ADD(*side, size == 1 ? choice->fires[i]
-                                         : IF(choice->fires[i], NUMBER(size), NODE_ZERO));
+            own[change.cell] = ADD(own[change.cell], IF(picked, NUMBER(change.change), NODE_ZERO));
         }
+    }
+    for (size_t cell = 0; cell < ssa->plan->model->cells.count; cell++) {
+        changes[cell] = ADD(changes[cell], IF(walk->reached[stratum], own[cell], NODE_ZERO));
+        own[cell] = NODE_ZERO;
+    }
+}
+
+// Assigns the counts their new values, and returns whether one overflows.
+static NodeId apply_changes(const Walk *walk, Assignments *fire) {
+    Plan *plan = walk->ssa->plan;
+    Graph *graph = plan->graph;
+    const Nodes *cells = &plan->model->cells;
+    NodeId *changes = ARENA_NEW(plan->arena, NodeId, cells->count);
+    NodeId *spare = ARENA_NEW(plan->arena, NodeId, cells->count);
+    for (size_t stratum = 0; stratum < walk->ssa->strata; stratum++) {
+        add_changes(walk, stratum, changes, spare);
     }
     NodeId overflows = NODE_ZERO;
     for (size_t cell = 0; cell < cells->count; cell++) {
         const NodeId count = cells->items[cell];
-        plan_assign(plan, fire, count, ADD(SUBTRACT(count, losses[cell]), gains[cell]));
+        plan_assign(plan, fire, count, ADD(count, changes[cell]));
         // In double precision, --max-events stops a replica before its counters can overflow.
         const bool safe = graph_has(graph, count, TRAIT_HEADCOUNT)
                               ? plan->closed
                               : plan->options.precision == PRECISION_DOUBLE;
-        if (!safe && gains[cell] != NODE_ZERO) {
-            overflows = OR(overflows, LESS(SUBTRACT(LARGEST_COUNT, gains[cell]), count));
+        if (!safe && changes[cell] != NODE_ZERO) {
+            overflows = OR(overflows, LESS(SUBTRACT(LARGEST_COUNT, changes[cell]), count));
         }
     }
     return overflows;
@@ -126,16 +210,15 @@ void ssa_lower_direct(Ssa *ssa) {
     plan_assign(plan, &rates, ssa->total, weigh(ssa, root));
     plan_assign(plan, &rates, ssa->lowest, lowest_weight(ssa));
 
-    Choice choice = {ssa, ARENA_NEW(plan->arena, NodeId, ssa->count), NODE_ZERO, NODE_ZERO};
-    choose(&choice, root, NODE_ONE, ssa->choice);
+    Walk walk = walk_down(ssa, root);
     Assignments fire = {0};
-    const NodeId overflows = apply_changes(&choice, &fire);
+    const NodeId unsound = lower_acceptance(&walk, &fire);
+    const NodeId overflows = apply_changes(&walk, &fire);
     const NodeId fault =
-        IF(overflows, NUMBER(FAULT_OVERFLOW), IF(choice.unsound, NUMBER(FAULT_RATE), plan->fault));
+        IF(overflows, NUMBER(FAULT_OVERFLOW), IF(unsound, NUMBER(FAULT_RATE), plan->fault));
     plan_assign(plan, &fire, plan->fault, fault);
-    plan_assign(plan, &fire, ssa->rejected, ADD(ssa->rejected, choice.rejected));
 
-    // model_fire works the rates out again, which costs nothing once both are inlined.
+    // The other routines work the rates out again, which costs nothing once all are inlined.
     routine_compile(plan, (Routine){"rates", true, REUSE_EPOCH, .assignments = rates});
     routine_compile(plan, (Routine){"fire", true, REUSE_EPOCH, .assignments = fire});
     routine_compile(plan, (Routine){"after", true, REUSE_EPOCH, .assignments = ssa->after});

@@ -49,7 +49,9 @@ def gillespy2_forms(network: Network, scratch: Path) -> Iterator[Simulate]:
         return {name: names.count(name) for name in names}
 
     model = gillespy2.Model(name="workload")
-    model.add_species([gillespy2.Species(x, n, mode="discrete") for x, n in network.initial.items()])
+    model.add_species(
+        [gillespy2.Species(x, n, mode="discrete") for x, n in network.initial.items()]
+    )
     for index, reaction in enumerate(network.reactions):
         sides = {"reactants": counted(reaction.reactants), "products": counted(reaction.products)}
         model.add_reaction(
