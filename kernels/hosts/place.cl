@@ -40,8 +40,8 @@ INLINE Vector place_in_region(const Chunk *chunk, uint replica, uint slot, Place
 }
 
 INLINE Vector place_in_grid(const Chunk *chunk, uint replica, uint slot, Placement placement) {
-    const int cell =
-        (int)ep_search(place_uniform(chunk, replica, slot, 3), 0, chunk->series + placement.table);
+    const int cell = (int)ep_search(place_uniform(chunk, replica, slot, 3), 0, 0,
+                                    chunk->series + placement.table);
     const int corner[] = {cell % placement.columns, cell / placement.columns, 0};
     const int cells[] = {placement.columns, placement.rows, 1};
     Vector point;
