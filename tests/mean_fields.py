@@ -8,6 +8,7 @@ from datetime import date
 
 import numpy as np
 from scipy.integrate import solve_ivp
+
 from support import MODELS
 
 ACCURATELY = {"method": "DOP853", "rtol": 1e-12, "atol": 1e-14}

@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "ensemble/acquire.h"
 #include "hosts/engine.h"
+#include "plan/runaway.h"
 
 const Option model_options[] = {
     {.name = "set",
@@ -307,7 +308,8 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
     if (ok && job->plan) {
         spare_replicas(invocation, settings->quiet, job);
     }
-    return ok && (!job->scheme || fluid_job_check_options(invocation, error));
+    return ok && (job->scheme ? fluid_job_check_options(invocation, error)
+                              : runaway_check(job->plan, settings->max_events, error));
 }
 
 static bool run_on(const Job *job, const Devices *devices, Peers *world, const Observer *observer,
