@@ -30,7 +30,7 @@ PYTEST := .venv/bin/python -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 # A second make sees the packages that this one has just installed.
 REMAKE = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all drivers demo test lint sanitize clean check-packages print-cflags
+.PHONY: all drivers demo test bench lint sanitize clean check-packages print-cflags
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -100,6 +100,18 @@ test:
 	@scripts/install-deps.sh build run test
 	@$(MAKE) $(REMAKE) all drivers .venv/installed
 	EPISIM_BUILD=$(BUILD) $(PYTEST)
+
+# BENCH_FLAGS picks benchmarks and the device, as in BENCH_FLAGS='sir --device gpu'.
+bench:
+	@scripts/install-deps.sh build run test
+	@$(MAKE) $(REMAKE) all .venv/installed $(BUILD)/peers/installed
+	EPISIM_BUILD=$(BUILD) .venv/bin/python -m scripts.bench --peers $(BUILD)/peers/bin/python \
+		$(BENCH_FLAGS)
+
+$(BUILD)/peers/installed: scripts/bench/peers/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
 lint:
 	@scripts/install-deps.sh build test lint

@@ -4,7 +4,17 @@ import shutil
 from pathlib import Path
 
 from .harness import CORES, HERE, Bench, report
-from .peers.reactions import torus_links
+
+
+def torus_links(columns: int, rows: int) -> list[tuple[int, int]]:
+    """Each patch, counted from 0, with each of its four neighbours."""
+    steps = [(1, 0), (-1, 0), (0, 1), (0, -1)]
+    return [
+        (y * columns + x, (y + dy) % rows * columns + (x + dx) % columns)
+        for y in range(rows)
+        for x in range(columns)
+        for dx, dy in steps
+    ]
 
 
 def write_model(folder: Path, columns: int, rows: int) -> Path:

@@ -1,4 +1,4 @@
-"""The exact workloads beside rebop, GillesPy2 and COPASI, each with a process on every core."""
+"""`sir` and `age` beside rebop, GillesPy2 and COPASI, each with a process on every core."""
 
 import json
 import math
@@ -7,9 +7,8 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import age, network, sir
+from . import age, sir
 from .harness import CORES, Bench, Run, execute, report
-from .peers.reactions import NETWORK_DAYS
 from .peers.simulators import PEERS
 
 SECONDS = 2
@@ -55,6 +54,3 @@ def run(bench: Bench) -> None:
     compare(bench.peers, "sir", ours, ours.seconds, "4, for the whole command")
     ours = bench.run(age.MODEL, "--replicas", 128 * CORES)
     compare(bench.peers, "age", ours, ours.simulate_seconds, "8")
-    model = network.write_model(bench.scratch, 40, 25)
-    ours = bench.run(model, "--replicas", 32 * CORES, "--set", f"time.end={NETWORK_DAYS}")
-    compare(bench.peers, "network", ours, ours.simulate_seconds, "3")

@@ -8,7 +8,10 @@
 #include "plan/faults.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
-enum { GPU_WARP = 32, CELLS_A_MEMBER = 32 };
+enum { GPU_WARP = 32, GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32 };
+// As many as fit on a unit at once when each keeps its replica in registers. More would only wait,
+// holding replicas that others could have run.
+enum { GPU_UNROLLED_ITEMS_A_UNIT = 640 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
 static const double LAUNCH_SECONDS = 0.1;
@@ -111,6 +114,7 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     const Plan *plan = stepper->plan;
     tuning.width = tuning.width ? tuning.width : default_width(info, plan->options.precision);
     tuning.width = tuning.width < plan->widest ? tuning.width : plan->widest;
+    stepper->thins_groups = !tuning.group && plan->tabled && !plan_has_workspace(plan);
     tuning.group = tuning.group ? tuning.group : default_group(info, plan);
     // A CPU would gain nothing from a team, and PoCL takes many minutes over so many barriers.
     const bool teamed = plan_has_workspace(plan) && (info->type != DEVICE_CPU || tuning.teamed);
@@ -124,8 +128,10 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
     stepper->team = teamed ? tuning.group : 1;
+    const size_t on_a_gpu_unit =
+        plan->tabled || plan->options.method->copies ? GPU_ITEMS_A_UNIT : GPU_UNROLLED_ITEMS_A_UNIT;
     stepper->teams = size_max(info->compute_units, 1) *
-                     (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / stepper->team;
+                     (info->type == DEVICE_CPU ? tuning.group : on_a_gpu_unit) / stepper->team;
     stepper->budget = FIRST_BUDGET;
     const StepperDriver *driver = stepper->driver;
     stepper->sums = ARENA_NEW(plan->arena, uint64_t, driver ? driver->sum_count : 0);
@@ -159,9 +165,20 @@ uint64_t stepper_fixed_bytes(const Stepper *stepper) {
            buffer_size(stepper->workspace);
 }
 
+// Work-items that walk tables take different turnings, and those of a group wait for each other. So
+// while the device has room for more groups, each gets fewer.
+static size_t group_for(const Stepper *stepper, uint32_t slots) {
+    const size_t room = (size_t)device_info(stepper->device)->compute_units * GPU_GROUPS_A_UNIT;
+    size_t group = stepper->tuning.group;
+    while (stepper->thins_groups && group > 1 && slots <= group / 2 * room) {
+        group /= 2;
+    }
+    return group;
+}
+
 bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error) {
     const Plan *plan = stepper->plan;
-    const size_t group = stepper->tuning.group;
+    const size_t group = stepper->group = group_for(stepper, slots);
     const size_t width = (size_t)stepper->tuning.width;
     stepper->items = (teams_for(stepper, slots) * stepper->team + group - 1) / group * group;
     const size_t lanes =
@@ -195,8 +212,7 @@ static bool launch(Stepper *stepper, Batch batch, size_t first, size_t last, Boa
     *board = (Board){.claimed = board->claimed < batch.count ? board->claimed : batch.count,
                      .failed = board->failed};
     return buffer_write(stepper->board, 0, sizeof *board, board, error) &&
-           kernel_launch(stepper->kernel, stepper->items, stepper->tuning.group, arguments,
-                         error) &&
+           kernel_launch(stepper->kernel, stepper->items, stepper->group, arguments, error) &&
            buffer_read(stepper->board, 0, sizeof *board, board, error);
 }
 

@@ -26,9 +26,10 @@ typedef struct {
 
     Kernel *kernel;
     Tuning tuning;
-    size_t team;  // work-items that share their lanes
-    size_t teams; // the most that are worth launching
-    size_t items;
+    size_t team;       // work-items that share their lanes
+    size_t teams;      // the most that are worth launching
+    bool thins_groups; // a launch's groups may be smaller than the tuning's
+    size_t items, group;
     int32_t budget; // turns of the hot loop in a launch, which is tuned to keep launches short
     Buffer *constants, *points, *series, *tables, *times, *held, *board;
     Buffer *workspace; // the teams' copies of their replicas, if the plan has one

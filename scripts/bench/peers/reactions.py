@@ -5,24 +5,22 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Reaction:
-    """Its rate is the sum of the terms, each a constant times some counts, over a sum of counts."""
+    """Its rate is the sum of the terms, each a constant times some counts."""
 
     reactants: list[str]
     products: list[str]
     terms: list[tuple[float, list[str]]]
-    divisor: tuple[str, ...] = ()
 
     @property
     def mass_action(self) -> float | None:
         """The rate constant, if the law of mass action gives the rate."""
         constant, counts = self.terms[0]
-        plain = len(self.terms) == 1 and not self.divisor and counts == self.reactants
+        plain = len(self.terms) == 1 and counts == self.reactants
         return constant if plain else None
 
     @property
     def formula(self) -> str:
-        terms = " + ".join("*".join([f"{k:.17f}", *counts]) for k, counts in self.terms)
-        return f"({terms}) / ({' + '.join(self.divisor)})" if self.divisor else terms
+        return " + ".join("*".join([f"{k:.17f}", *counts]) for k, counts in self.terms)
 
 
 @dataclass(frozen=True)
@@ -58,29 +56,4 @@ def age() -> list[Network]:
     return [Network(initial, summed + rest, 200), Network(initial, paired + rest, 200)]
 
 
-def torus_links(columns: int, rows: int) -> list[tuple[int, int]]:
-    """Each patch, counted from 0, with each of its four neighbours."""
-    steps = [(1, 0), (-1, 0), (0, 1), (0, -1)]
-    return [
-        (y * columns + x, (y + dy) % rows * columns + (x + dx) % columns)
-        for y in range(rows)
-        for x in range(columns)
-        for dx, dy in steps
-    ]
-
-
-# A peer that looks at every rate at each event would take minutes over the whole year.
-NETWORK_DAYS = 80
-
-
-def network() -> list[Network]:
-    initial = {f"{x}{p}": 1000 if x == "S" else 0 for p in range(1000) for x in "SIR"}
-    initial |= {"S0": 990, "I0": 10}
-    reactions = [flow(f"I{a}", f"I{b}", 0.01) for a, b in torus_links(40, 25)]
-    for p in range(1000):
-        s, i, r = (f"{x}{p}" for x in "SIR")
-        reactions += [Reaction([s], [i], [(0.3, [s, i])], (s, i, r)), flow(i, r, 0.1)]
-    return [Network(initial, reactions, NETWORK_DAYS)]
-
-
-WORKLOADS = {"sir": sir, "age": age, "network": network}
+WORKLOADS = {"sir": sir, "age": age}
