@@ -137,16 +137,20 @@ def test_every_device_gives_the_recorded_bits(precision):
     assert_recorded(f"hosts/{precision}", fingerprint(result))
 
 
-def test_memory_and_threads_change_no_bit():
-    options = {"replicas": 300, "trajectories": 37}
-    usual = fingerprint(run(ALL_FEATURES, **options))
-    message = failure(ALL_FEATURES, status=2, memory=1, **options)
-    least = re.search(r"the minimum for this run is (.+)", message)[1].replace(" ", "")
-    for memory in (least, "1500K", "3M"):
-        assert fingerprint(run(ALL_FEATURES, memory=memory, **options)) == usual
+def test_chunks_and_threads_change_no_bit():
+    usual = fingerprint(run(ALL_FEATURES, replicas=REPLICAS))
+    assert fingerprint(run(ALL_FEATURES, replicas=REPLICAS, memory="4M")) == usual
     threads = {"POCL_MAX_PTHREAD_COUNT": 1, "POCL_CPU_MAX_CU_COUNT": 1}
-    assert fingerprint(run(ALL_FEATURES, env=threads, **options)) == usual
-    assert fingerprint(run(ALL_FEATURES, seed=2, **options)) != usual
+    assert fingerprint(run(ALL_FEATURES, replicas=REPLICAS, env=threads)) == usual
+    assert fingerprint(run(ALL_FEATURES, replicas=REPLICAS, seed=2)) != usual
+
+
+def test_replicas_that_are_simulated_again_to_save_memory_are_mapped_once():
+    options = {"replicas": 40, "settings": {"time.end": 1.5}, "dt": 0.5}
+    message = failure(ALL_FEATURES, status=2, memory=1, trajectories="all", **options)
+    least = re.search(r"the minimum for this run is (.+)", message)[1].replace(" ", "")
+    roomy = fingerprint(run(ALL_FEATURES, **options))
+    assert fingerprint(run(ALL_FEATURES, memory=least, **options)) == roomy
 
 
 def test_a_replica_can_be_replayed_alone_with_other_outputs():
@@ -252,13 +256,13 @@ def test_options_that_do_not_suit_particles_are_refused():
 
 def test_a_bad_rate_names_the_lowest_replica_and_what_its_host_read():
     model = small("diffusivity: 1").replace("beta * density(I)", "beta - density(I)")
-    options = {"settings": {"beta": 2.2}, "replicas": 500}
+    options = {"settings": {"beta": 3.5}, "replicas": 500}
     message = failure(model, **options)
     found = re.search(r"'infection' has a negative rate.* replica (\d+) at t = ", message)
-    assert float(re.search(r"density\(I\) = ([\d.]+)", message)[1]) > 2.2
+    assert float(re.search(r"density\(I\) = ([\d.]+)", message)[1]) > 3.5
     assert failure(model, memory="200K", **options) == message
     assert int(found[1]) > 0
-    run(model, settings={"beta": 2.2}, replicas=int(found[1]))
+    run(model, settings={"beta": 3.5}, replicas=int(found[1]))
 
 
 def test_bad_motion_and_too_many_steps_stop_the_run():
