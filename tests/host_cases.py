@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import h5py
 import numpy as np
+
 from support import ROOT
 
 ALL_FEATURES = ROOT / "tests" / "models" / "hosts.yaml"

@@ -1,24 +1,30 @@
 """Hosts as particles from the command line: placement, events, results, the same bits, errors."""
 
 import re
+import shutil
 
 import h5py
 import numpy as np
 import pytest
 import xarray
+from scipy import stats
+
 from ensembles import (
     PER_REPLICA,
+    Result,
     assert_recorded,
     check,
     differences,
     failure,
+    flags,
     in_both_precisions,
     refusal,
     run,
     write,
 )
 from host_cases import ALL_FEATURES, fingerprint, maps, snapshots
-from scipy import stats
+from support import EPISIM, execute
+from workers import SEVERAL, run_on
 
 SIGNIFICANT = 1e-4
 REPLICAS = 75
@@ -151,6 +157,25 @@ def test_replicas_that_are_simulated_again_to_save_memory_are_mapped_once():
     least = re.search(r"the minimum for this run is (.+)", message)[1].replace(" ", "")
     roomy = fingerprint(run(ALL_FEATURES, **options))
     assert fingerprint(run(ALL_FEATURES, memory=least, **options)) == roomy
+
+
+@pytest.mark.parametrize("workers", SEVERAL[:2])
+def test_workers_add_up_their_maps(workers):
+    shared = run_on(workers, ALL_FEATURES, replicas=REPLICAS, trajectories="all")
+    assert fingerprint(shared) == fingerprint(run(ALL_FEATURES, replicas=REPLICAS))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+def test_the_kernels_are_clean_under_oclgrind(monkeypatch):
+    options = {"replicas": 2, "dt": 1, "settings": {"time.end": 2, "time.step": 2, "S": "[9, 9]"}}
+    expected = fingerprint(run(ALL_FEATURES, **options))
+    monkeypatch.delenv("EPISIM_DEVICE", raising=False)
+    # Oclgrind gets the optimiser's vector code wrong.
+    checker = ("oclgrind", "--data-races", "--build-options", "-cl-opt-disable -Dalways_inline=")
+    done = execute(*checker, EPISIM, "run", ALL_FEATURES, *flags(output="x.h5", **options))
+    assert done.stderr == "" and "Oclgrind" in done.stdout
+    assert fingerprint(Result("x.h5")) == expected
 
 
 def test_a_replica_can_be_replayed_alone_with_other_outputs():

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import integrate, optimize, special, stats
+
 from ensembles import in_both_precisions, run, write
 from host_cases import maps, snapshots, wendland
-from scipy import integrate, optimize, special, stats
 from support import MODELS
 
 SIGNIFICANT = 1e-4

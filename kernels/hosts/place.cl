@@ -40,8 +40,17 @@ INLINE Vector place_in_region(const Chunk *chunk, uint replica, uint slot, Place
 }
 
 INLINE Vector place_in_grid(const Chunk *chunk, uint replica, uint slot, Placement placement) {
-    const int cell = (int)ep_search(place_uniform(chunk, replica, slot, 3), 0, 0,
-                                    chunk->series + placement.table);
+    global const real *sums = chunk->series + placement.table + 1;
+    const real choice = place_uniform(chunk, replica, slot, 3);
+    int cell = 0;
+    for (int last = placement.columns * placement.rows - 1; cell < last;) {
+        const int middle = (cell + last) / 2;
+        if (sums[middle] <= choice) {
+            cell = middle + 1;
+        } else {
+            last = middle;
+        }
+    }
     const int corner[] = {cell % placement.columns, cell / placement.columns, 0};
     const int cells[] = {placement.columns, placement.rows, 1};
     Vector point;
