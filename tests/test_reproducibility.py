@@ -61,6 +61,7 @@ def test_every_device_gives_the_recorded_bits(model, precision):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_lanes_groups_threads_and_partial_recomputation(model, layout, precision):
     assert_same_bits(usual(model, precision, env=layout), usual(model, precision))
 

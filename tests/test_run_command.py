@@ -178,6 +178,7 @@ def test_compare_runs_a_model_on_several_devices():
     ],
     ids=["lanes", "unrolled", "tabled"],
 )
+@pytest.mark.slow
 def test_the_kernels_are_clean_under_oclgrind(model, layout, monkeypatch):
     options = {"replicas": 5, "trajectories": "all", "settings": {"time.end": 9}}
     expected = run(model, **options)

@@ -200,6 +200,7 @@ def test_tables_from_hdf5():
 
 
 @needs_reference_data
+@pytest.mark.slow
 def test_uk_contacts_give_the_attack_rates_of_the_final_size_equation():
     folder = REFERENCE_DATA / "contacts"
     result = run(

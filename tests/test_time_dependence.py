@@ -60,6 +60,7 @@ def births(precision):
 
 @pytest.mark.parametrize("rate", CURVES)
 @in_both_precisions
+@pytest.mark.slow
 def test_births_at_any_rate_are_poisson_with_its_integral(rate, precision):
     result = births(precision)
     counts = result[f"trajectories/X{list(CURVES).index(rate)}"]

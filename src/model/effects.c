@@ -259,16 +259,15 @@ static bool apply_to_instances(Effects *effects, const YamlNode *key, const Yaml
     bool ok = true;
     for (int64_t element = 0; ok && element < event->symbol->elements; element++) {
         Binding bindings[MAX_RANK];
-        Effects instance = *effects;
-        instance.trigger = &event->triggers[element];
-        const Guard guard = {instance.trigger->pending, NULL};
-        instance.scope =
-            scope_of_element(scope_outermost(effects->model, event->symbol, CONTEXT_CURRENT, error),
-                             element, bindings);
-        instance.scope.guard = &guard;
-        instance.scope.checks = &event->checks;
-        instance.scope.occasion = instance.trigger->firings;
-        instance.scope.salt = ordinal;
+        Trigger *trigger = &event->triggers[element];
+        const Guard guard = {trigger->pending, NULL};
+        Scope scope = scope_outermost(effects->model, event->symbol, CONTEXT_CURRENT, error);
+        scope.guard = &guard;
+        scope.checks = &event->checks;
+        scope.occasion = trigger->firings;
+        scope.salt = ordinal;
+        Effects instance = {effects->model, event, effects->assigned,
+                            scope_of_element(scope, element, bindings), trigger};
         ok = key ? apply_set(&instance, key, item) : apply_move(&instance, item);
         effects->assigned = instance.assigned;
     }
