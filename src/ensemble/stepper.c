@@ -9,9 +9,6 @@
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_WARP = 32, GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32 };
-// As many as fit on a unit at once when each keeps its replica in registers. More would only wait,
-// holding replicas that others could have run.
-enum { GPU_UNROLLED_ITEMS_A_UNIT = 640 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
 static const double LAUNCH_SECONDS = 0.1;
@@ -128,10 +125,8 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
     stepper->team = teamed ? tuning.group : 1;
-    const size_t on_a_gpu_unit =
-        plan->tabled || plan->options.method->copies ? GPU_ITEMS_A_UNIT : GPU_UNROLLED_ITEMS_A_UNIT;
     stepper->teams = size_max(info->compute_units, 1) *
-                     (info->type == DEVICE_CPU ? tuning.group : on_a_gpu_unit) / stepper->team;
+                     (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / stepper->team;
     stepper->budget = FIRST_BUDGET;
     const StepperDriver *driver = stepper->driver;
     stepper->sums = ARENA_NEW(plan->arena, uint64_t, driver ? driver->sum_count : 0);
