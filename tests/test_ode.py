@@ -217,6 +217,22 @@ def test_an_empty_compartment_passes_on_only_what_flows_in(precision):
     assert min(values.min() for values in result.within(["mean"]).values()) == 0
 
 
+def test_a_staged_compartment_can_be_held_empty_too():
+    model = """
+        time: {end: 200, step: 100}
+        parameters: {k: 1}
+        compartments: {E: 5, R: 0}
+        transitions:
+          arrival: {to: E, rate: k}
+          stay: {from: E, to: R, duration: 5, stages: 3}
+          dose: {from: E, to: R, rate: 2}
+    """
+    inflows = np.array([0, 0.5, 1.5, 1.9])
+    result = solve(model, sweep="k=0,0.5,1.5,1.9")
+    assert not result["mean/E"][:, 1:].any()
+    np.testing.assert_allclose(result["mean/R"][:, -1], 5 + 200 * inflows, rtol=1e-10)
+
+
 def test_an_infection_returns_on_time_from_a_deep_trough():
     result = solve("""
         time: {end: 70, step: 35}

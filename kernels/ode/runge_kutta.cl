@@ -137,6 +137,15 @@ static inline int step_find_slopes(Replica *r, Step step) {
     return STAGES;
 }
 
+// The most that a component would fall in a step at any of its stages' slopes.
+static inline real step_fall(Replica *r, Step step, int i) {
+    real steepest = 0;
+    for (int stage = 0; stage < STAGES; stage++) {
+        steepest = ep_greater(-SLOPE(stage, i), steepest);
+    }
+    return steepest * step.span;
+}
+
 // The worst error of a step, over what is allowed. To each count's size it adds `least`.
 static inline real step_excess(Replica *r, Step step, real least) {
     const Blend result = blend_scaled(stage_weights[STAGES - 1], STAGES, step.span);

@@ -29,18 +29,28 @@ static inline real longest_step(real t) {
     return READS_TIME ? ep_greater(1, t * REAL(1e-3)) : 1 + t;
 }
 
-static inline bool solver_fail(Replica *r, const Solver *solver, int fault, real t) {
-    FOR_TEAM(M(CELL_CLOCK) = t; M(CELL_FAULT_VALUE) = solver->step.span; M(CELL_FAULT) = fault);
-    return false;
+// Where a rate jumps, no length may meet the tolerance, so the shortest steps need only meet it in
+// relation to this.
+static inline real solver_coarse_size(const Solver *solver) {
+    return 10 * (1 + solver->largest);
+}
+
+static inline bool solver_fail(Replica *r, int fault, real t) {
+    SET(CELL_CLOCK, t);
+    return replica_fail(r, fault);
 }
 
 // Moves to the end of the step, or to the start of the run, and makes that the next step's origin.
 static inline bool solver_arrive(Replica *r, Solver *solver) {
     const real t = solver->reach;
     const Blend blend = blend_at(solver->step, t);
+    const bool brief = solver->step.span < 8 * shortest_step(t);
     EACH(i, t > 0 ? COMPONENTS : 0) {
         const real value = blend_value(r, &blend, i);
-        *(i == FLOW ? &ORIGIN(i) : &STATE(i)) = value;
+        // No step could find the moment at which so small a count runs out.
+        const bool runs_out = brief && value < ep_lesser(4 * step_fall(r, solver->step, i),
+                                                         TOLERANCE * solver_coarse_size(solver));
+        *(i == FLOW ? &ORIGIN(i) : &STATE(i)) = runs_out ? 0 : value;
     }
     if (solver->settles != 0 && !replica_settle(r, t)) {
         return false;
@@ -53,7 +63,7 @@ static inline bool solver_arrive(Replica *r, Solver *solver) {
     model_mark(r, t);
     solver->step.start = t;
     solver->largest = team_greatest(r, largest);
-    return solver->largest <= REAL(0x1p53) || solver_fail(r, solver, FAULT_OVERFLOW, t);
+    return solver->largest <= REAL(0x1p53) || solver_fail(r, FAULT_OVERFLOW, t);
 }
 
 // The first turn will arrive at time 0.
@@ -85,17 +95,11 @@ static inline void solver_watch(Replica *r, Solver *solver) {
     }
 }
 
-// Judges a step whose slopes are found. Where a rate jumps, no length may meet the tolerance, so
-// the shortest step need only meet it in relation to the largest count.
-static inline real solver_excess(Replica *r, const Solver *solver, bool shortest) {
-    return step_excess(r, solver->step, shortest ? 10 * (1 + solver->largest) : NEGLIGIBLE);
-}
-
 // Tries a step, and chooses the length of the next.
 static inline bool solver_attempt(Replica *r, Solver *solver, real duration) {
     const real t = solver->step.start;
     if (M(CELL_UNSOUND) != 0) {
-        return solver_fail(r, solver, FAULT_RATE, t);
+        return solver_fail(r, FAULT_RATE, t);
     }
     const bool shortest = solver->proposal <= shortest_step(t);
     const real wanted = shortest ? shortest_step(t) : ep_lesser(solver->proposal, longest_step(t));
@@ -104,12 +108,13 @@ static inline bool solver_attempt(Replica *r, Solver *solver, real duration) {
     solver->step.span = end - t;
     const int stage = step_find_slopes(r, solver->step);
     if (stage == 0 || (stage < STAGES && shortest)) {
-        return solver_fail(r, solver, FAULT_RATE, step_stage_time(solver->step, stage));
+        return solver_fail(r, FAULT_RATE, step_stage_time(solver->step, stage));
     }
-    const real excess = stage == STAGES ? solver_excess(r, solver, shortest) : REAL_INFINITY;
+    const real least = shortest ? solver_coarse_size(solver) : NEGLIGIBLE;
+    const real excess = stage == STAGES ? step_excess(r, solver->step, least) : REAL_INFINITY;
     if ((shortest && excess > 1) || solver->attempts > SPARE_STEPS + MOST_STEPS * (t / duration)) {
         step_interpolate(r, solver->step, t);
-        return solver_fail(r, solver, FAULT_STIFF, t);
+        return solver_fail(r, FAULT_STIFF, t);
     }
     const real next = ep_lesser(end - t, wanted) * step_factor(excess);
     solver->proposal = excess <= 1 && stops ? ep_greater(next, wanted) : next;

@@ -113,6 +113,10 @@ static bool choose_stages(Draft *draft, size_t chosen, NodeId rate, bool per_cap
         if (!per_capita) {
             weight = algebra_quotient(graph, weight, SUBTRACT(stock->total, NUMBER(gone)), true);
         }
+        // What flows into an empty compartment is taken from the first stage, where it arrives.
+        if (!per_capita && stage == 0 && model->options.continuous) {
+            weight = IF(stock->total, weight, NODE_ONE);
+        }
         draft->stages[chosen] = stage;
         if (!choose_stages(draft, chosen + 1, MULTIPLY(rate, weight), per_capita)) {
             return false;

@@ -180,7 +180,7 @@ static void explain_events(const Scene *scene, uint64_t replica, uint64_t max_ev
 }
 
 // Names the transition that is fastest for the size of a count that it changes.
-static void explain_stiffness(const Scene *scene, double step) {
+static void explain_stiffness(const Scene *scene) {
     const Plan *plan = scene->plan;
     const Evaluator evaluator = recreate(scene);
     const Channel *fastest = plan->model->channels.items;
@@ -193,15 +193,11 @@ static void explain_stiffness(const Scene *scene, double step) {
         fastest = speed > greatest ? channel : fastest;
         greatest = fmax(speed, greatest);
     }
-    report_channel(scene, fastest,
-                   text_format(plan->arena,
-                               "is the fastest of a model too stiff for --method ode, "
-                               "whose steps are down to %.2g",
-                               step));
+    report_channel(scene, fastest, "is the fastest of a model too stiff for --method ode,");
     error_record_hint(
         scene->error,
         "slow very fast transitions down or merge their compartments; look for growth "
-        "without a limit, or a rate that keeps switching; or use --method binomial");
+        "without a limit, or a rate or event that keeps switching; or use --method binomial");
 }
 
 void faults_explain(Plan *plan, const double *state, size_t point, uint64_t replica,
@@ -226,7 +222,7 @@ void faults_explain(Plan *plan, const double *state, size_t point, uint64_t repl
                      event->name);
         error_record_hint(error, "leave a gap between their thresholds, or add 'once: true'");
     } else if (fault == FAULT_STIFF) {
-        explain_stiffness(&scene, value);
+        explain_stiffness(&scene);
     } else if (fault == FAULT_EVENTS) {
         explain_events(&scene, replica, max_events);
     } else {
