@@ -181,7 +181,7 @@ def test_the_failure_reported_is_the_lowest_replicas(precision):
         time: {end: 40}
         compartments: {X: 0}
         transitions:
-          arrival: {to: X, rate: "if(X < 10, 3, -1)"}
+          arrival: {to: X, rate: "if(X < 12, 3, -1)"}
           departure: {from: X, per_capita: 1}
     """)
     options = {"precision": precision, "replicas": 400}

@@ -69,7 +69,9 @@ static NodeId expand_day_of_year(const Scope *scope, const Syntax *call) {
         return NODE_NONE;
     }
     const double start = time->start_day - (double)date_to_day((Date){2001, 1, 1});
-    const NodeId elapsed = FLOOR(MULTIPLY(expand_time(scope), NUMBER(time->unit_days)));
+    // A date in years, turned back into days, can fall a rounding short of its own midnight.
+    const double day_scale = time->unit_days * (time->unit_days == 1 ? 1 : 1 + 0x1p-50);
+    const NodeId elapsed = FLOOR(MULTIPLY(expand_time(scope), NUMBER(day_scale)));
     NodeId days = MOD(ADD(elapsed, NUMBER(start)), NUMBER(146097));
     days = days_left(graph, days, 36524, 3);
     days = days_left(graph, days, 1461, 24);
