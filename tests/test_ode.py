@@ -47,11 +47,13 @@ def shipped_error_is_within(name, tolerance, **options):
     assert_agrees(result, expected, tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_model_agrees_with_scipy(name):
     shipped_error_is_within(name, 1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sir", "measles_seasonal", "covid"])
 def test_single_precision_agrees_more_loosely(name):
     shipped_error_is_within(name, 1e-3, precision="single")
@@ -62,6 +64,7 @@ def test_the_comparison_sees_a_slightly_wrong_rate():
         shipped_error_is_within("sir", 1e-6, settings={"beta": 0.300001})
 
 
+@pytest.mark.slow
 def test_a_large_network_agrees_with_scipy():
     result = solve("""
         time: {end: 100, step: 5}
@@ -253,6 +256,7 @@ ONE_RATE = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate", "end"),
     [("5 * X * (1 - X / K)", 1000), ("100 - t", 5010), ("sqrt(100 - t)", 10 + 2000 / 3)],
@@ -335,6 +339,7 @@ def test_outputs_still_draw_and_a_fractional_number_of_trials_keeps_its_mean():
     assert seen.mean() == pytest.approx(0.15, abs=4 * sqrt(0.15 * 0.85 / seen.size))
 
 
+@pytest.mark.slow
 @in_both_precisions
 def test_the_layout_of_the_work_changes_no_bit(precision):
     options = {"replicas": 12, "precision": precision}

@@ -92,6 +92,7 @@ def test_a_hopeless_run_is_refused_at_once(start, rate):
     assert "--method tau" in message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
