@@ -62,3 +62,28 @@ def errors_in(done):
 
 
 SEVERAL = ["devices", pytest.param(2, marks=needs_mpi), pytest.param(3, marks=needs_mpi)]
+
+# Cheap replicas, with counts and with a real series, whose quantiles take several passes.
+SMALL = """
+    time: {end: 5}
+    parameters: {beta: "uniform(0.5, 1.5)", gamma: 0.4}
+    compartments: {S: 28, I: 2, R: 0}
+    transitions:
+      infection: {from: S, to: I, per_capita: beta * I / 30}
+      recovery: {from: I, to: R, per_capita: gamma}
+    outputs: {force: beta * I / 30}
+    outcomes: {size: final(R), worst: peak(I)}
+"""
+# So many of them do not fit in this memory, even when three workers share them.
+CROWD = {"replicas": 60_000, "trajectories": 25_000}
+TIGHT = "5M"
+
+# Some replicas reach a negative rate, and the lowest is not the first to do so.
+FAILING = """
+    time: {end: 40}
+    parameters: {ceiling: 10}
+    compartments: {X: 0}
+    transitions:
+      arrival: {to: X, rate: "if(X < ceiling, 3, -1)"}
+      departure: {from: X, per_capita: 1}
+"""

@@ -1,0 +1,316 @@
+"""A run that is stopped and resumed gives the bits of one that never was."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from ensembles import EVERYTHING, SIR, Result, as_file, assert_same_bits, flags, write
+from support import MODELS, episim
+from workers import (
+    CROWD,
+    EPISIM_MPI,
+    FAILING,
+    SEVERAL,
+    SMALL,
+    TIGHT,
+    TIMEOUT,
+    attempt,
+    errors_in,
+    launch,
+    needs_mpi,
+    run_on,
+)
+
+CHECKPOINT = Path("result.h5.checkpoint")
+ALWAYS = 1e-9  # seconds between checkpoints: at every chance
+LONG = {"replicas": 200, "settings": {"time.step": 0.005}}  # 1001 outputs of SMALL
+
+
+def saved():
+    """Something that changes with each save."""
+    try:
+        status = CHECKPOINT.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+class Life:
+    """A run in the background, which resumes if it can."""
+
+    def __init__(self, workers, model, env=None, **options):
+        start, environment = launch(workers)
+        options = {"checkpoint": ALWAYS, "output": "result.h5", **options}
+        self.has_ranks = start[0] == "mpirun"
+        self.last = saved()
+        self.process = subprocess.Popen(
+            [str(word) for word in (*start, as_file(model), "--resume", *flags(**options))],
+            env={**os.environ, **{k: str(v) for k, v in {**environment, **(env or {})}.items()}},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def await_saves(self, count):
+        deadline = time.monotonic() + TIMEOUT
+        while count > 0 and self.process.poll() is None and time.monotonic() < deadline:
+            now = saved()
+            count -= now != self.last
+            self.last = now
+            time.sleep(0.0005)
+        return self
+
+    def victim(self):
+        """The last rank, if they have been started, and not their launcher."""
+        pid = self.process.pid
+        while self.has_ranks and self.process.poll() is None:
+            tasks = Path(f"/proc/{pid}/task").glob("*/children")
+            if ranks := [int(rank) for task in tasks for rank in task.read_text().split()]:
+                return max(ranks)
+            time.sleep(0.001)
+        return pid
+
+    def stop(self, number):
+        """Returns the exit code, which is 0 if the run was over."""
+        victim = self.victim()
+        try:
+            if self.process.poll() is None:
+                os.kill(victim, number)
+        except ProcessLookupError:
+            pass
+        try:
+            self.messages = self.process.communicate(timeout=TIMEOUT)[1]
+        finally:
+            self.process.kill()
+        return self.process.returncode
+
+
+def interrupt(workers, model, saves=3, number=signal.SIGTERM, **options):
+    life = Life(workers, model, **options).await_saves(saves)
+    assert life.stop(number) == 130, life.messages
+    assert life.messages.count("add --resume") == 1
+    return life
+
+
+def resume(workers, model, **options):
+    result = run_on(workers, model, "--resume", **options)
+    assert "resuming from" in result.messages and not CHECKPOINT.exists()
+    return result
+
+
+def unbroken(model, **options):
+    return run_on(1, model, output="unbroken.h5", **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "memories"),
+    [
+        (EVERYTHING, {"replicas": 2000, "trajectories": 1500}, ["1G", "40M"]),
+        (SMALL, CROWD, [TIGHT, TIGHT, TIGHT, "6M", "1G"]),
+        (SMALL, {"replicas": 300, "sweep": "gamma=0.2:0.6:300"}, ["1G", "6M"]),
+    ],
+    ids=["resident", "streamed", "sweep"],
+)
+def test_twenty_kills_at_random_moments(model, options, memories):
+    expected = unbroken(model, **options)
+    choices = [1, 1, 1, "devices", *([2] if EPISIM_MPI.exists() and shutil.which("mpirun") else [])]
+    chance = random.Random(20)
+    kills = 0
+    for _ in range(200):
+        life = Life(chance.choice(choices), model, memory=chance.choice(memories), **options)
+        life.await_saves(chance.randrange(5))
+        time.sleep(chance.uniform(0, 0.02))
+        status = life.stop(signal.SIGKILL)
+        assert status in (0, -signal.SIGKILL, 128 + signal.SIGKILL), life.messages
+        kills += status != 0
+        if Path("result.h5").exists():
+            assert_same_bits(Result("result.h5"), expected)
+            Path("result.h5").unlink()
+        if kills >= 20 and CHECKPOINT.exists():
+            break
+    assert kills >= 20
+    assert_same_bits(resume(1, model, **options), expected)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_a_checkpoint_long_before_one_is_due(number):
+    options = {"replicas": 40_000, "settings": {"time.end": 60}}
+    life = Life(1, SIR, checkpoint=1e6, **options)
+    assert "starts afresh" in life.process.stderr.readline()
+    assert life.stop(number) == 130
+    assert CHECKPOINT.exists() and not Path("result.h5").exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (1, "devices"),
+        ("devices", 1),
+        pytest.param(3, 2, marks=needs_mpi),
+        pytest.param(1, 3, marks=needs_mpi),
+    ],
+)
+@pytest.mark.parametrize("options", [LONG, {"memory": TIGHT, **CROWD}], ids=["long", "streamed"])
+def test_other_workers_go_on_from_the_saved_work(before, after, options):
+    interrupt(before, SMALL, saves=6, **options)
+    roomier = {**options, "memory": "8M"} if before == 1 and "memory" in options else options
+    resumed = resume(after, SMALL, **roomier)
+    assert_same_bits(resumed, unbroken(SMALL, **options))
+
+
+@pytest.mark.parametrize("method", ["ssa", "binomial", "tau", "ode"])
+def test_states_are_loaded_at_another_width(method):
+    interrupt(1, SMALL, saves=10, method=method, **LONG)
+    resumed = resume(1, SMALL, method=method, env={"EPISIM_WIDTH": 1}, **LONG)
+    assert "simulated again" not in resumed.messages
+    assert_same_bits(resumed, unbroken(SMALL, method=method, **LONG))
+
+
+def test_another_memory_may_cost_the_work_in_progress():
+    interrupt(1, SMALL, saves=5, memory=TIGHT, **CROWD)
+    resumed = resume(1, SMALL, **CROWD)
+    assert "simulated again" in resumed.messages
+    assert_same_bits(resumed, unbroken(SMALL, **CROWD))
+
+
+@pytest.mark.parametrize("workers", [1, SEVERAL[1]])
+def test_a_run_with_one_long_step_moves_on_in_short_lives(workers):
+    """Between its two outputs there is no slab's end to save at. No life is long enough for it."""
+    options = {"replicas": 30, "settings": {"time.step": 160, "S": 2e6, "I": 2000}}
+    expected = unbroken(SIR, **options)
+    lives = 0
+    while not Path("result.h5").exists():
+        life = Life(workers if lives % 3 == 1 else 1, SIR, **options).await_saves(5)
+        assert life.stop(signal.SIGTERM) in (0, 130), life.messages
+        assert "simulated again" not in life.messages
+        lives += 1
+        assert lives < 200
+    assert lives > 1
+    assert_same_bits(Result("result.h5"), expected)
+
+
+def test_a_failure_after_resuming_is_the_same():
+    options = {"replicas": 20, "settings": {"time.step": 0.002, "ceiling": 11}}
+    expected = errors_in(attempt(1, FAILING, status=3, **options))
+    assert errors_in(attempt(1, FAILING, status=3, checkpoint=ALWAYS, **options)) == expected
+    assert CHECKPOINT.exists()
+    assert errors_in(attempt("devices", FAILING, "--resume", status=3, **options)) == expected
+
+
+def assert_refused(cause, model=SMALL, workers=1, **changes):
+    before = CHECKPOINT.read_bytes()
+    done = attempt(workers, model, "--resume", status=2, checkpoint=ALWAYS, **{**LONG, **changes})
+    (error,) = errors_in(done)
+    assert cause in error
+    assert CHECKPOINT.read_bytes() == before and not Path("result.h5").exists()
+
+
+def test_a_damaged_checkpoint_is_refused_and_left_in_place():
+    interrupt(1, SMALL, **LONG)
+    whole = CHECKPOINT.read_bytes()
+    places = [0, 30, 50, 80, len(whole) // 2, len(whole) - 9, len(whole) - 1]
+    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in places]
+    for damaged in [*flipped, b"", whole[:40], whole[:-1], whole[:-8], whole + bytes(8)]:
+        CHECKPOINT.write_bytes(damaged)
+        assert_refused("it is damaged")
+
+
+def test_another_runs_checkpoint_is_refused_and_left_in_place():
+    interrupt(1, SMALL, **LONG)
+    assert_refused("another model", SMALL.replace("0.4", "0.5"))
+    for changes in (
+        {"seed": 2},
+        {"replicas": 201},
+        {"first_replica": 1},
+        {"precision": "single"},
+        {"method": "binomial"},
+        {"quantiles": 0.5},
+        {"trajectories": 3},
+        {"max_events": 1e6},
+        {"sweep": "gamma=0.4,0.5"},
+        {"settings": {"time.step": 0.005, "gamma": 0.41}},
+        {"settings": {"time.step": 0.005, "I": 3}},
+        {"settings": {"time.step": 0.005, "time.end": 6}},
+    ):
+        assert_refused("other options", **changes)
+    assert_refused("other options", workers="devices", seed=2)
+
+
+def test_a_changed_step_or_table_is_refused():
+    write("gamma\n0.2\n0.3\n", "samples.csv")
+    options = {"method": "binomial", "dt": 0.005, "samples": "samples.csv"}
+    interrupt(1, SMALL, **LONG, **options)
+    assert_refused("other options", **{**options, "dt": 0.0025})
+    write("gamma\n0.2\n0.31\n", "samples.csv")
+    assert_refused("one of its files has changed", **options)
+
+
+def hash_bytes(seed, data):
+    """As src/base/map.c has it."""
+    golden, mask = 0x9E3779B97F4A7C15, 2**64 - 1
+    value = ((seed ^ len(data)) * golden + 1) & mask
+    for at in range(0, len(data), 8):
+        value = (value ^ int.from_bytes(data[at : at + 8], "little")) * golden & mask
+        value ^= value >> 32
+    value = value * golden & mask
+    return value ^ value >> 32
+
+
+def test_another_versions_checkpoint_is_refused():
+    interrupt(1, SMALL, **LONG)
+    version = episim("--version").stdout.split()[1].encode()
+    older = CHECKPOINT.read_bytes()[:-8].replace(version, b"0" * len(version), 1)
+    checksum, block = 0, 1 << 18
+    for at in range(0, len(older), block):
+        checksum = hash_bytes(checksum, older[at : at + block])
+    CHECKPOINT.write_bytes(older + checksum.to_bytes(8, "little"))
+    assert_refused("another version")
+
+
+def test_a_checkpoint_is_not_overwritten_for_want_of_resume():
+    interrupt(1, SMALL, **LONG)
+    before = CHECKPOINT.read_bytes()
+    assert "add --resume" in attempt(1, SMALL, checkpoint=60, status=2, **LONG).stderr
+    attempt(1, SMALL, **LONG)
+    assert CHECKPOINT.read_bytes() == before
+
+
+@pytest.mark.parametrize("workers", [1, "devices"])
+def test_a_full_disk_loses_neither_the_result_nor_the_checkpoint(workers):
+    """A limit on the size of files stands in for the disk."""
+    options = {**LONG, "trajectories": "all"}
+    expected = unbroken(SMALL, **options)
+    run_on(workers, SMALL, seed=2)
+    earlier = Path("result.h5").read_bytes()
+    interrupt(1, SMALL, saves=20, **options)
+    files = sorted(Path().iterdir())
+
+    def fail(limit, **more):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+        start, env = launch(workers)
+        words = flags(output="result.h5", **options, **more)
+        done = episim(*start[1:], "model.yaml", "--resume", *words, status=3, env=env, preexec_fn=cap)
+        assert Path("result.h5").read_bytes() == earlier and sorted(Path().iterdir()) == files
+        (error,) = errors_in(done)
+        return error
+
+    before = CHECKPOINT.read_bytes()
+    assert "cannot write 'result.h5'" in fail(expected.path.stat().st_size // 2)
+    assert "cannot write 'result.h5" in fail(len(before) // 2, checkpoint=ALWAYS)
+    assert CHECKPOINT.read_bytes() == before
+    assert "cannot write 'result.h5.checkpoint'" in fail(4 << 20, checkpoint=ALWAYS)
+    assert_same_bits(resume(1, SMALL, **options), expected)
+
+
+def test_a_fluid_has_no_checkpoints():
+    done = attempt(1, MODELS / "fluid" / "couette.yaml", checkpoint=60, status=2)
+    assert "--checkpoint is for compartment models" in done.stderr

@@ -1,0 +1,177 @@
+"""Several devices and MPI ranks give the bits, and the failure, that one device gives."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from ensembles import EVERYTHING, SIR, assert_same_bits, differences, flags, write
+from support import MODELS, episim, execute
+from workers import (
+    CROWD,
+    EPISIM_MPI,
+    FAILING,
+    LOCAL_RANKS,
+    SEVERAL,
+    SMALL,
+    TIGHT,
+    TIMEOUT,
+    TWO_DEVICES,
+    attempt,
+    errors_in,
+    needs_mpi,
+    run_on,
+)
+
+several = pytest.mark.parametrize("workers", SEVERAL)
+
+
+def assert_as_alone(workers, model, *arguments, memory=None, **options):
+    alone = run_on(1, model, *arguments, output="alone.h5", **options)
+    shared = run_on(workers, model, *arguments, **options, **({"memory": memory} if memory else {}))
+    assert_same_bits(shared, alone)
+    assert differences(shared.within(["parameters"]), alone.within(["parameters"])) == []
+    return shared
+
+
+def mpirun(*words, status=0):
+    return execute("mpirun", *words, status=status, env=LOCAL_RANKS, timeout=TIMEOUT)
+
+
+@several
+def test_every_feature_of_the_language(workers):
+    shared = assert_as_alone(workers, EVERYTHING, replicas=301, trajectories=250, first_replica=7)
+    assert sum(shared.attrs["worker_replicas"]) == 301 and min(shared.attrs["worker_replicas"]) > 0
+    assert episim("compare", "--exact", "alone.h5", "result.h5").stdout.startswith("identical")
+
+
+@several
+@pytest.mark.parametrize("memory", [None, TIGHT])
+def test_exact_quantiles_of_many_replicas(workers, memory):
+    shared = assert_as_alone(workers, SMALL, memory=memory, **CROWD)
+    assert sum(shared.attrs["worker_replicas"]) == CROWD["replicas"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"replicas": 1}, {"replicas": 2}, {"quantiles": "none"}, {"precision": "single"}],
+    ids=str,
+)
+@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
+def test_idle_workers_and_other_options(workers, options):
+    assert_as_alone(workers, SMALL, **options)
+
+
+def test_outcomes_alone():
+    assert_as_alone("devices", SMALL + "    record: []\n", memory="1M", replicas=30_000)
+
+
+@several
+@pytest.mark.parametrize(
+    ("points", "options"),
+    [(41, {"replicas": 30}), (2, {"replicas": 500}), (2, {"memory": TIGHT, **CROWD})],
+    ids=["by points", "by replicas", "streamed"],
+)
+def test_sweeps(workers, points, options):
+    assert_as_alone(workers, SMALL, sweep=f"gamma=0.2:0.6:{points}", **options)
+
+
+@needs_mpi
+def test_whole_points_need_no_merging():
+    options = {"replicas": 1000, "trajectories": 0}
+    one = run_on(2, SMALL, **options).attrs["worker_bytes"][1]
+    twenty = run_on(2, SMALL, sweep="gamma=0.2:0.6:20", **options).attrs["worker_bytes"][1]
+    assert twenty < 5 * one
+
+
+@pytest.mark.parametrize("method", ["binomial", "tau", "ode"])
+@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
+def test_other_methods(workers, method):
+    assert_as_alone(workers, SMALL, method=method, replicas=500, trajectories="all")
+
+
+def test_lists_of_devices():
+    def names(choice):
+        return run_on(1, SMALL, device=choice, env=TWO_DEVICES).summary["device"]
+
+    first, second = names("0"), names("1")
+    assert first != second
+    assert names("1, 0") == f"{second} + {first}"
+    assert names("0,0") == f"2 x {first}"
+    assert sorted(names("cpu,cpu").split(" + ")) == sorted([first, second])
+    done = attempt(1, SMALL, device="cpu,nonesuch", status=2)
+    assert "no device matches 'nonesuch'" in done.stderr
+
+
+@needs_mpi
+def test_ranks_on_a_machine_take_different_devices():
+    names = run_on(3, SMALL, env=TWO_DEVICES).summary["device"].split(" + ")
+    assert len(names) == 2 and names[0].startswith("2 x ")
+
+
+def test_a_slow_device_gets_less_of_the_work():
+    """Oclgrind's interpreter is hundreds of times slower than PoCL."""
+    library = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"), None)
+    if not library:
+        pytest.skip("no Oclgrind driver")
+    write(str(library), "vendors/oclgrind.icd")
+    write(Path("/etc/OpenCL/vendors/pocl.icd").read_text(), "vendors/pocl.icd")
+    options = {"replicas": 1000, "quantiles": "none", "settings": {"time.end": 3}}
+    env = {"OCL_ICD_VENDORS": Path("vendors").resolve()}
+    shared = run_on(1, SMALL, device="oclgrind,pocl", env=env, **options)
+    slow, fast = shared.attrs["worker_replicas"]
+    assert slow + fast == 1000 and slow < 200
+    assert_same_bits(shared, run_on(1, SMALL, **options))
+
+
+@several
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"replicas": 9, "first_replica": 1},
+        {"replicas": 3000},
+        {"replicas": 100_000, "memory": TIGHT},
+        {"replicas": 50, "sweep": "ceiling=20:5:16"},
+    ],
+    ids=str,
+)
+def test_the_failure_reported_is_the_lowest_replicas(workers, options):
+    expected = errors_in(attempt(1, FAILING, status=3, **options))
+    assert len(expected) == 1 and re.search(r"replica \d+", expected[0])
+    assert errors_in(attempt(workers, FAILING, status=3, **options)) == expected
+    assert not Path("result.h5").exists()
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    ("own", "status", "message"),
+    [
+        ([SIR, "--device=nonesuch"], 2, "rank 1: no device matches 'nonesuch'"),
+        (["absent.yaml"], 2, "rank 1: "),
+        ([SIR, "--memory=1"], 2, "rank 1: --memory"),
+        ([SIR, "--seed=2"], 2, "the ranks do not all have the same"),
+    ],
+)
+def test_one_failing_rank_ends_the_job_with_one_message(own, status, message):
+    usual = ["-n", 1, EPISIM_MPI, "run", SIR]
+    done = mpirun(*usual, ":", "-n", 1, EPISIM_MPI, "run", *own, ":", *usual, status=status)
+    (error,) = errors_in(done)
+    assert message in error
+    assert list(Path().iterdir()) == []
+
+
+@needs_mpi
+def test_only_the_leader_speaks():
+    assert mpirun("-n", 2, EPISIM_MPI, "--version").stdout == episim("--version").stdout
+    assert mpirun("-n", 2, EPISIM_MPI, "run", "-h").stdout == episim("run", "-h").stdout
+    assert mpirun("-n", 2, EPISIM_MPI, "check", SIR).stdout == episim("check", SIR).stdout
+    assert attempt(2, SMALL).stdout.count("Wrote") == 1
+    for words in ([SIR, "--nonesuch"], [write("time: [")], [SIR, *flags(output="model.yaml")]):
+        done = mpirun("-n", 2, EPISIM_MPI, "run", *words, status=2)
+        assert errors_in(done) == errors_in(episim("run", *words, status=2))
+
+
+@pytest.mark.parametrize("workers", SEVERAL[:2])
+def test_a_fluid_is_not_divided(workers):
+    (error,) = errors_in(attempt(workers, MODELS / "fluid" / "couette.yaml", status=2))
+    assert "cannot be divided" in error
