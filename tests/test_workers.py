@@ -79,8 +79,8 @@ def test_sweeps(workers, points, options):
 @needs_mpi
 def test_whole_points_need_no_merging():
     options = {"replicas": 1000, "trajectories": 0}
-    one = run_on(2, SMALL, **options).attrs["worker_bytes"][1]
-    twenty = run_on(2, SMALL, sweep="gamma=0.2:0.6:20", **options).attrs["worker_bytes"][1]
+    one = run_on(2, SMALL, **options).attrs["worker_bytes"]
+    twenty = run_on(2, SMALL, sweep="gamma=0.2:0.6:20", **options).attrs["worker_bytes"]
     assert twenty < 5 * one
 
 
@@ -92,7 +92,8 @@ def test_other_methods(workers, method):
 
 def test_lists_of_devices():
     def names(choice):
-        return run_on(1, SMALL, device=choice, env=TWO_DEVICES).summary["device"]
+        device = run_on(1, SMALL, device=choice, env=TWO_DEVICES).summary["device"]
+        return re.sub(r" \([\d.]+%\)", "", device)
 
     first, second = names("0"), names("1")
     assert first != second

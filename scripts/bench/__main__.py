@@ -11,6 +11,7 @@ BENCHMARKS = [
     "sir",
     "age",
     "network",
+    "cluster",
     "hosts",
     "dam",
     "study",

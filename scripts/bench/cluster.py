@@ -22,7 +22,7 @@ def run_ranks(bench: Bench, ranks: int, *options: object) -> Run:
 
 
 def follower_megabytes(run: Run) -> float:
-    return float(run.summary["workers"][-1]["bytes"]) / 1e6
+    return float(run.summary["worker_bytes"]) / 1e6
 
 
 def ranks(bench: Bench) -> None:
@@ -42,9 +42,8 @@ def devices(bench: Bench) -> None:
     options = ("--replicas", 20_000_000, "--trajectories", 0)
     alone = bench.run(SIR, *options)
     together = bench.run(SIR, *options, "--device", "all")
-    shares = [worker["replicas"] for worker in together.summary["workers"]]
+    print(f"  {together.summary['device']}")
     report("every device against the GPU", alone.simulate_seconds / together.simulate_seconds, "x")
-    report("  the GPU's share", 100 * max(shares) / sum(shares), "%")
 
 
 def ten_million(bench: Bench) -> None:

@@ -356,7 +356,8 @@ static void encode_series(const Digest *digest, Json *json) {
 }
 
 static bool encode(ResultReader *reader, Json *json, Error *error) {
-    static const char *const counts[] = {"seed", "replicas", "first_replica", "events"};
+    static const char *const counts[] = {"seed", "replicas", "first_replica", "events",
+                                         "worker_bytes"};
     Digest digest = {.reader = reader, .arena = json->text->arena, .limits = JSON_LIMITS};
     if (!digest_result(&digest, error)) {
         return false;

@@ -123,7 +123,7 @@ typedef struct {
     uint32_t compute_units;
 } DeviceKind;
 
-// Such as "8 x NVIDIA H100 + cpu-znver3".
+// Such as "8 x NVIDIA H100", or with shares of the work "NVIDIA H100 (98.5%) + cpu-znver3 (1.5%)".
 static const char *describe_devices(Run *run, const DeviceKind *kinds) {
     Text text = {.arena = &run->arena};
     Map seen = {.arena = &run->arena};
@@ -133,11 +133,18 @@ static const char *describe_devices(Run *run, const DeviceKind *kinds) {
         }
         map_put_name(&seen, kinds[i].name, 0);
         size_t count = 0;
+        double fraction = 0;
         for (size_t k = i; k < worker_count(run); k++) {
-            count += text_equal(kinds[k].name, kinds[i].name);
+            if (text_equal(kinds[k].name, kinds[i].name)) {
+                count++;
+                fraction += fraction_of(run, k);
+            }
         }
         text_printf(&text, "%s%s%s", i > 0 ? " + " : "",
                     count > 1 ? text_format(&run->arena, "%zu x ", count) : "", kinds[i].name);
+        if (count < worker_count(run)) {
+            text_printf(&text, " (%.1f%%)", 100 * fraction);
+        }
     }
     return text_string(&text);
 }
@@ -153,11 +160,14 @@ static bool gather_speeds(Run *run, ReduceShape shape, Error *error) {
                      MERGE_OR_32, error)) {
         return false;
     }
-    run->division.devices = describe_devices(run, kinds);
     const bool are_alike = memcmp(kinds, kinds + 1, (worker_count(run) - 1) * sizeof *own) == 0;
     uint64_t speed = 1;
-    return (are_alike || run_measure_speed(run, shape, &speed, error)) &&
-           peers_gather(run->peers, speed, run->division.speeds, error);
+    if ((!are_alike && !run_measure_speed(run, shape, &speed, error)) ||
+        !peers_gather(run->peers, speed, run->division.speeds, error)) {
+        return false;
+    }
+    run->division.devices = describe_devices(run, kinds);
+    return true;
 }
 
 // Sets `*streamed` if any worker's layout is.

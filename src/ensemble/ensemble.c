@@ -121,29 +121,31 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
     result_writer_set_number(writer, RESULT_ROOT, "simulate_seconds", seconds);
 }
 
-// What each worker did, if there are several.
-static bool set_worker_attribute(Run *run, const char *name, uint64_t value, ResultWriter *writer,
-                                 Error *error) {
+// What the workers did, if there are several.
+static bool set_worker_attributes(Run *run, ResultWriter *writer, Error *error) {
     const size_t count = run->peers->link.count;
-    uint64_t *all = ARENA_NEW(&run->arena, uint64_t, count);
-    const bool ok = peers_gather(run->peers, value, all, error);
+    uint64_t *finished = ARENA_NEW(&run->arena, uint64_t, count);
+    uint64_t most_sent = run->peers->sent;
+    const bool ok = peers_merge(run->peers, &most_sent, 1, MERGE_MAX_64, error) &&
+                    peers_gather(run->peers, run->finished, finished, error);
     if (count > 1 && peers_lead(run->peers)) {
-        result_writer_set_integers(writer, RESULT_ROOT, name, (const int64_t *)all, count);
+        result_writer_set_count(writer, RESULT_ROOT, "worker_bytes", most_sent);
+        result_writer_set_integers(writer, RESULT_ROOT, "worker_replicas",
+                                   (const int64_t *)finished, count);
     }
     return ok;
 }
 
 static bool simulate(Run *run, ResultWriter *writer, Error *error) {
-    const double started = run->last_saved = clock_seconds();
+    run->last_saved = clock_seconds();
+    run->origin = run->last_saved - run->at.seconds;
     if (!run_rounds(run, error)) {
         return false;
     }
     if (peers_lead(run->peers)) {
-        set_attributes(run, clock_seconds() - started - run->writing_seconds, writer);
+        set_attributes(run, clock_seconds() - run->origin, writer);
     }
-    return run_keep_sums(run, error) &&
-           set_worker_attribute(run, "worker_bytes", run->peers->sent, writer, error) &&
-           set_worker_attribute(run, "worker_replicas", run->finished, writer, error);
+    return run_keep_sums(run, error) && set_worker_attributes(run, writer, error);
 }
 
 static bool work(void *context, Peers *peers, Error *error) {

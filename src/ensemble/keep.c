@@ -54,7 +54,7 @@ static bool keep(Run *run, bool (*post)(Run *, Block, Error *), Block slab, Erro
     }
     const double started = clock_seconds();
     const bool ok = courier_finish(&run->courier, post(run, slab, error), error);
-    run->writing_seconds += clock_seconds() - started;
+    run->origin += clock_seconds() - started;
     return ok;
 }
 

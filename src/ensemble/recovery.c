@@ -45,6 +45,7 @@ static uint64_t hash_plan(uint64_t hash, const Plan *plan) {
     hash = hash_bytes(hash, graph->operands.items, graph->operands.count * sizeof(NodeId));
     hash = hash_bytes(hash, graph->tables.items, graph->tables.count * sizeof(double));
     hash = hash_bytes(hash, time->outputs, time->count * sizeof(double));
+    hash = hash_bytes(hash, &plan->options.dt, sizeof plan->options.dt);
     return hash_text(hash, plan->options.method->name);
 }
 
@@ -282,12 +283,13 @@ bool run_save(Run *run, Error *error) {
     const double started = clock_seconds();
     Peers *peers = run->peers;
     peers->said.save = false;
+    run->at.seconds = started - run->origin;
     const bool ok =
         (!run->at.streamed || !run->reducer || reducer_pause(run->reducer, error)) &&
         run_pool_sums(run, error) && peers_meet(peers, error) &&
         courier_finish(&run->courier, post_state(run, error), error) && peers_meet(peers, error) &&
         (!peers_lead(peers) || checkpoint_save(run->checkpoint, error)) && peers_meet(peers, error);
     run->last_saved = clock_seconds();
-    run->writing_seconds += run->last_saved - started;
+    run->origin += run->last_saved - started;
     return ok;
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t edge;
     ReduceMark mark;               // of a streamed slab
     uint64_t events, round_events; // of the earlier rounds, and so far of this one
+    double seconds;                // of simulating, when it was saved
 } Standing;
 
 // Who does what.
@@ -47,7 +48,8 @@ typedef struct {
     Standing at;
     Batch batch;       // this worker's
     uint64_t finished; // replicas that it has taken to the end
-    double writing_seconds, last_saved;
+    double origin;     // the clock, less the time spent simulating in this process and before it
+    double last_saved;
     // Of the latest run_advance.
     double advance_started, advance_seconds; // the slowest worker's
     bool must_save, may_pause;               // before it stops; in the middle of the slab
