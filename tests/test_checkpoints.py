@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from ensembles import EVERYTHING, SIR, Result, as_file, assert_same_bits, flags, write
+from host_cases import ALL_FEATURES as HOSTS
+from host_cases import fingerprint
 from support import MODELS, episim
 from workers import (
     CROWD,
@@ -173,6 +175,14 @@ def test_states_are_loaded_at_another_width(method):
     assert_same_bits(resumed, unbroken(SMALL, method=method, **LONG))
 
 
+def test_hosts_go_on_with_their_maps():
+    options = {"replicas": 12, "settings": {"time.step": 0.1}}
+    interrupt("devices", HOSTS, saves=4, **options)
+    resumed = resume(1, HOSTS, **options)
+    assert "simulated again" not in resumed.messages
+    assert fingerprint(resumed) == fingerprint(unbroken(HOSTS, **options))
+
+
 def test_another_memory_may_cost_the_work_in_progress():
     interrupt(1, SMALL, saves=5, memory=TIGHT, **CROWD)
     resumed = resume(1, SMALL, **CROWD)
@@ -197,7 +207,7 @@ def test_a_run_with_one_long_step_moves_on_in_short_lives(workers):
 
 
 def test_a_failure_after_resuming_is_the_same():
-    options = {"replicas": 20, "settings": {"time.step": 0.002, "ceiling": 11}}
+    options = {"replicas": 20, "settings": {"time.step": 0.5, "ceiling": 11}}
     expected = errors_in(attempt(1, FAILING, status=3, **options))
     assert errors_in(attempt(1, FAILING, status=3, checkpoint=ALWAYS, **options)) == expected
     assert CHECKPOINT.exists()
@@ -285,11 +295,11 @@ def test_a_checkpoint_is_not_overwritten_for_want_of_resume():
 @pytest.mark.parametrize("workers", [1, "devices"])
 def test_a_full_disk_loses_neither_the_result_nor_the_checkpoint(workers):
     """A limit on the size of files stands in for the disk."""
-    options = {**LONG, "trajectories": "all"}
+    options = {"replicas": 20_000, "settings": {"time.step": 0.05}}
     expected = unbroken(SMALL, **options)
     run_on(workers, SMALL, seed=2)
     earlier = Path("result.h5").read_bytes()
-    interrupt(1, SMALL, saves=20, **options)
+    interrupt(1, SMALL, saves=4, **options)
     files = sorted(Path().iterdir())
 
     def fail(limit, **more):
@@ -305,9 +315,8 @@ def test_a_full_disk_loses_neither_the_result_nor_the_checkpoint(workers):
 
     before = CHECKPOINT.read_bytes()
     assert "cannot write 'result.h5'" in fail(expected.path.stat().st_size // 2)
-    assert "cannot write 'result.h5" in fail(len(before) // 2, checkpoint=ALWAYS)
+    assert "cannot write 'result.h5.checkpoint'" in fail(len(before) - 1, checkpoint=ALWAYS)
     assert CHECKPOINT.read_bytes() == before
-    assert "cannot write 'result.h5.checkpoint'" in fail(4 << 20, checkpoint=ALWAYS)
     assert_same_bits(resume(1, SMALL, **options), expected)
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from ensembles import EVERYTHING, SIR, assert_same_bits, differences, flags, write
-from support import MODELS, episim, execute
+from ensembles import EVERYTHING, SIR, Result, assert_same_bits, differences, flags, write
+from host_cases import ALL_FEATURES as HOSTS
+from host_cases import fingerprint
+from support import BUILD, MODELS, episim, execute
 from workers import (
     CROWD,
     EPISIM_MPI,
@@ -31,6 +33,7 @@ def assert_as_alone(workers, model, *arguments, memory=None, **options):
     shared = run_on(workers, model, *arguments, **options, **({"memory": memory} if memory else {}))
     assert_same_bits(shared, alone)
     assert differences(shared.within(["parameters"]), alone.within(["parameters"])) == []
+    episim("compare", "--exact", "alone.h5", "result.h5")
     return shared
 
 
@@ -42,7 +45,6 @@ def mpirun(*words, status=0):
 def test_every_feature_of_the_language(workers):
     shared = assert_as_alone(workers, EVERYTHING, replicas=301, trajectories=250, first_replica=7)
     assert sum(shared.attrs["worker_replicas"]) == 301 and min(shared.attrs["worker_replicas"]) > 0
-    assert episim("compare", "--exact", "alone.h5", "result.h5").stdout.startswith("identical")
 
 
 @several
@@ -90,6 +92,12 @@ def test_other_methods(workers, method):
     assert_as_alone(workers, SMALL, method=method, replicas=500, trajectories="all")
 
 
+@several
+def test_hosts_and_their_maps(workers):
+    shared = assert_as_alone(workers, HOSTS, replicas=12)
+    assert fingerprint(shared) == fingerprint(Result("alone.h5"))
+
+
 def test_lists_of_devices():
     def names(choice):
         device = run_on(1, SMALL, device=choice, env=TWO_DEVICES).summary["device"]
@@ -108,6 +116,17 @@ def test_lists_of_devices():
 def test_ranks_on_a_machine_take_different_devices():
     names = run_on(3, SMALL, env=TWO_DEVICES).summary["device"].split(" + ")
     assert len(names) == 2 and names[0].startswith("2 x ")
+
+
+@needs_mpi
+def test_ranks_find_a_gpu_that_the_launcher_dropped_from_the_list_of_drivers():
+    if any("nvidia" in path.read_text() for path in Path("/etc/OpenCL/vendors").glob("*.icd")):
+        pytest.skip("NVIDIA's driver is registered here")
+    Path("libnvidia-opencl.so.1").symlink_to(BUILD / "tests" / "fake_icd.so")
+    env = {"LD_LIBRARY_PATH": Path.cwd(), "FAKE_DEVICES": "H100", "OCL_ICD_FILENAMES": "libpocl.so.2"}
+    assert "H100" not in episim("devices", env=env).stdout
+    done = execute("mpirun", "-n", 1, EPISIM_MPI, "devices", env={**LOCAL_RANKS, **env})
+    assert "H100 (gpu)" in done.stdout
 
 
 def test_a_slow_device_gets_less_of_the_work():

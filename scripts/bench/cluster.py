@@ -27,7 +27,7 @@ def follower_megabytes(run: Run) -> float:
 
 def ranks(bench: Bench) -> None:
     for count in sorted({2, max(CORES // 2, 2)}):
-        replicas = 20_000 * count
+        replicas = 40_000 if count == 2 else 10_000 * count
         one, many = (run_ranks(bench, n, "--replicas", replicas) for n in (1, count))
         what = f"{count} ranks against one, {replicas:,} replicas"
         target = "1.7" if count == 2 else ""
@@ -39,7 +39,7 @@ def ranks(bench: Bench) -> None:
 
 
 def devices(bench: Bench) -> None:
-    options = ("--replicas", 20_000_000, "--trajectories", 0)
+    options = ("--replicas", 10**7, "--trajectories", 0)
     alone = bench.run(SIR, *options)
     together = bench.run(SIR, *options, "--device", "all")
     print(f"  {together.summary['device']}")
@@ -48,7 +48,7 @@ def devices(bench: Bench) -> None:
 
 def ten_million(bench: Bench) -> None:
     small = ("--set", "S=95", "--set", "I=5", "--set", "time.end=40")
-    idle = bench.run_once(SIR, *small, "--replicas", 40_000)
+    bench.run_once(SIR, *small, "--replicas", 40_000)  # compiling takes memory too
     idle = bench.run_once(SIR, *small, "--replicas", 40_000, "--memory", "16M")
     crowd = bench.run_once(SIR, *small, "--replicas", 10**7, "--memory", "1G")
     report("10^7 replicas of 100 people in --memory 1G", crowd.seconds, "s")
@@ -57,7 +57,7 @@ def ten_million(bench: Bench) -> None:
 
 
 def checkpoints(bench: Bench) -> None:
-    options = ("--replicas", 4_000_000 if bench.on_gpu else 30_000 * CORES)
+    options = ("--replicas", 4_000_000 if bench.on_gpu else 20_000 * CORES)
     plain = bench.run(SIR, *options)
     for seconds in (600, 1):
         saved = bench.run(SIR, *options, "--checkpoint", seconds)

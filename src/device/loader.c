@@ -151,8 +151,18 @@ static const char *add_unregistered_nvidia(Arena *arena) {
            " into " VENDORS "/nvidia.icd";
 }
 
+// CUDA's loader cuts OCL_ICD_FILENAMES off at its first colon, in the environment itself. MPI's
+// launchers start the loader to map the machine, so their ranks inherit only the first driver.
+static bool launcher_may_have_dropped_nvidia(const char *variable) {
+    return text_equal(variable, "OCL_ICD_FILENAMES") &&
+           !strstr(getenv(variable), "libnvidia-opencl") &&
+           (getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK"));
+}
+
 Platforms loader_platforms(Arena *arena) {
-    const char *note = loader_user_variable() ? NULL : add_unregistered_nvidia(arena);
+    const char *variable = loader_user_variable();
+    const bool may_add = !variable || launcher_may_have_dropped_nvidia(variable);
+    const char *note = may_add ? add_unregistered_nvidia(arena) : NULL;
     Platforms platforms = query_platforms(arena);
     platforms.note = note;
     return platforms;

@@ -9,6 +9,10 @@
 // much longer.
 static const double POINTS_ALLOWANCE = 1.1;
 
+// A worker that is this much slower than the fastest gets only half its due. That costs little,
+// where the least overestimate of it would hold up all the others.
+enum { FAR_SLOWER = 20 };
+
 static size_t worker_count(const Run *run) {
     return run->peers->link.count;
 }
@@ -149,6 +153,17 @@ static const char *describe_devices(Run *run, const DeviceKind *kinds) {
     return text_string(&text);
 }
 
+static void spare_the_slowest(const Run *run) {
+    uint64_t *speeds = run->division.speeds;
+    uint64_t fastest = 0;
+    for (size_t i = 0; i < worker_count(run); i++) {
+        fastest = size_max(fastest, speeds[i]);
+    }
+    for (size_t i = 0; i < worker_count(run); i++) {
+        speeds[i] -= speeds[i] < fastest / FAR_SLOWER ? speeds[i] / 2 : 0;
+    }
+}
+
 // Devices of one kind count as equals: a short measurement would only add noise.
 static bool gather_speeds(Run *run, ReduceShape shape, Error *error) {
     const DeviceInfo *info = device_info(run->stepper.device);
@@ -166,6 +181,7 @@ static bool gather_speeds(Run *run, ReduceShape shape, Error *error) {
         !peers_gather(run->peers, speed, run->division.speeds, error)) {
         return false;
     }
+    spare_the_slowest(run);
     run->division.devices = describe_devices(run, kinds);
     return true;
 }

@@ -1,6 +1,7 @@
 // The only code that calls MPI. An error in MPI itself ends the job, as is MPI's default.
 #include <mpi.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -87,6 +88,8 @@ Link world_open(Arena *arena) {
     int threading = 0;
     int count = 0;
     MPI_Comm machine = MPI_COMM_NULL;
+    // MPI maps the machine with hwloc, which would start the OpenCL loader before it is set up.
+    setenv("HWLOC_COMPONENTS", "-opencl", 0);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
