@@ -211,7 +211,7 @@ def test_a_failure_after_resuming_is_the_same():
     expected = errors_in(attempt(1, FAILING, status=3, **options))
     assert errors_in(attempt(1, FAILING, status=3, checkpoint=ALWAYS, **options)) == expected
     assert CHECKPOINT.exists()
-    assert errors_in(attempt("devices", FAILING, "--resume", status=3, **options)) == expected
+    assert errors_in(attempt("twins", FAILING, "--resume", status=3, **options)) == expected
 
 
 def assert_refused(cause, model=SMALL, workers=1, **changes):
@@ -308,7 +308,9 @@ def test_a_full_disk_loses_neither_the_result_nor_the_checkpoint(workers):
 
         start, env = launch(workers)
         words = flags(output="result.h5", **options, **more)
-        done = episim(*start[1:], "model.yaml", "--resume", *words, status=3, env=env, preexec_fn=cap)
+        done = episim(
+            *start[1:], "model.yaml", "--resume", *words, status=3, env=env, preexec_fn=cap
+        )
         assert Path("result.h5").read_bytes() == earlier and sorted(Path().iterdir()) == files
         (error,) = errors_in(done)
         return error

@@ -59,16 +59,16 @@ def test_exact_quantiles_of_many_replicas(workers, memory):
     [{"replicas": 1}, {"replicas": 2}, {"quantiles": "none"}, {"precision": "single"}],
     ids=str,
 )
-@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
+@pytest.mark.parametrize("workers", ["twins", SEVERAL[-1]])
 def test_idle_workers_and_other_options(workers, options):
     assert_as_alone(workers, SMALL, **options)
 
 
 def test_outcomes_alone():
-    assert_as_alone("devices", SMALL + "    record: []\n", memory="1M", replicas=30_000)
+    assert_as_alone("twins", SMALL + "    record: []\n", memory="1M", replicas=30_000)
 
 
-@several
+@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
 @pytest.mark.parametrize(
     ("points", "options"),
     [(41, {"replicas": 30}), (2, {"replicas": 500}), (2, {"memory": TIGHT, **CROWD})],
@@ -87,12 +87,12 @@ def test_whole_points_need_no_merging():
 
 
 @pytest.mark.parametrize("method", ["binomial", "tau", "ode"])
-@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
+@pytest.mark.parametrize("workers", ["twins", SEVERAL[-1]])
 def test_other_methods(workers, method):
     assert_as_alone(workers, SMALL, method=method, replicas=500, trajectories="all")
 
 
-@several
+@pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
 def test_hosts_and_their_maps(workers):
     shared = assert_as_alone(workers, HOSTS, replicas=12)
     assert fingerprint(shared) == fingerprint(Result("alone.h5"))
@@ -123,7 +123,11 @@ def test_ranks_find_a_gpu_that_the_launcher_dropped_from_the_list_of_drivers():
     if any("nvidia" in path.read_text() for path in Path("/etc/OpenCL/vendors").glob("*.icd")):
         pytest.skip("NVIDIA's driver is registered here")
     Path("libnvidia-opencl.so.1").symlink_to(BUILD / "tests" / "fake_icd.so")
-    env = {"LD_LIBRARY_PATH": Path.cwd(), "FAKE_DEVICES": "H100", "OCL_ICD_FILENAMES": "libpocl.so.2"}
+    env = {
+        "LD_LIBRARY_PATH": Path.cwd(),
+        "FAKE_DEVICES": "H100",
+        "OCL_ICD_FILENAMES": "libpocl.so.2",
+    }
     assert "H100" not in episim("devices", env=env).stdout
     done = execute("mpirun", "-n", 1, EPISIM_MPI, "devices", env={**LOCAL_RANKS, **env})
     assert "H100 (gpu)" in done.stdout
@@ -144,7 +148,7 @@ def test_a_slow_device_gets_less_of_the_work():
     assert_same_bits(shared, run_on(1, SMALL, **options))
 
 
-@several
+@pytest.mark.parametrize("workers", ["twins", SEVERAL[-1]])
 @pytest.mark.parametrize(
     "options",
     [

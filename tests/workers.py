@@ -37,9 +37,14 @@ TIMEOUT = 300  # seconds; a hang fails the test
 
 
 def launch(workers):
-    """The start of a command and its environment, for 1, "devices" or a number of ranks."""
+    """The start of a command and its environment, for a number of ranks or for threads.
+
+    "devices" are of two kinds. "twins" are one device twice, which needs no further compiling.
+    """
     if workers == 1:
         return [EPISIM, "run", "--device=cpu"], {}
+    if workers == "twins":
+        return [EPISIM, "run", "--device=cpu,cpu"], {}
     if workers == "devices":
         return [EPISIM, "run", "--device=all"], TWO_DEVICES
     return ["mpirun", "-n", workers, EPISIM_MPI, "run", "--device=cpu"], LOCAL_RANKS

@@ -35,7 +35,7 @@ static void merge_start(void *context, void *words, size_t count, Merge how) {
     flip_keys(world);
     MPI_Iallreduce(MPI_IN_PLACE, words, (int)count, type, operation, MPI_COMM_WORLD,
                    &world->request);
-}
+} // NOLINT(*MPI-Checker): merge_finish completes the request
 
 // MPI's own wait spins, on a core that a slower rank's device may need. So a long one sleeps.
 static bool merge_finish(void *context, bool wait) {
