@@ -183,17 +183,18 @@ static inline INLINED uint crew_step(Crew *crew) {
     return through | (lanes_bits(stepped_alerted(r)) & crew->busy);
 }
 
-__kernel void advance(ADVANCE_PARAMETERS) {
+// PoCL would compile a copy of this for each of a kernel's three entry points.
+#if WIDTH > 1
+__attribute__((noinline))
+#endif
+static void
+crew_work(Crew crew, __global int *held, __global vreal *workspace) {
 #if TABLED
-    __global vreal *cells = (__global vreal *)workspace + TEAM_NUMBER * CELLS;
+    __global vreal *cells = workspace;
 #else
     vreal cells[CELLS];
 #endif
-    Crew crew = {{states, board, budget, 0},
-                 ADVANCE_JOB,
-                 {0, constants, series, tables, 0, seed, 0},
-                 {cells, constants, tables}};
-    held += TEAM_NUMBER * WIDTH;
+    crew.lanes.cells = cells;
     for (int lane = 0; lane < WIDTH; lane++) {
         crew.slots[lane] = held[lane];
     }
@@ -218,4 +219,13 @@ __kernel void advance(ADVANCE_PARAMETERS) {
         held[lane] = crew.slots[lane];
     }
     worker_finish(&crew.worker, &crew.job, popcount(crew.busy));
+}
+
+__kernel void advance(ADVANCE_PARAMETERS) {
+    const Crew crew = {{states, board, budget, 0},
+                       ADVANCE_JOB,
+                       {0, constants, series, tables, 0, seed, 0},
+                       {0, constants, tables}};
+    crew_work(crew, held + TEAM_NUMBER * WIDTH,
+              (__global vreal *)workspace + (TABLED ? TEAM_NUMBER * CELLS : 0));
 }

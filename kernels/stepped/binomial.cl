@@ -16,7 +16,10 @@ static inline INLINED Step method_propose(Lanes *r, const Turn *turn) {
     step.end = grid_limit(r);
     const vreal length = (turn->live & step.sound) ? step.end - V(CELL_CLOCK) : (vreal)0;
     for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
-        group_draw(r, turn, group_at(r, i), length, 0);
+        group_ready(r, group_at(r, i), length);
+    }
+    for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
+        group_draw(r, turn, group_at(r, i), 0);
     }
     team_sync();
     model_share(r, step.end);

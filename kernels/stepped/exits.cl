@@ -46,22 +46,30 @@ static inline INLINED void group_split(Lanes *r, Group group, vRandomStream *str
 // The method's chance that an individual leaves, given the firings expected of each at this rate.
 static inline INLINED vreal method_chance(vreal hazard);
 
-// Sets the group's FIRED for a step of `length`, which is 0 in lanes that are to draw nothing.
-// `reserved` individuals of its cell take no part.
-static inline INLINED void group_draw(Lanes *r, const Turn *turn, Group group, vreal length,
-                                      vreal reserved) {
+// Readies the group for a step of `length`, which is 0 in lanes that are to draw nothing: its first
+// FIRED gets the mean of its births, or the chance of leaving its cell. A processor works on many
+// groups at once if they are all readied before the first is drawn.
+static inline INLINED void group_ready(Lanes *r, Group group, vreal length) {
+    const vreal expected = vep_times(group_rate(r, group), length), none = 0;
+    if (group_is_births(group)) {
+        FIRED(group.begin) = vep_lesser(expected, (vreal)(2 * COUNT_LIMIT));
+    } else {
+        const vmask open = (expected > 0) & (V(group.number / 2) > 0);
+        FIRED(group.begin) =
+            vany(open) ? method_chance(open ? expected / V(group.number / 2) : none) : none;
+    }
+}
+
+// Sets the FIRED of a group that is ready. `reserved` individuals of its cell take no part.
+static inline INLINED void group_draw(Lanes *r, const Turn *turn, Group group, vreal reserved) {
     vRandomStream stream = turn_stream(r, turn, group.number);
-    const vreal expected = vep_times(group_rate(r, group), length);
+    const vreal odds = FIRED(group.begin);
     vreal count = 0;
-    if (vany(expected > 0)) {
-        if (group_is_births(group)) {
-            count = vep_poisson(&stream, vep_lesser(expected, (vreal)(2 * COUNT_LIMIT)));
-        } else {
-            const vmask open = (expected > 0) & (V(group.number / 2) > reserved);
-            const vreal present = open ? V(group.number / 2) - reserved : count;
-            count =
-                vep_binomial(&stream, present, method_chance(open ? expected / present : count));
-        }
+    if (vany(odds > 0)) {
+        count =
+            group_is_births(group)
+                ? vep_poisson(&stream, odds)
+                : vep_binomial(&stream, odds > 0 ? V(group.number / 2) - reserved : count, odds);
     }
     group_split(r, group, &stream, count);
 }

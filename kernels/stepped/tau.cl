@@ -92,15 +92,19 @@ static inline INLINED void tau_rate_halfway(Lanes *r, const Step *step) {
 }
 
 // The midpoint is only an estimate, so a rate that makes no sense there is 0 and no fault.
-static inline INLINED void tau_leap_group(Lanes *r, const Turn *turn, const Step *step,
-                                          Group group) {
+static inline INLINED void tau_ready_group(Lanes *r, const Step *step, Group group) {
     for (int exit = group.begin; exit < group.end; exit++) {
         const vmask leaps = step->whole | (ALONE(exit) == 0);
         const vmask sound = (RATE(exit) > 0) & (RATE(exit) < REAL_INFINITY);
         RATE(exit) = (leaps & sound) ? RATE(exit) : (vreal)0;
     }
+    group_ready(r, group, step->length);
+}
+
+static inline INLINED void tau_draw_group(Lanes *r, const Turn *turn, const Step *step,
+                                          Group group) {
     const vmask picked = (step->picked >= (real)group.begin) & (step->picked < (real)group.end);
-    group_draw(r, turn, group, step->length, vep_flag(picked));
+    group_draw(r, turn, group, vep_flag(picked));
     for (int exit = group.begin; exit < group.end; exit++) {
         FIRED(exit) += pick_is(step->picked, exit);
     }
@@ -111,7 +115,10 @@ static inline INLINED void tau_draw(Lanes *r, const Turn *turn, const Step *step
         tau_rate_halfway(r, step);
         team_sync();
         for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
-            tau_leap_group(r, turn, step, group_at(r, i));
+            tau_ready_group(r, step, group_at(r, i));
+        }
+        for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
+            tau_draw_group(r, turn, step, group_at(r, i));
         }
     } else {
         for (int exit = TEAM_MEMBER; exit < EXITS; exit += TEAM_SIZE) {

@@ -12,6 +12,8 @@ BENCHMARKS = [
     "age",
     "network",
     "cluster",
+    "stepped",
+    "methods",
     "hosts",
     "dam",
     "study",

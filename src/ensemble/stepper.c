@@ -85,10 +85,13 @@ static bool upload_data(Stepper *stepper, const Integers *tables, Error *error) 
            (stepper->board = buffer_create(stepper->device, sizeof(Board), error));
 }
 
-static int default_width(const DeviceInfo *info, Precision precision) {
-    const uint32_t native = precision == PRECISION_SINGLE ? info->float_width : info->double_width;
+// The samplers' long chains of operations go faster two vectors at a time.
+static int default_width(const DeviceInfo *info, const Plan *plan) {
+    const bool single = plan->options.precision == PRECISION_SINGLE;
+    const int native = (int)(single ? info->float_width : info->double_width);
+    const int lanes = plan->vector_draws && native > 1 ? 2 * native : native;
     int width = 1;
-    while (info->type == DEVICE_CPU && 2 * width <= (int)native) {
+    while (info->type == DEVICE_CPU && 2 * width <= lanes) {
         width *= 2;
     }
     return width;
@@ -109,7 +112,7 @@ static size_t default_group(const DeviceInfo *info, const Plan *plan) {
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     const DeviceInfo *info = device_info(stepper->device);
     const Plan *plan = stepper->plan;
-    tuning.width = tuning.width ? tuning.width : default_width(info, plan->options.precision);
+    tuning.width = tuning.width ? tuning.width : default_width(info, plan);
     tuning.width = tuning.width < plan->widest ? tuning.width : plan->widest;
     stepper->thins_groups = !tuning.group && plan->tabled && !plan_has_workspace(plan);
     tuning.group = tuning.group ? tuning.group : default_group(info, plan);
