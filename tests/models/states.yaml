@@ -1,4 +1,4 @@
-# SEIR in 51 states and 16 ages. The tables come from the reference data: see test_large_steps.py.
+# SEIR in 51 states and 16 ages. The tables come from the reference data: see test_stepped_methods.py.
 time: {end: 365, unit: day}
 dimensions:
   age: {file: uk_population_16.csv, column: age_group}

@@ -1,0 +1,132 @@
+"""--method tau against exact results."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from ensembles import SIR, in_both_precisions, run
+from laws import MOST_ERRORS, assert_independent, assert_law, assert_mean
+from scipy import stats
+from scipy.integrate import solve_ivp
+from support import REFERENCE_DATA, ROOT, execute, needs_reference_data
+
+DSMTS = REFERENCE_DATA / "dsmts"
+
+
+def dsmts_error(case, **options):
+    """The worst relative error of a mean or an sd, beyond what sampling explains."""
+    source = DSMTS / case / f"{case}-sbml-l3v1.xml"
+    model = execute(sys.executable, ROOT / "scripts" / "import_sbml.py", source, "--end", 50).stdout
+    exact = pd.read_csv(DSMTS / case / f"{case}-results.csv")
+    result = run(model, method="tau", replicas=4000, quantiles="none", **options)
+    worst = 0
+    for name in (column.removesuffix("-mean") for column in exact if column.endswith("-mean")):
+        mean, sd = exact[f"{name}-mean"].to_numpy(), exact[f"{name}-sd"].to_numpy()
+        sample = result[f"trajectories/{name}"].astype(float)
+        assert np.all(sample[:, sd == 0] == mean[sd == 0])
+        sample, mean, sd = sample[:, sd > 0], mean[sd > 0], sd[sd > 0]
+        noise = MOST_ERRORS / np.sqrt(len(sample))
+        squares = ((sample - mean) / sd) ** 2
+        of_mean = (np.abs(sample.mean(0) - mean) - noise * sd) / mean
+        of_sd = np.abs(sample.std(0) / sd - 1) - noise * squares.std(0) / 2
+        worst = max([worst, *of_mean, *of_sd])
+    return worst
+
+
+@needs_reference_data
+@pytest.mark.slow
+@pytest.mark.parametrize("case", sorted(path.name for path in DSMTS.glob("0*")))
+def test_dsmts_within_two_percent(case):
+    assert dsmts_error(case) < 0.02
+
+
+@needs_reference_data
+def test_dsmts_rejects_a_rate_two_percent_out():
+    assert dsmts_error("00001", settings={"Mu": 0.1122}) > 0.02
+
+
+@pytest.mark.parametrize(("beta", "seeds"), [(0.15, 1), (0.15, 3), (0.3, 1)])
+def test_the_chance_of_a_minor_outbreak(beta, seeds):
+    settings = {"S": 1e7, "I": seeds, "beta": beta, "time.end": 6 / (beta - 0.1), "time.step": 500}
+    result = run(SIR, method="tau", replicas=40000, settings=settings)
+    assert abs((result["trajectories/I"][:, -1] == 0).mean() - (0.1 / beta) ** seeds) < 0.01
+
+
+@pytest.mark.slow
+def test_minor_outbreaks_among_many_small_counts_and_beside_busy_large_ones():
+    """One patch is stepped beside leaps of the others' turnover; 400 leap all together."""
+    model = """
+        time: {end: 6, step: 6}
+        dimensions: {patch: PATCHES}
+        compartments:
+          S[patch]: 1e7
+          I[patch]: 1
+        transitions:
+          infection[patch]: {from: S, to: I, rate: 2 * S * I / 1e7}
+          removal[patch]: {from: I, per_capita: 1}
+          birth[patch]: {to: S, rate: 1e4}
+          death[patch]: {from: S, per_capita: 1e-3}
+        record: [I]
+    """
+    extinct = np.expm1(6) / (2 * np.exp(6) - 1)
+    for patches in (1, 400):
+        result = run(model.replace("PATCHES", str(patches)), method="tau", replicas=80000 // patches)
+        assert abs((result["trajectories/I"][:, 1] == 0).mean() - extinct) < 0.01
+
+
+@in_both_precisions
+def test_a_large_epidemic_follows_the_mean_field(precision):
+    def slope(_, x):
+        return [-0.3 * x[0] * x[1] / 1e7, 0.3 * x[0] * x[1] / 1e7 - 0.1 * x[1]]
+
+    exact = solve_ivp(slope, (0, 160), [9.99e6, 1e4], t_eval=range(161), rtol=1e-10).y[1]
+    settings = {"S": 9.99e6, "I": 1e4}
+    # It fails if a replica needs more steps than that, out of 19 million events.
+    result = run(SIR, method="tau", settings=settings, precision=precision, max_events=3000)
+    assert np.abs(result["mean/I"] / exact - 1).max() < 0.01
+
+
+@in_both_precisions
+def test_rates_that_change_with_time(precision):
+    result = run(
+        """
+        time: {end: 4, step: 2}
+        parameters: {scale: 1}
+        compartments: {Ramp: 0, Pulse: 0, Stay: 2000}
+        transitions:
+          ramp: {to: Ramp, rate: scale * t}
+          pulse: {to: Pulse, rate: scale * 100 * exp(-((t - 2.71) / 0.02)^2)}
+          leave: {from: Stay, per_capita: (scale > 1) * 0.2 * (1 + sin(2 * pi * t))}
+        """,
+        method="tau",
+        replicas=5000,
+        precision=precision,
+    )
+    ramp, pulse = result["trajectories/Ramp"], result["trajectories/Pulse"]
+    assert_law(ramp[:, 2], stats.poisson(8), stats.poisson(8.4))
+    assert_law(pulse[:, 2], stats.poisson(2 * np.pi**0.5), stats.poisson(2.1 * np.pi**0.5))
+
+    busy = run("model.yaml", method="tau", precision=precision, settings={"scale": 1000})
+    assert_mean(busy["trajectories/Ramp"][:, 1:], [2000, 8000], power=0.005)
+    assert_mean(busy["trajectories/Pulse"][:, 2], 2000 * np.pi**0.5, power=0.005)
+    assert_mean(busy["trajectories/Stay"][:, 1:], 2000 * np.exp([-0.4, -0.8]), power=0.01)
+
+
+def test_outputs_inside_a_leap_are_one_path_of_the_right_law():
+    model = """
+        time: {end: 1, step: 0.1}
+        compartments: {X: 1e6}
+        transitions:
+          arrival: {to: X, rate: 200}
+        outputs: {new: count(arrival)}
+    """
+    options = {"method": "tau", "replicas": 10000, "max_events": 1}  # a single leap
+    result = run(model, **options)
+    new = result["trajectories/new"]
+    for column in (1, 4, 10):
+        assert_law(new[:, column], stats.poisson(20), stats.poisson(20.4))
+    assert_independent(new[:, 3], new[:, 4])
+    shorter = run(model, settings={"time.step": 0.3, "time.end": 0.9}, **options)
+    assert np.array_equal(shorter["trajectories/X"], result["trajectories/X"][:, :10:3])
+    assert shorter.attrs["events"] == new[:, :10].sum()
