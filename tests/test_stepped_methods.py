@@ -85,7 +85,7 @@ def test_failures_name_their_cause(method, precision):
 @in_both_precisions
 @pytest.mark.slow
 def test_every_device_gives_the_recorded_bits(method, precision):
-    assert_recorded(f"everything/{method}/{precision}", everything(method, precision=precision))
+    assert_recorded(f"everything/{method}/{precision}", everything(method, precision=precision).checksum())
 
 
 @pytest.mark.slow
@@ -156,7 +156,7 @@ def test_an_intervention_of_zero_coverage_on_the_grid_changes_no_bit(method):
 
 @needs_reference_data
 @pytest.mark.slow
-def test_fifty_one_states_in_sixteen_ages(method):
+def test_51_states_in_16_ages_conserve_people_and_give_the_recorded_bits(method):
     for folder in ("contacts", "mobility"):
         for table in (REFERENCE_DATA / folder).glob("*.csv"):
             shutil.copyfile(table, table.name)
@@ -166,4 +166,4 @@ def test_fifty_one_states_in_sixteen_ages(method):
     assert np.all(people == people[:, :1])
     assert people[0, 0].sum() == pytest.approx(324_697_795, abs=408)
     assert result["trajectories/R"][:, -1].min() > 0
-    assert_recorded(f"states/{method}", result)
+    assert_recorded(f"states/{method}", result.checksum())

@@ -159,7 +159,7 @@ static inline INLINED real ep_count_by_rejection(RandomStream *stream, RandomBlo
 }
 
 // The mean is n p, or for the Poisson law any amount, with p = 0 and an infinite n.
-static inline real ep_count(RandomStream *stream, real n, real p, real mean) {
+static OUTLINED real ep_count(RandomStream *stream, real n, real p, real mean) {
     real count = REAL(0.0);
     if (!mask_any(mean > REAL(0.0))) {
         return count;

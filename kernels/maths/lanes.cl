@@ -20,6 +20,8 @@
 
 // For functions whose call would cost as much as their body, or whose arguments are constants.
 #define INLINED __attribute__((always_inline))
+// For large functions with many callers. Compilers would inline them too, and take long over it.
+#define OUTLINED __attribute__((noinline, unused))
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 

@@ -185,7 +185,7 @@ static inline INLINED uint crew_step(Crew *crew) {
 
 // PoCL would compile a copy of this for each of a kernel's three entry points.
 #if WIDTH > 1
-__attribute__((noinline))
+OUTLINED
 #endif
 static void
 crew_work(Crew crew, __global int *held, __global vreal *workspace) {

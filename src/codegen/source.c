@@ -5,6 +5,7 @@
 
 // OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
 enum { MOST_IN_CONSTANT_MEMORY = 4096 };
+enum { MOST_INLINED_ATOMS = 100 };
 
 static unsigned parts_needed(const Routine *routine) {
     unsigned parts = 0;
@@ -38,15 +39,24 @@ static void write_macros(const Plan *plan, Text *out) {
                 plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
 }
 
-static void write_heading(const Routine *routine, const char *suffix, const char *more, Text *out) {
-    text_printf(out, "\nstatic inline %svoid model_%s%s(%s *r, %sreal t%s) {\n",
-                routine->vector || routine->incremental ? "INLINED " : "", routine->name, suffix,
+// Beside a step's draws a call costs nothing, and a leap calls some routines three times.
+static const char *qualifiers(const Plan *plan, const Routine *routine) {
+    if (plan->vector_draws && routine->atoms.count > MOST_INLINED_ATOMS) {
+        return "OUTLINED";
+    }
+    return routine->vector || routine->incremental ? "inline INLINED" : "inline";
+}
+
+static void write_heading(const Plan *plan, const Routine *routine, const char *suffix,
+                          const char *more, Text *out) {
+    text_printf(out, "\nstatic %s void model_%s%s(%s *r, %sreal t%s) {\n",
+                qualifiers(plan, routine), routine->name, suffix,
                 routine->vector ? "Lanes" : "Replica", routine->vector ? "v" : "", more);
     text_add(out, parts_needed(routine) & PRELUDE_SAMPLERS ? "    RandomStream stream;\n" : "");
 }
 
 static void write_unrolled(const Plan *plan, const Routine *routine, Text *out) {
-    write_heading(routine, "", "", out);
+    write_heading(plan, routine, "", "", out);
     for (size_t i = 0; i < routine->statements.count; i++) {
         text_add(out, "    ");
         statement_write(plan, routine, &routine->statements.items[i], out, NULL);
@@ -87,7 +97,7 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
         }
         tables->items[places[i]] = map_get_name(&forms, form.bytes);
     }
-    write_heading(routine, "_slice", ", int begin, int end", out);
+    write_heading(plan, routine, "_slice", ", int begin, int end", out);
     text_printf(out,
                 "    for (int i = begin + TEAM_MEMBER; i < end; i += TEAM_SIZE) {\n"
                 "        __global const int *a = r->tables + r->tables[%zu + i];\n"
@@ -96,7 +106,7 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
     for (size_t i = 0; i < routine->slices.count; i++) {
         VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]]);
     }
-    write_heading(routine, "", "", out);
+    write_heading(plan, routine, "", "", out);
     if (routine->level_ends.count > 0) {
         write_levels(plan, routine, out, tables);
     } else {
