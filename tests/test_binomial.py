@@ -1,10 +1,11 @@
 """--method binomial: the law of its steps, and where they fall."""
 
 import numpy as np
-from ensembles import SIR, check, failure, in_both_precisions, refusal, run
-from laws import LEVEL, assert_law, assert_mean
 from scipy import stats
 from scipy.integrate import solve_ivp
+
+from ensembles import SIR, check, failure, in_both_precisions, refusal, run
+from laws import LEVEL, assert_law, assert_mean
 
 N = 20000
 

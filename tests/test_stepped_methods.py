@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+
 from ensembles import (
     EVERYTHING,
     SIR,
@@ -85,7 +86,9 @@ def test_failures_name_their_cause(method, precision):
 @in_both_precisions
 @pytest.mark.slow
 def test_every_device_gives_the_recorded_bits(method, precision):
-    assert_recorded(f"everything/{method}/{precision}", everything(method, precision=precision).checksum())
+    assert_recorded(
+        f"everything/{method}/{precision}", everything(method, precision=precision).checksum()
+    )
 
 
 @pytest.mark.slow
@@ -115,8 +118,10 @@ def test_a_team_has_no_race_and_changes_no_bit(method, tmp_path):
     """)
     options = {"method": method, "replicas": 2, "trajectories": 2, "quantiles": "none"}
     team = {"EPISIM_FORM": "tabled", "EPISIM_GROUP": 4, "EPISIM_TEAMS": "always"}
+    # Oclgrind does not know an intrinsic that inlining leaves behind.
+    checker = ["oclgrind", "--data-races", "--build-options", "-cl-opt-disable -Dalways_inline="]
     done = execute(
-        *["oclgrind", "--data-races", EPISIM, "run", model, *flags(output="team.h5", **options)],
+        *[*checker, EPISIM, "run", model, *flags(output="team.h5", **options)],
         env={**team, "XDG_CACHE_HOME": tmp_path, "EPISIM_DEVICE": "auto"},
     )
     assert done.stderr == ""

@@ -5,10 +5,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from ensembles import SIR, in_both_precisions, run
-from laws import MOST_ERRORS, assert_independent, assert_law, assert_mean
 from scipy import stats
 from scipy.integrate import solve_ivp
+
+from ensembles import SIR, in_both_precisions, run
+from laws import MOST_ERRORS, assert_independent, assert_law, assert_mean
 from support import REFERENCE_DATA, ROOT, execute, needs_reference_data
 
 DSMTS = REFERENCE_DATA / "dsmts"
@@ -71,7 +72,9 @@ def test_minor_outbreaks_among_many_small_counts_and_beside_busy_large_ones():
     """
     extinct = np.expm1(6) / (2 * np.exp(6) - 1)
     for patches in (1, 400):
-        result = run(model.replace("PATCHES", str(patches)), method="tau", replicas=80000 // patches)
+        result = run(
+            model.replace("PATCHES", str(patches)), method="tau", replicas=80000 // patches
+        )
         assert abs((result["trajectories/I"][:, 1] == 0).mean() - extinct) < 0.01
 
 

@@ -187,8 +187,7 @@ static inline INLINED uint crew_step(Crew *crew) {
 #if WIDTH > 1
 OUTLINED
 #endif
-static void
-crew_work(Crew crew, __global int *held, __global vreal *workspace) {
+static void crew_work(Crew crew, __global int *held, __global vreal *workspace) {
 #if TABLED
     __global vreal *cells = workspace;
 #else
