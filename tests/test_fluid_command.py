@@ -100,6 +100,7 @@ def test_a_run_repeats_bit_for_bit_with_any_number_of_threads(model):
     assert "identical" in episim("compare", "1.h5", "3.h5", "--exact").stdout
 
 
+@pytest.mark.slow
 def test_compare_holds_fluids_to_a_tolerance():
     size = {"resolution": 16, "time__end": 2}
     run("poiseuille", output="single.h5", **size).close()
@@ -233,6 +234,7 @@ def test_ctrl_c_leaves_nothing_behind():
     assert [path.name for path in Path().iterdir()] == ["fluid.yaml"]
 
 
+@pytest.mark.slow
 def test_a_gpus_form_of_the_kernels_is_clean_under_oclgrind_and_agrees(monkeypatch):
     model = write("""
         time: {end: 0.05, step: 0.025}

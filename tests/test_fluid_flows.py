@@ -21,6 +21,7 @@ def test_couette_flow_starts_up_and_settles():
 
 
 @pytest.mark.parametrize(("resolution", "tolerance"), [(50, 0.05), (100, 0.02)])
+@pytest.mark.slow
 def test_taylor_green_vortex_decays(resolution, tolerance):
     result = run("taylor_green", resolution=resolution)
     assert cases.taylor_green_error(result) < tolerance
@@ -35,6 +36,7 @@ def test_hydrostatic_column_stays_at_rest():
     assert np.abs(positions - positions[0]).max() < 0.5 * result.attrs["spacing"]
 
 
+@pytest.mark.slow
 def test_closed_tank_in_three_dimensions_stays_at_rest():
     result = run("""
         time: {end: 0.5, step: 0.1}
@@ -70,6 +72,7 @@ def test_dam_break_follows_martin_and_moyce():
     assert cases.dam_film_error(result) < 0.15
 
 
+@pytest.mark.slow
 def test_dam_break_on_an_obstacle_loses_no_particle():
     result = run("dam_break_3d", resolution=8, time__end=1.2)
     assert (result["totals/particles"][:] == 16 * 16 * 8).all()
@@ -117,6 +120,7 @@ COLLISION = """
     [(JUMBLE, "single", 1e-6), (JUMBLE, "double", 1e-14), (COLLISION, "single", 1e-6)],
     ids=["enclosed", "double", "drops"],
 )
+@pytest.mark.slow
 def test_pair_forces_conserve_momentum(model, precision, rounding):
     result = run(model, "--precision", precision)
     momentum = result["totals/momentum"][:]

@@ -197,6 +197,7 @@ def test_air_written_in_minutes_is_the_same_air(mixed_room):
     assert result["transfer/unit"].attrs["units"] in ("minute", b"minute")
 
 
+@pytest.mark.slow
 def test_classroom_gives_each_seat_its_risk():
     for name in ["classroom_air.yaml", "classroom.yaml", "classroom_seats.csv"]:
         shutil.copy(FLUIDS / name, name)
@@ -214,6 +215,7 @@ def test_classroom_gives_each_seat_its_risk():
     assert expected[3] < outcomes["wells_riley"][0] < expected[4]
 
 
+@pytest.mark.slow
 def test_classroom_in_three_dimensions_balances():
     result = run("classroom_air_3d", spacing=0.3, time__end=24, time__step=3)
     balance, held = result["balance/virus"], result["totals/virus"][:]
