@@ -148,7 +148,7 @@ bool devices_acquire(Arena *arena, const char *const *choices, size_t count, Pre
     if (!ok) {
         return false;
     }
-    if (!is_alone) {
+    if (!is_alone && picks.count > 1) {
         picks = (Picks){.items = &picks.items[world->local_rank % picks.count], .count = 1};
     }
     if (list.note) {

@@ -128,16 +128,17 @@ static bool is_zero(const Syntax *syntax) {
     return syntax->kind == SYNTAX_NUMBER && syntax->number == 0;
 }
 
-// x > 0 and x != 0 are false where x is 0.
+// x > 0 and x != 0 are false where x is 0. Returns that x, or else the expression itself.
 static const Syntax *compared_with_zero(const Syntax *syntax) {
     if (syntax_is(syntax, OP_LESS) && is_zero(syntax_operand(syntax, 0))) {
         return syntax_operand(syntax, 1);
     }
-    const Syntax *equal = syntax_is(syntax, OP_NOT) ? syntax_operand(syntax, 0) : NULL;
-    if (equal && syntax_is(equal, OP_EQUAL) && is_zero(syntax_operand(equal, 1))) {
-        return syntax_operand(equal, 0);
+    if (!syntax_is(syntax, OP_NOT)) {
+        return syntax;
     }
-    return NULL;
+    const Syntax *equal = syntax_operand(syntax, 0);
+    const bool with_zero = syntax_is(equal, OP_EQUAL) && is_zero(syntax_operand(equal, 1));
+    return with_zero ? syntax_operand(equal, 0) : syntax;
 }
 
 // False if the expression could be other than 0 anywhere. Positions added meanwhile do no harm.
@@ -149,8 +150,9 @@ static bool find_support(Support *support, const Scope *scope, const Syntax *syn
     if (syntax->kind == SYNTAX_NAME) {
         return symbol_support(support, scope, syntax, free, depth);
     }
-    if (compared_with_zero(syntax)) {
-        return find_support(support, scope, compared_with_zero(syntax), free, depth);
+    const Syntax *compared = compared_with_zero(syntax);
+    if (compared != syntax) {
+        return find_support(support, scope, compared, free, depth);
     }
     const Syntax *const *x = syntax->operands.items;
     if (syntax->kind == SYNTAX_CALL && text_equal(syntax->name, "if")) {

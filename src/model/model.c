@@ -46,12 +46,17 @@ void model_warn(Model *model, Place place, const char *hint, const char *format,
 static Model *create(Arena *arena, const ModelOptions *options) {
     Model *model = ARENA_NEW(arena, Model, 1);
     const Map empty = {.arena = arena};
-    *model =
-        (Model){.arena = arena,
-                .graph = graph_create(arena),
-                .options = *options,
-                .files = {.arena = arena},
-                .expansion = {{empty, empty, empty}, empty, empty, empty, empty, empty, empty}};
+    *model = (Model){.arena = arena,
+                     .graph = graph_create(arena),
+                     .options = *options,
+                     .files = {.arena = arena},
+                     .expansion = {.names = {empty, empty, empty},
+                                   .formulas = empty,
+                                   .elements = empty,
+                                   .sites = empty,
+                                   .used_sites = empty,
+                                   .tallies = empty,
+                                   .trackers = empty}};
     model->output_index = model_add_cell(model, DEPENDS_GRID, TRAIT_FINITE);
     return model;
 }

@@ -105,8 +105,8 @@ static bool check_range(const Scope *scope, const JoinCurve *curve, bool dated, 
 }
 
 // Each of a curve's times begins a piece and perhaps a gap, and one piece comes before them all.
-static size_t most_pieces(const JoinCurve *curve) {
-    return 2 * curve->count + 1;
+static size_t most_pieces(size_t times) {
+    return 2 * times + 1;
 }
 
 static void build_tables(Model *model, const SeriesData *series, Choice choice, bool dated,
@@ -123,7 +123,7 @@ static void build_tables(Model *model, const SeriesData *series, Choice choice, 
             times[i] = elapsed_at(&model->time, curve, i, dated);
         }
         add_rows(&builder, series, times, curve->values, curve->count);
-        while (choice.count > 1 && builder.knots.count < (k + 1) * most_pieces(curve)) {
+        while (choice.count > 1 && builder.knots.count < (k + 1) * most_pieces(curve->count)) {
             add_piece(&builder, 0, 0, 0, INFINITY);
         }
     }
@@ -293,7 +293,7 @@ static bool build_inline_element(const Scope *scope, const SeriesData *series, i
     bool ok = read_inline_rows(scope, element, nodes);
     if (ok) {
         const Choice choice = list_curves(scope->model->graph, nodes, rows, &scratch);
-        ok = (choice.count * most_pieces(choice.curves) <= MOST_PIECES ||
+        ok = (choice.count * most_pieces(rows) <= MOST_PIECES ||
               error_at(scope->error, scope->owner->yaml->place,
                        "over all the points, this series has more than %s pieces",
                        text_count(MOST_PIECES).text)) &&

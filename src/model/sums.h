@@ -4,7 +4,7 @@
 
 #include "model/scope.h"
 
-NodeId sums_expand(const Scope *scope, const Syntax *sum);
+NodeId sums_expand(const Scope *scope, const Syntax *syntax);
 NodeId sums_total(const Scope *scope, const Syntax *call);
 
 // The symbol that a call's only argument names, prepared. Otherwise it reports that.

@@ -28,8 +28,8 @@ static int64_t tally_offset(const Symbol *symbol, const Tally *tally, int64_t in
 static void count_channels(Model *model, const Symbol *symbol, const Tally *tally, int first) {
     for (size_t i = 0; i < model->channels.count; i++) {
         Channel *channel = &model->channels.items[i];
-        if (channel->transition == symbol && channel->branch >= 0 &&
-            tally->branches >> (channel->branch < 63 ? channel->branch : 63) & 1) {
+        const uint64_t bit = UINT64_C(1) << (channel->branch < 63 ? channel->branch & 63 : 63);
+        if (channel->transition == symbol && channel->branch >= 0 && (tally->branches & bit)) {
             const int cell = first + (int)tally_offset(symbol, tally, channel->instance);
             VECTOR_PUSH(model->arena, channel->changes, (Change){cell, 1});
         }
