@@ -348,3 +348,12 @@ def test_the_manuals_sobol_recipe_finds_known_indices():
     exec(recipe.replace('"episim"', repr(str(EPISIM))), scope)
     np.testing.assert_allclose(scope["indices"]["S1"], [0.3139, 0.4424, 0], atol=0.03)
     np.testing.assert_allclose(scope["indices"]["ST"], [0.5576, 0.4424, 0.2437], atol=0.03)
+
+
+def test_a_point_of_hosts_equals_its_own_run():
+    hosts = ROOT / "tests" / "models" / "hosts.yaml"
+    changes = {"wander": "[0.1, 0.9]", "season": "{times: [0, 1.3], values: [2, 0.5]}"}
+    model = with_scenarios(hosts, {"baseline": {}, "restless": changes})
+    study = run(model, "--sweep=caution=1,0.5", replicas=3)
+    plain = assert_point_equals(study, (1, 1), hosts, {**changes, "caution": 0.5}, replicas=3)
+    assert np.array_equal(group(study, "maps").I[1, 1], group(plain, "maps").I)
