@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy import stats
+
 from ensembles import (
     SIMULATED,
     SIR,
@@ -18,8 +20,8 @@ from ensembles import (
     run,
     write,
 )
-from scipy import stats
 from support import EPISIM, ROOT, episim
+from workers import SEVERAL, run_on
 
 STUDY = ROOT / "tests" / "models" / "study.yaml"
 METHODS = re.search(r"--method (\S+)", episim("run", "--help").stdout)[1].split("|")
@@ -92,6 +94,14 @@ def test_a_point_too_large_for_memory_is_streamed():
     options = {"replicas": 6000, "trajectories": 3, "settings": {"S": 20, "time.step": 40}}
     sweep = "--sweep=beta=0.1,0.3"
     assert_same_bits(run(SIR, sweep, **options), run(SIR, sweep, memory="200K", **options))
+
+
+@pytest.mark.parametrize("workers", SEVERAL)
+def test_devices_and_ranks_share_a_study(workers):
+    options = {"replicas": 101, "trajectories": 60, "settings": {"S": 60, "time.step": 8}}
+    sweeps = ["--sweep=beta=0.1:0.5:5", "--sweep=gamma=0.1,0.2,0.3"]
+    alone = run(SIR, *sweeps, **options)
+    assert_same_bits(alone, run_on(workers, SIR, *sweeps, memory="400K", **options))
 
 
 def test_events_are_counted_over_all_points():

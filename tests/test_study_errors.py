@@ -1,6 +1,7 @@
 """What is wrong with a study is found before it runs, and the message names the point."""
 
 import pytest
+
 from ensembles import SIR, check, refusal, write
 from support import MODELS, ROOT
 

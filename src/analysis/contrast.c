@@ -10,12 +10,12 @@ size_t contrast_scenarios(const ResultVariable *variable) {
 
 // The 97.5% point of Student's t, to four digits. Beyond the table it is Fisher's expansion about
 // the normal law's.
-static double student_point(double freedom) {
+static double student_point(size_t pairs) {
     static const double few[] = {12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469};
-    if (freedom <= (double)COUNT_OF(few)) {
-        return freedom < 1 ? NAN : few[(size_t)freedom - 1];
+    if (pairs < 2 + COUNT_OF(few)) {
+        return pairs < 2 ? NAN : few[pairs - 2];
     }
-    const double x = 1 / freedom;
+    const double x = 1 / (double)(pairs - 1);
     return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
 }
 
@@ -27,7 +27,8 @@ bool contrasts_add(Contrasts *contrasts, Column *column, Arena *arena, Error *er
         !column_quantiles(column, &row.moments, LEVELS, COUNT_OF(LEVELS), row.spread, error)) {
         return false;
     }
-    row.margin = student_point(row.moments.count - 1) * row.moments.sd / sqrt(row.moments.count);
+    row.margin =
+        student_point((size_t)row.moments.count) * row.moments.sd / sqrt(row.moments.count);
     row.undefined = column->replicas - (size_t)row.moments.count;
     // With pairs left out, the two means are of different replicas.
     row.relative = row.undefined ? NAN : row.moments.mean / fabs(reference.mean);

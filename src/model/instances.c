@@ -92,11 +92,13 @@ static bool entry_support(Support *support, const Scope *scope, Symbol *symbol,
         unbound += position == POSITION_UNBOUND;
         element = element * symbol->extents[axis] + (position == POSITION_UNBOUND ? 0 : position);
     }
-    if (free_axis == MAX_RANK || symbol->sweep) {
+    if (free_axis == MAX_RANK) {
         return false;
     }
     if (!symbol->tabulated) {
-        return find_support(support, &inner, symbol->formula, &bindings[free_axis], depth);
+        // A swept value has no formula.
+        return symbol->formula &&
+               find_support(support, &inner, symbol->formula, &bindings[free_axis], depth);
     }
     if (symbol->formula || unbound > 1 || symbol->own_rank < symbol_rank(symbol)) {
         return false;
