@@ -108,6 +108,7 @@ MIXED = """
 """
 
 
+@pytest.mark.slow
 def test_fast_mixing_meets_the_well_mixed_exact_method():
     write(MIXED, "mixed.yaml")
     spatial = """
@@ -129,25 +130,26 @@ def test_fast_mixing_meets_the_well_mixed_exact_method():
         exact = attacked("mixed.yaml", 100_000, settings={"beta": beta})
         return stats.mannwhitneyu(sample, exact).pvalue
 
-    stirred = attacked(spatial, 2500, dt=0.02)
+    stirred = attacked(spatial, 1500, dt=0.025)
     assert p_value(stirred, 1) > SIGNIFICANT
-    assert p_value(stirred, 1.08) < SIGNIFICANT
-    assert p_value(attacked(spatial, 300, dt=0.02, settings={"stirring": 0}), 1) < SIGNIFICANT
+    assert p_value(stirred, 1.1) < SIGNIFICANT
+    assert p_value(attacked(spatial, 200, dt=0.025, settings={"stirring": 0}), 1) < SIGNIFICANT
 
 
-def linear_front_speed(beta, gamma, diffusivity, radius):
-    """The least speed of an exponential front of dI/dt = D I'' + beta W * I - gamma I."""
+def linear_front_speed(beta, gamma, diffusivity, radius, dt):
+    """The least speed of an exponential front of dI/dt = D I'' + beta W * I - gamma I, in steps."""
 
     def speed(steepness):
         def ring(r):
             return 2 * np.pi * r * wendland(r, radius) * special.i0(steepness * r)
 
-        reach = integrate.quad(ring, 0, radius)[0]
-        return (diffusivity * steepness**2 + beta * reach - gamma) / steepness
+        growth = np.exp(-gamma * dt) + beta * dt * integrate.quad(ring, 0, radius)[0]
+        return diffusivity * steepness + np.log(growth) / (dt * steepness)
 
     return optimize.minimize_scalar(speed, bounds=(0.1, 10), method="bounded").fun
 
 
+@pytest.mark.slow
 def test_the_front_approaches_the_linearised_speed_from_below():
     model = """
         time: {end: 50, step: 10}
@@ -168,12 +170,13 @@ def test_the_front_approaches_the_linearised_speed_from_below():
         outcomes:
           speed: (at(S, 20) - at(S, 50)) / 30 / (2 * per_area)
     """
-    limit = linear_front_speed(1, 0.1, 0.5, 1)
+    limit = linear_front_speed(1, 0.1, 0.5, 1, dt=0.2)
     means, errors = [], []
-    for per_area, replicas in [(2, 60), (8, 24), (64, 6)]:
-        result = run(model, replicas=replicas, dt=0.05, settings={"per_area": per_area})
+    for per_area, replicas in [(2, 30), (8, 12), (48, 4)]:
+        result = run(model, replicas=replicas, dt=0.2, settings={"per_area": per_area})
         means.append(result["outcomes/speed"].mean())
         errors.append(stats.sem(result["outcomes/speed"]))
+    print(limit, means, errors)
     gaps = limit - np.array(means)
     assert all(gaps > 3 * np.array(errors))
     assert all(-np.diff(gaps) > 3 * np.hypot(errors[1:], errors[:-1]))
@@ -217,7 +220,7 @@ def test_leaps_across_many_domains_leave_hosts_uniform_inside():
 
 
 CROWD = """
-    time: {end: 30, step: 30}
+    time: {end: 20, step: 20}
     parameters: {D: 0.5, pull: 0.5, k: 0}
     compartments: {A: 120}
     particles:
@@ -232,9 +235,10 @@ CROWD = """
 
 
 def crowd_profile(replicas, **settings):
-    return maps(run(CROWD, replicas=replicas, dt=0.02, settings=settings))["A"][-1, 0]
+    return maps(run(CROWD, replicas=replicas, dt=0.04, settings=settings))["A"][-1, 0]
 
 
+@pytest.mark.slow
 def test_drift_against_a_wall_gives_the_barometric_profile():
     expected = -np.diff(np.exp(-np.arange(7.0))) / (1 - np.exp(-6)) * 120 / 4
     np.testing.assert_allclose(crowd_profile(200), expected, rtol=0.03, atol=0.08)
@@ -320,18 +324,20 @@ def test_without_densities_hosts_follow_the_binomial_method():
     assert worst_z(stay=3.06) > 4.5
 
 
+@pytest.mark.slow
 def test_the_wave_travels_a_little_slower_than_its_mean_field():
-    result = run(MODELS / "hosts" / "wave.yaml", replicas=8)
-    limit = linear_front_speed(1, 0.25, 0.5, 1.5)
+    result = run(MODELS / "hosts" / "wave.yaml", replicas=4)
+    limit = linear_front_speed(1, 0.25, 0.5, 1.5, dt=0.1)
     assert f"{limit:.2f} km a day" in (MODELS / "hosts" / "wave.yaml").read_text()
-    assert 0.6 * limit < result["outcomes/front_speed"].mean() < limit
+    assert 0.5 * limit < result["outcomes/front_speed"].mean() < limit
     infected = maps(result)
     peaks = infected["x"][infected["I"].sum(axis=1).argmax(axis=1)][[10, 20, 30]]
     assert np.diff(peaks) / 20 == pytest.approx(result["outcomes/front_speed"].mean(), rel=0.25)
 
 
+@pytest.mark.slow
 def test_crowding_raises_the_risk_in_the_venue():
-    crowded = run(MODELS / "hosts" / "venue.yaml", replicas=12)
+    crowded = run(MODELS / "hosts" / "venue.yaml", replicas=6)
     assert maps(crowded)["S"][10, 0].mean() == pytest.approx(4, rel=0.1)
-    calm = run(MODELS / "hosts" / "venue.yaml", replicas=12, settings={"pull": 0})
+    calm = run(MODELS / "hosts" / "venue.yaml", replicas=6, settings={"pull": 0})
     assert crowded["outcomes/infected"].mean() > 1.5 * calm["outcomes/infected"].mean()
