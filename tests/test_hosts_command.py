@@ -24,6 +24,7 @@ from ensembles import (
 )
 from host_cases import ALL_FEATURES, fingerprint, maps, snapshots
 from support import EPISIM, execute
+from test_checkpoints import interrupt, resume
 from workers import SEVERAL, run_on
 
 SIGNIFICANT = 1e-4
@@ -166,6 +167,16 @@ def test_workers_add_up_their_maps(workers):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("memory", ["1G", "400K"])
+def test_a_resumed_run_has_the_same_maps(memory):
+    """With the small memory, the states do not fit together."""
+    options = {"replicas": 300, "trajectories": 3, "quantiles": "none"}
+    interrupt(1, ALL_FEATURES, memory=memory, **options)
+    resumed = fingerprint(resume("devices", ALL_FEATURES, **options))
+    assert resumed == fingerprint(run(ALL_FEATURES, **options))
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 def test_the_kernels_are_clean_under_oclgrind(monkeypatch):
     options = {"replicas": 2, "dt": 1, "settings": {"time.end": 2, "time.step": 2, "S": "[9, 9]"}}
@@ -280,14 +291,14 @@ def test_options_that_do_not_suit_particles_are_refused():
 
 
 def test_a_bad_rate_names_the_lowest_replica_and_what_its_host_read():
-    model = small("diffusivity: 1").replace("beta * density(I)", "beta - density(I)")
-    options = {"settings": {"beta": 3.5}, "replicas": 500}
+    model = small("diffusivity: 1", "infection: {from: S, per_capita: beta - density(I)}")
+    options = {"settings": {"beta": 2.18}, "replicas": 500}
     message = failure(model, **options)
     found = re.search(r"'infection' has a negative rate.* replica (\d+) at t = ", message)
-    assert float(re.search(r"density\(I\) = ([\d.]+)", message)[1]) > 3.5
+    assert float(re.search(r"density\(I\) = ([\d.]+)", message)[1]) > 2.18
     assert failure(model, memory="200K", **options) == message
     assert int(found[1]) > 0
-    run(model, settings={"beta": 3.5}, replicas=int(found[1]))
+    run(model, settings={"beta": 2.18}, replicas=int(found[1]))
 
 
 def test_bad_motion_and_too_many_steps_stop_the_run():

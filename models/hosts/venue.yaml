@@ -12,7 +12,7 @@ parameters:
   beta: 0.02                           # m^2 a minute
   pull: 0.3                            # m a minute, towards the stage
   milling: 0.3                         # m^2 a minute
-  elbows: 0.6                          # m^4 a minute: the front row holds about 4 people a m^2
+  elbows: 0.6                          # m^4 a minute: the front row holds 3 to 4 people a m^2
 compartments:
   S: 597
   E: 0

@@ -2,7 +2,7 @@
 #
 #     episim run wave.yaml --replicas 100
 #
-# /maps/I shows the pulse. The linearised mean field moves at 1.34 km a day; among so few animals,
+# /maps/I shows the pulse. The linearised mean field moves at 1.29 km a day; among so few animals,
 # the front is slower. Raise `per_area` to see it catch up.
 name: wave
 description: A travelling wave among animals that wander.
