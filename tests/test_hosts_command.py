@@ -160,6 +160,7 @@ def test_replicas_that_are_simulated_again_to_save_memory_are_mapped_once():
     assert fingerprint(run(ALL_FEATURES, memory=least, **options)) == roomy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", SEVERAL[:2])
 def test_workers_add_up_their_maps(workers):
     shared = run_on(workers, ALL_FEATURES, replicas=REPLICAS, trajectories="all")
