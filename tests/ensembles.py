@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 import textwrap
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import EPISIM, MODELS, ROOT, episim
+from support import EPISIM, MODELS, ROOT, episim, execute
 
 SIR = MODELS / "sir.yaml"
 EVERYTHING = ROOT / "tests" / "models" / "everything.yaml"
@@ -83,11 +84,13 @@ def failure(model, *arguments, status=3, env=None, **options):
 
 
 def peak_memory(model, **options):
-    """In bytes, of a run."""
+    """In bytes, of a run. A child inherits its parent's peak, so a small parent starts it."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     command = [EPISIM, "run", as_file(model), "--quiet", *flags(**options)]
-    _, status, usage = os.wait4(os.posix_spawn(EPISIM, command, os.environ), 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024
+    return 1024 * int(execute(sys.executable, "-c", script, *command).stdout)
 
 
 def check(model, *arguments, status=0, **options):

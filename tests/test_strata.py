@@ -284,10 +284,11 @@ def test_ten_thousand_patches_stay_sparse():
         outcomes: {{sightings: final(total(seen))}}
         record: [X]
     """)
-    result = run(model, replicas=20)
-    walkers = np.roll(result["trajectories/X"][:, 1].sum(0), 30)
+    assert peak_memory(model, replicas=20, trajectories="all") < 700e6
+    with h5py.File("model.h5") as file:
+        walkers = np.roll(file["trajectories/X"][:, 1].sum(0), 30)
+        sightings = file["outcomes/sightings"][()]
+        assert file.id.get_filesize() < 20e6
     laws = [stats.skellam(right, 3, loc=30) for right in (6, 6.2)]
     assert_law(np.repeat(np.arange(size), walkers), *laws)
-    assert_mean(result["outcomes/sightings"], 900, power=0.08)
-    assert result.path.stat().st_size < 20e6
-    assert peak_memory(model, replicas=20) < 700e6
+    assert_mean(sightings, 900, power=0.08)
