@@ -1,5 +1,6 @@
 """A run that is stopped and resumed gives the bits of one that never was."""
 
+import contextlib
 import os
 import random
 import resource
@@ -70,23 +71,20 @@ class Life:
         return self
 
     def victim(self):
-        """The last rank, if they have been started, and not their launcher."""
+        """The last rank, once they have been started, and not their launcher."""
         pid = self.process.pid
         while self.has_ranks and self.process.poll() is None:
-            tasks = Path(f"/proc/{pid}/task").glob("*/children")
-            if ranks := [int(rank) for task in tasks for rank in task.read_text().split()]:
-                return max(ranks)
+            if ranks := Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                return int(ranks[-1])
             time.sleep(0.001)
         return pid
 
     def stop(self, number):
         """Returns the exit code, which is 0 if the run was over."""
         victim = self.victim()
-        try:
+        with contextlib.suppress(ProcessLookupError):
             if self.process.poll() is None:
                 os.kill(victim, number)
-        except ProcessLookupError:
-            pass
         try:
             self.messages = self.process.communicate(timeout=TIMEOUT)[1]
         finally:
@@ -111,6 +109,7 @@ def unbroken(model, **options):
     return run_on(1, model, output="unbroken.h5", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "options", "memories"),
     [
@@ -130,7 +129,8 @@ def test_twenty_kills_at_random_moments(model, options, memories):
         life.await_saves(chance.randrange(5))
         time.sleep(chance.uniform(0, 0.02))
         status = life.stop(signal.SIGKILL)
-        assert status in (0, -signal.SIGKILL, 128 + signal.SIGKILL), life.messages
+        assert life.has_ranks or status in (0, -signal.SIGKILL), life.messages
+        assert "cannot resume" not in life.messages
         kills += status != 0
         if Path("result.h5").exists():
             assert_same_bits(Result("result.h5"), expected)
@@ -168,6 +168,7 @@ def test_other_workers_go_on_from_the_saved_work(before, after, options):
 
 
 @pytest.mark.parametrize("method", ["ssa", "binomial", "tau", "ode"])
+@pytest.mark.slow
 def test_states_are_loaded_at_another_width(method):
     interrupt(1, SMALL, saves=10, method=method, **LONG)
     resumed = resume(1, SMALL, method=method, env={"EPISIM_WIDTH": 1}, **LONG)
@@ -175,8 +176,9 @@ def test_states_are_loaded_at_another_width(method):
     assert_same_bits(resumed, unbroken(SMALL, method=method, **LONG))
 
 
+@pytest.mark.slow
 def test_hosts_go_on_with_their_maps():
-    options = {"replicas": 12, "settings": {"time.step": 0.1}}
+    options = {"replicas": 12, "settings": {"time.step": 0.02}}
     interrupt("devices", HOSTS, saves=4, **options)
     resumed = resume(1, HOSTS, **options)
     assert "simulated again" not in resumed.messages
@@ -191,9 +193,10 @@ def test_another_memory_may_cost_the_work_in_progress():
 
 
 @pytest.mark.parametrize("workers", [1, SEVERAL[1]])
+@pytest.mark.slow
 def test_a_run_with_one_long_step_moves_on_in_short_lives(workers):
     """Between its two outputs there is no slab's end to save at. No life is long enough for it."""
-    options = {"replicas": 30, "settings": {"time.step": 160, "S": 2e6, "I": 2000}}
+    options = {"replicas": 30, "settings": {"time.step": 160, "S": 5e6, "I": 5000}}
     expected = unbroken(SIR, **options)
     lives = 0
     while not Path("result.h5").exists():

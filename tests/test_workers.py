@@ -42,6 +42,7 @@ def mpirun(*words, status=0):
 
 
 @several
+@pytest.mark.slow
 def test_every_feature_of_the_language(workers):
     shared = assert_as_alone(workers, EVERYTHING, replicas=301, trajectories=250, first_replica=7)
     assert sum(shared.attrs["worker_replicas"]) == 301 and min(shared.attrs["worker_replicas"]) > 0
@@ -88,11 +89,13 @@ def test_whole_points_need_no_merging():
 
 @pytest.mark.parametrize("method", ["binomial", "tau", "ode"])
 @pytest.mark.parametrize("workers", ["twins", SEVERAL[-1]])
+@pytest.mark.slow
 def test_other_methods(workers, method):
     assert_as_alone(workers, SMALL, method=method, replicas=500, trajectories="all")
 
 
 @pytest.mark.parametrize("workers", ["devices", SEVERAL[-1]])
+@pytest.mark.slow
 def test_hosts_and_their_maps(workers):
     shared = assert_as_alone(workers, HOSTS, replicas=12)
     assert fingerprint(shared) == fingerprint(Result("alone.h5"))
@@ -133,6 +136,7 @@ def test_ranks_find_a_gpu_that_the_launcher_dropped_from_the_list_of_drivers():
     assert "H100 (gpu)" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_slow_device_gets_less_of_the_work():
     """Oclgrind's interpreter is hundreds of times slower than PoCL."""
     library = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"), None)
