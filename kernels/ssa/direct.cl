@@ -6,12 +6,6 @@ static inline void solver_update(Replica *r) {
 }
 
 static inline INLINED void solver_rates(Lanes *r) {
-#if !UNROLL_STEPS && (defined(__x86_64__) || defined(__aarch64__))
-    // Otherwise the compiler copies every constant to the stack before each turn.
-    size_t nothing = 0;
-    __asm__ volatile("" : "+r"(nothing));
-    r->constants += nothing;
-#endif
     model_rates(r, V(CELL_CLOCK));
 }
 

@@ -98,6 +98,11 @@ static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *repl
 #pragma unroll 1
 #endif
     for (int second = 0; second < 2; second++) {
+#if !UNROLL_STEPS && WIDTH > 1
+        // This adds 0, as seed (seed + 1) is even. A compiler that saw the same constants in both
+        // steps would copy them all to the stack before each turn.
+        r->constants = all.constants + (alone->seed * (alone->seed + 1) & second);
+#endif
         EACH_PACK {
             r->cells = all.cells + pack * CELLS;
             const vword *w = blocks[pack].w;
