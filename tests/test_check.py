@@ -91,6 +91,7 @@ def test_a_likely_mistake_gets_one_warning(text, words):
         "transitions: {crowding: {from: S, per_capita: 1e-6 * N}}",
         "transitions: {doses: {from: S, to: R, rate: 50}}",
         "transitions: {visitor: {to: I, rate: 0.1}}",
+        "transitions: {spillover: {from: S, to: I, rate: 0.1}}",
         "transitions: {copying: {from: I, to: 2 I, per_capita: 0.1 * (1 - I / 1e4)}}",
         "compartments: {D: 0}\ntransitions: {death: {from: I, to: D, per_capita: 0.01}}",
         "compartments: {V: 0}\nevents: {dose: {at: 5, move: {from: S, to: V, count: 1}}}",

@@ -69,7 +69,7 @@ Hosts *hosts_read(Model *model, Error *error) {
                    "for local contact, write a rate such as beta * density(I) / density(N)",
                    "nothing reads density(), so where the hosts are changes no transition");
     }
-    warnings_add_unused(model);
+    warnings_add(model);
     return hosts;
 }
 

@@ -233,12 +233,6 @@ static void warn_of_speed(const Scope *scope, Lowering *lowering, NodeId speed,
                    "if this is the total rate, write 'rate' in place of 'per_capita'",
                    "per_capita is multiplied by %s, but this already multiplies by it", name);
         lowering->warned = true;
-    } else if (transition->kind == SPEED_RATE && graph_is_constant(model->graph, speed) &&
-               graph_value(model->graph, speed) > 0 && graph_value(model->graph, speed) < 1) {
-        model_warn(model, transition->speed_yaml->place,
-                   "if this is the rate for each individual, write 'per_capita' in place of 'rate'",
-                   "this rate is the total for all of %s, however many they are", name);
-        lowering->warned = true;
     }
 }
 

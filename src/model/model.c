@@ -77,7 +77,7 @@ Model *model_load(Arena *arena, const char *path, const ModelOptions *options, E
         return NULL;
     }
     if (!model->particles) {
-        warnings_add_unused(model);
+        warnings_add(model);
     }
     return model;
 }

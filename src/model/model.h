@@ -164,7 +164,7 @@ struct Model {
     const char *name, *description;
     const YamlNode *root;      // with `extends` and --set applied to `time`, `record` and the fluid
     bool fluid;                // then only the time, dimensions and parameters are read here
-    const YamlNode *particles; // the section, or NULL; whoever reads it calls warnings_add_unused
+    const YamlNode *particles; // the section, or NULL; whoever reads it calls warnings_add
     Timeline time;
     Study study;
     VECTOR(Symbol *) symbols; // in file order, a base file's first

@@ -20,6 +20,6 @@ bool state_read(Model *model, Error *error);
 bool transitions_read(Model *model, Error *error);
 bool events_read(Model *model, Error *error);
 bool outputs_read(Model *model, Error *error);
-void warnings_add_unused(Model *model);
+void warnings_add(Model *model);
 
 #endif

@@ -1,4 +1,4 @@
-// Warns of entries that take no part in the model.
+// Warns of likely mistakes that show only in the model as a whole.
 #include "model/sections.h"
 
 static bool is_changed(const Symbol *symbol, const bool *changed) {
@@ -36,7 +36,36 @@ static const bool *changed_cells(const Model *model) {
     return changed;
 }
 
-void warnings_add_unused(Model *model) {
+// `rate: gamma` is most likely meant for each individual. Beside another way out of the same
+// compartment, it is more likely a trickle of imported cases.
+static void warn_of_lone_totals(Model *model) {
+    const Channel *channels = model->channels.items;
+    int *exits = ARENA_NEW(model->arena, int, model->cells.count);
+    for (size_t i = 0; i < model->channels.count; i++) {
+        if (channels[i].source >= 0 && channels[i].branch == 0) {
+            exits[channels[i].source]++;
+        }
+    }
+    const Symbol *warned = NULL;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &channels[i];
+        const YamlNode *rate = yaml_get(channel->transition->yaml, "rate");
+        if (rate && channel->transition != warned && channel->source >= 0 &&
+            exits[channel->source] == 1 && graph_is_constant(model->graph, channel->rate) &&
+            graph_value(model->graph, channel->rate) > 0 &&
+            graph_value(model->graph, channel->rate) < 1) {
+            warned = channel->transition;
+            model_warn(
+                model, rate->place,
+                "if this is the rate for each individual, write 'per_capita' in place of 'rate'",
+                "this rate is the total for all of %s, however many they are",
+                yaml_get(warned->yaml, "from")->text);
+        }
+    }
+}
+
+void warnings_add(Model *model) {
+    warn_of_lone_totals(model);
     const bool *changed = changed_cells(model);
     const Source *own = model->files.sources.items[0];
     for (size_t i = 0; i < model->symbols.count; i++) {
