@@ -154,8 +154,8 @@ static const char *add_unregistered_nvidia(Arena *arena) {
 // CUDA's loader cuts OCL_ICD_FILENAMES off at its first colon, in the environment itself. MPI's
 // launchers start the loader to map the machine, so their ranks inherit only the first driver.
 static bool launcher_may_have_dropped_nvidia(const char *variable) {
-    return text_equal(variable, "OCL_ICD_FILENAMES") &&
-           !strstr(getenv(variable), "libnvidia-opencl") &&
+    const char *files = text_equal(variable, "OCL_ICD_FILENAMES") ? getenv(variable) : NULL;
+    return files && !strstr(files, "libnvidia-opencl") &&
            (getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK"));
 }
 
