@@ -16,7 +16,10 @@ SECONDS = 2
 
 def peer_speed(python: Path, peer: str, workload: str, ours: Run) -> float:
     """Replicas a second over all cores, after checking that the final sizes agree with ours."""
-    env = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}", "OMP_NUM_THREADS": "1"}
+    env = {
+        "PATH": f"{python.absolute().parent}{os.pathsep}{os.environ['PATH']}",
+        "OMP_NUM_THREADS": "1",
+    }
 
     def on_one_core(stream: int) -> tuple[float, list[float]]:
         command = [python, "-m", f"{__package__}.peers", peer, workload, SECONDS, stream]
