@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/size.h"
+
 static char *reserve(Text *text, size_t more) {
     text->bytes = arena_grow(text->arena, text->bytes, text->length + more, &text->capacity, 1);
     return text->bytes + text->length;
@@ -129,10 +131,6 @@ ShortText text_duration(double seconds) {
 
 enum { LONGEST_WORD = 63 };
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 // Insertions, deletions, substitutions and swaps of neighbours cost one each; case is free.
 static size_t edit_distance(const char *a, size_t n, const char *b, size_t m) {
     unsigned char cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
@@ -142,11 +140,11 @@ static size_t edit_distance(const char *a, size_t n, const char *b, size_t m) {
             if (i > 0 && j > 0) {
                 const bool same =
                     tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]);
-                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + !same);
+                best = size_min(size_min(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                cost[i - 1][j - 1] + !same);
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-                best = smaller(best, cost[i - 2][j - 2] + 1U);
+                best = size_min(best, cost[i - 2][j - 2] + 1U);
             }
             cost[i][j] = (unsigned char)best;
         }
