@@ -18,12 +18,6 @@ const char *wording_number(double value, Arena *arena) {
     return text_format(arena, "%.4g", value + 0.0);
 }
 
-static bool find_origin(const ResultDimension *time, int64_t *day) {
-    static const char since[] = "days since ";
-    return time->units && strncmp(time->units, since, strlen(since)) == 0 &&
-           date_parse(time->units + strlen(since), day);
-}
-
 const char *wording_interval(double low, double high, Arena *arena) {
     return isnan(low) || isnan(high) ? "-"
                                      : text_format(arena, "%s to %s", wording_number(low, arena),
@@ -39,7 +33,7 @@ const char *wording_time(const ResultDimension *time, size_t index, Arena *arena
         return result_dimension_label(time, index, arena);
     }
     int64_t origin = 0;
-    if (!find_origin(time, &origin) || !(fabs(time->values[index]) < 1e6)) {
+    if (!result_dimension_origin(time, &origin) || !(fabs(time->values[index]) < 1e6)) {
         return text_format(arena, "%.10g", time->values[index]);
     }
     const double days = floor(time->values[index]);
@@ -52,7 +46,7 @@ const char *wording_time(const ResultDimension *time, size_t index, Arena *arena
 const char *wording_moment(const ResultDimension *time, size_t index, Arena *arena) {
     int64_t origin = 0;
     const char *moment = wording_time(time, index, arena);
-    if (find_origin(time, &origin)) {
+    if (result_dimension_origin(time, &origin)) {
         return moment;
     }
     return text_format(arena, "%s %s", time->units && time->units[0] ? time->units : "time",

@@ -1,7 +1,9 @@
 #include "result/dimension.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/date.h"
 #include "base/text.h"
 
 const char *result_dimension_label(const ResultDimension *dimension, size_t index, Arena *arena) {
@@ -13,4 +15,10 @@ const char *result_dimension_label(const ResultDimension *dimension, size_t inde
     }
     const uint64_t first = dimension->numbered ? (uint64_t)dimension->first : 1;
     return text_format(arena, "%" PRId64, (int64_t)(first + index));
+}
+
+bool result_dimension_origin(const ResultDimension *dimension, int64_t *day) {
+    static const char since[] = "days since ";
+    return dimension->units && strncmp(dimension->units, since, strlen(since)) == 0 &&
+           date_parse(dimension->units + strlen(since), day);
 }

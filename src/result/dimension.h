@@ -23,5 +23,7 @@ typedef struct {
 
 // The coordinate at a position, as text. Without coordinates, it is the position counted from 1.
 const char *result_dimension_label(const ResultDimension *dimension, size_t index, Arena *arena);
+// Whether the coordinates are days since a date, and that date.
+bool result_dimension_origin(const ResultDimension *dimension, int64_t *day);
 
 #endif

@@ -41,7 +41,7 @@ static bool check_replaceable(const Draft *draft, const char *path, Error *error
     if (!S_ISREG(status.st_mode)) {
         draft_fail(draft, S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file",
                    error);
-        return error_hint(error, "give -o the name of a file, such as result.h5");
+        return error_hint(error, "give -o the name of a file");
     }
     if (access(path, R_OK | W_OK) != 0) {
         return draft_fail(draft, strerror(errno), error);
@@ -135,6 +135,17 @@ void draft_hide(Draft *draft, int descriptor) {
 }
 #endif
 
+bool draft_append(Draft *draft, const char *bytes, size_t length, Error *error) {
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(draft->descriptor, bytes + done, length - done);
+        if (written < 0 && errno != EINTR) {
+            return draft_fail(draft, strerror(errno), error);
+        }
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
 static bool ensure_named(Draft *draft) {
     draft->is_named =
         draft->is_named || linkat(AT_FDCWD, path_of_descriptor(draft->descriptor).text, AT_FDCWD,
@@ -184,4 +195,17 @@ void draft_strand(Draft *draft) {
     draft->placeholder = -1;
     const int emptied = ftruncate(draft->descriptor, 0);
     (void)emptied; // at worst the space comes back when the process ends
+}
+
+bool draft_write_text(const char *target, const DraftKind *kind, const char *bytes, size_t length,
+                      Error *error) {
+    Arena arena = {0};
+    Draft draft;
+    bool written = draft_create(&draft, target, kind, &arena, error);
+    if (written) {
+        written = draft_append(&draft, bytes, length, error) && draft_publish(&draft, error);
+        draft_discard(&draft);
+    }
+    arena_free(&arena);
+    return written;
 }

@@ -39,6 +39,13 @@ void draft_discard(Draft *draft);
 // Call it before draft_discard if HDF5 will never close the file. It gives the disk space back.
 void draft_strand(Draft *draft);
 
+// Adds to the end of the draft.
+bool draft_append(Draft *draft, const char *bytes, size_t length, Error *error);
+
+// All the steps at once, for a file that is in memory.
+bool draft_write_text(const char *target, const DraftKind *kind, const char *bytes, size_t length,
+                      Error *error);
+
 // Records that the target cannot be written, and is false.
 bool draft_fail(const Draft *draft, const char *cause, Error *error);
 

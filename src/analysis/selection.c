@@ -1,0 +1,303 @@
+#include "analysis/selection.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/wording.h"
+#include "base/date.h"
+#include "base/map.h"
+#include "base/number.h"
+
+enum { MOST_LISTED = 12 };
+// A coordinate matches a number that is written to ten digits, as reports write times.
+#define TOLERANCE 1e-9
+
+bool selection_hint(const char *typed, const char *lead, const char *const *names, size_t count,
+                    Error *error) {
+    Arena arena = {0};
+    Map distinct = {.arena = &arena};
+    Text list = {.arena = &arena};
+    Suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; i < count; i++) {
+        suggestion_offer(&suggestion, names[i]);
+        if (distinct.count <= MOST_LISTED && map_get_name(&distinct, names[i]) == MAP_ABSENT) {
+            text_printf(&list, "%s%s", distinct.count ? ", " : "",
+                        distinct.count < MOST_LISTED ? names[i] : "...");
+            map_put_name(&distinct, names[i], 0);
+        }
+    }
+    if (count > 0) {
+        error_record_hint(error, "%s %s", lead, text_string(&list));
+    }
+    error_suggest(error, &suggestion);
+    arena_free(&arena);
+    return false;
+}
+
+static const char *trimmed(const char *start, size_t length, Arena *arena) {
+    for (; length > 0 && start[0] == ' '; length--) {
+        start++;
+    }
+    while (length > 0 && start[length - 1] == ' ') {
+        length--;
+    }
+    return text_copy(arena, start, length);
+}
+
+Names selection_split(const char *const *words, size_t count, Arena *arena) {
+    Names items = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *rest = words[i];
+        do {
+            const size_t length = strcspn(rest, ",");
+            VECTOR_PUSH(arena, items, trimmed(rest, length, arena));
+            rest += length;
+        } while (*rest++);
+    }
+    return items;
+}
+
+bool selection_parse(const char *const *words, size_t count, Arena *arena, Selection *selection,
+                     Error *error) {
+    *selection = (Selection){.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        const char *equals = strchr(words[i], '=');
+        if (!equals || equals == words[i] || !equals[1]) {
+            error_record(error, STATUS_INPUT, (Place){0},
+                         "--select takes DIMENSION=LABELS, not '%s'", words[i]);
+            return error_hint(error, "for example, --select age=0-4,5-9 or --select time=10..50");
+        }
+        const char *dimension = trimmed(words[i], (size_t)(equals - words[i]), arena);
+        VECTOR_PUSH(arena, selection->choices, (Choice){dimension, equals + 1, false});
+    }
+    return true;
+}
+
+static bool find_label(const ResultDimension *dimension, const char *label, size_t *index) {
+    for (*index = 0; dimension->labels && *index < dimension->size; ++*index) {
+        if (text_equal(dimension->labels[*index], label)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double first_number(const ResultDimension *dimension) {
+    return dimension->numbered ? (double)dimension->first : 1;
+}
+
+static bool read_number(const ResultDimension *dimension, const char *text, double *number) {
+    int64_t origin = 0;
+    int64_t day = 0;
+    if (result_dimension_origin(dimension, &origin) && date_parse(text, &day)) {
+        *number = (double)(day - origin);
+        return true;
+    }
+    return number_parse(text, number);
+}
+
+static size_t nearest_value(const ResultDimension *dimension, double number) {
+    size_t best = 0;
+    for (size_t i = 1; i < dimension->size; i++) {
+        if (fabs(dimension->values[i] - number) < fabs(dimension->values[best] - number)) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+static bool reject_item(const ResultDimension *dimension, const char *item, Arena *arena,
+                        Error *error) {
+    error_record(error, STATUS_INPUT, (Place){0}, "--select: '%s' has no '%s'", dimension->name,
+                 item);
+    double number = 0;
+    if (dimension->labels || dimension->size == 0) {
+        return selection_hint(item, "it has", dimension->labels, dimension->size, error);
+    }
+    if (dimension->values && read_number(dimension, item, &number)) {
+        return error_hint(error, "the nearest is %s",
+                          wording_time(dimension, nearest_value(dimension, number), arena));
+    }
+    return error_hint(error, "it runs from %s to %s", wording_time(dimension, 0, arena),
+                      wording_time(dimension, dimension->size - 1, arena));
+}
+
+static void add_span(Picks *picks, size_t first, size_t count, Arena *arena) {
+    PickSpan *last = picks->spans.count ? &picks->spans.items[picks->spans.count - 1] : NULL;
+    if (last && last->first + last->count == first) {
+        last->count += count;
+    } else {
+        VECTOR_PUSH(arena, picks->spans, (PickSpan){first, count});
+    }
+    picks->count += count;
+}
+
+// In these two, an empty end is open. They add nothing if an end cannot be read.
+static void add_labels(const ResultDimension *dimension, const char *from, const char *to,
+                       Picks *picks, Arena *arena) {
+    size_t first = 0;
+    size_t last = dimension->size - 1;
+    if (dimension->size > 0 && (!from[0] || find_label(dimension, from, &first)) &&
+        (!to[0] || find_label(dimension, to, &last)) && first <= last) {
+        add_span(picks, first, last - first + 1, arena);
+    }
+}
+
+static void add_numbers(const ResultDimension *dimension, const char *from, const char *to,
+                        Picks *picks, Arena *arena) {
+    double low = -INFINITY;
+    double high = INFINITY;
+    if ((from[0] && !read_number(dimension, from, &low)) ||
+        (to[0] && !read_number(dimension, to, &high))) {
+        return;
+    }
+    if (!dimension->values) {
+        const double first = fmax(ceil(low) - first_number(dimension), 0);
+        const double end = fmin(floor(high) - first_number(dimension) + 1, (double)dimension->size);
+        if (first < end) {
+            add_span(picks, (size_t)first, (size_t)(end - first), arena);
+        }
+        return;
+    }
+    for (size_t i = 0; i < dimension->size; i++) {
+        const double value = dimension->values[i];
+        const double slack = TOLERANCE * fabs(value);
+        if (value + slack >= low && value - slack <= high) {
+            add_span(picks, i, 1, arena);
+        }
+    }
+}
+
+static bool add_item(const ResultDimension *dimension, const char *item, Picks *picks, Arena *arena,
+                     Error *error) {
+    const size_t before = picks->count;
+    size_t index = 0;
+    const char *dots = find_label(dimension, item, &index) ? NULL : strstr(item, "..");
+    if (item[0]) {
+        (dimension->labels ? add_labels : add_numbers)(
+            dimension, dots ? trimmed(item, (size_t)(dots - item), arena) : item,
+            dots ? trimmed(dots + 2, strlen(dots + 2), arena) : item, picks, arena);
+    }
+    return picks->count > before || reject_item(dimension, item, arena, error);
+}
+
+static bool add_choice(const ResultDimension *dimension, const Choice *choice, Picks *picks,
+                       Arena *arena, Error *error) {
+    size_t index = 0;
+    if (find_label(dimension, choice->labels, &index)) { // which may hold a comma
+        add_span(picks, index, 1, arena);
+        return true;
+    }
+    const Names items = selection_split(&choice->labels, 1, arena);
+    for (size_t i = 0; i < items.count; i++) {
+        if (!add_item(dimension, items.items[i], picks, arena, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_distinct(const ResultDimension *dimension, const Picks *picks, Arena *arena,
+                           Error *error) {
+    const PickSpan *spans = picks->spans.items;
+    for (size_t i = 0; i < picks->spans.count; i++) {
+        for (size_t k = 0; k < i; k++) {
+            const size_t later = spans[i].first > spans[k].first ? spans[i].first : spans[k].first;
+            if (later < spans[i].first + spans[i].count &&
+                later < spans[k].first + spans[k].count) {
+                return error_set(error, STATUS_INPUT, "--select: %s=%s is chosen twice",
+                                 dimension->name, wording_time(dimension, later, arena));
+            }
+        }
+    }
+    return true;
+}
+
+bool selection_pick(Selection *selection, const ResultDimension *dimension, Picks *picks,
+                    Error *error) {
+    Arena *arena = selection->arena;
+    *picks = (Picks){0};
+    if (dimension->name[0]) {
+        VECTOR_PUSH(arena, selection->seen, text_format(arena, "%s", dimension->name));
+    }
+    for (size_t i = 0; i < selection->choices.count; i++) {
+        Choice *choice = &selection->choices.items[i];
+        if (text_equal(choice->dimension, dimension->name)) {
+            choice->used = picks->chosen = true;
+            if (!add_choice(dimension, choice, picks, arena, error)) {
+                return false;
+            }
+        }
+    }
+    if (!picks->chosen) {
+        add_span(picks, 0, dimension->size, arena);
+    }
+    return check_distinct(dimension, picks, arena, error);
+}
+
+bool selection_check_used(const Selection *selection, Error *error) {
+    for (size_t i = 0; i < selection->choices.count; i++) {
+        const Choice *choice = &selection->choices.items[i];
+        if (!choice->used) {
+            error_record(error, STATUS_INPUT, (Place){0},
+                         "--select: these variables have no dimension '%s'", choice->dimension);
+            return selection_hint(choice->dimension, "they have", selection->seen.items,
+                                  selection->seen.count, error);
+        }
+    }
+    return true;
+}
+
+size_t picks_index(const Picks *picks, size_t i) {
+    const PickSpan *span = picks->spans.items;
+    for (; i >= span->count; span++) {
+        i -= span->count;
+    }
+    return span->first + i;
+}
+
+bool selection_matches(const char *name, const ResultVariable *variable) {
+    const char *path = variable->path;
+    for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+        if (text_equal(name, slash + (slash[0] == '/'))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool reject_name(const char *name, const ResultVariable *const *candidates, size_t count,
+                        Arena *arena, Error *error) {
+    const char **names = ARENA_NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = strchr(name, '/') ? candidates[i]->path : candidates[i]->name;
+    }
+    error_record(error, STATUS_INPUT, (Place){0}, "--var: there is no variable '%s'", name);
+    return selection_hint(name, "there are", names, count, error);
+}
+
+bool selection_variables(const char *const *words, size_t count,
+                         const ResultVariable *const *candidates, size_t candidate_count,
+                         Arena *arena, ChosenVariables *chosen, Error *error) {
+    *chosen = (ChosenVariables){0};
+    for (size_t k = 0; count == 0 && k < candidate_count; k++) {
+        VECTOR_PUSH(arena, *chosen, candidates[k]);
+    }
+    const Names names = selection_split(words, count, arena);
+    bool *taken = ARENA_NEW(arena, bool, candidate_count);
+    for (size_t i = 0; i < names.count; i++) {
+        bool found = false;
+        for (size_t k = 0; k < candidate_count; k++) {
+            const bool matches = selection_matches(names.items[i], candidates[k]);
+            if (matches && !taken[k]) {
+                VECTOR_PUSH(arena, *chosen, candidates[k]);
+            }
+            taken[k] |= matches;
+            found |= matches;
+        }
+        if (!found) {
+            return reject_name(names.items[i], candidates, candidate_count, arena, error);
+        }
+    }
+    return true;
+}
