@@ -14,8 +14,11 @@ PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl -
 MPI_SOURCE := src/peers/world_mpi.c
 SOURCES := $(filter-out $(MPI_SOURCE),$(sort $(shell find src -name '*.c')))
 KERNELS := $(sort $(shell find kernels -name '*.cl')) $(BUILD)/kernels/random123.cl
+# The built-in examples, less any file of a user's whose name make or C could not hold.
+MODELS := $(shell printf '%s\n' models/* models/*/* | grep -E '^[a-z0-9_/]+\.(yaml|csv)$$')
+EMBEDDED := $(BUILD)/kernels.o $(BUILD)/models.o
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(BUILD)/kernels.o
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(EMBEDDED)
 DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
 
 SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
@@ -77,11 +80,13 @@ $(BUILD)/kernels/random123.cl: Makefile | check-packages
 		-DR123_USE_64BIT=0 -DR123_USE_MULHILO32_MULHI_INTRIN=1 \
 		-DR123_MULHILO32_MULHI_INTRIN=MUL_HI '-DR123_STATIC_INLINE=static inline' -x c -o $@ -
 
-$(BUILD)/kernels.c: scripts/embed.sh $(KERNELS)
+$(BUILD)/kernels.c: $(KERNELS)
+$(BUILD)/models.c: $(MODELS)
+$(EMBEDDED:.o=.c): $(BUILD)/%.c: scripts/embed.sh
 	@mkdir -p $(@D)
-	scripts/embed.sh embedded_kernels $(KERNELS) >$@
+	scripts/embed.sh $* $(filter-out scripts/embed.sh,$^) >$@
 
-$(BUILD)/kernels.o: $(BUILD)/kernels.c
+$(EMBEDDED): %.o: %.c
 	$(CC) -Isrc $(CFLAGS) -c -o $@ $<
 
 check-packages:

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints C that holds files as strings: embed.sh TABLE FILE...
-# Each is named by its path after "kernels/".
+# Prints C that holds files as strings: embed.sh FOLDER FILE...
+# The table is embedded_FOLDER, and each file is named by its path after "FOLDER/".
 set -eu
-table=$1
+folder=$1
 shift
 echo '#include "base/embedded.h"'
 index=0
@@ -12,10 +12,10 @@ for file in "$@"; do
     echo '0};'
     index=$((index + 1))
 done
-echo "const EmbeddedFile ${table}[] = {"
+echo "const EmbeddedFile embedded_${folder}[] = {"
 index=0
 for file in "$@"; do
-    echo "{\"${file##*kernels/}\", (const char *)file_${index}},"
+    echo "{\"${file##*"$folder"/}\", (const char *)file_${index}},"
     index=$((index + 1))
 done
 echo '{0, 0}};'

@@ -4,11 +4,15 @@
 
 #include "base/text.h"
 
-const char *embedded_kernel(const char *name) {
-    const EmbeddedFile *file = embedded_kernels;
-    while (file->name && !text_equal(file->name, name)) {
-        file++;
+const EmbeddedFile *embedded_find(const EmbeddedFile *table, const char *name) {
+    while (table->name && !text_equal(table->name, name)) {
+        table++;
     }
-    assert(file->name);
+    return table->name ? table : NULL;
+}
+
+const char *embedded_kernel(const char *name) {
+    const EmbeddedFile *file = embedded_find(embedded_kernels, name);
+    assert(file);
     return file->text;
 }

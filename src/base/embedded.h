@@ -3,12 +3,16 @@
 #define EPISIM_BASE_EMBEDDED_H
 
 typedef struct {
-    const char *name; // the path under kernels/, such as "maths.cl"
+    const char *name; // the path under its folder, such as "maths/lanes.cl"
     const char *text;
 } EmbeddedFile;
 
-// Ends with a NULL name. Written by scripts/embed.sh.
+// The folders kernels/ and models/. Each ends with a NULL name. Written by scripts/embed.sh.
 extern const EmbeddedFile embedded_kernels[];
+extern const EmbeddedFile embedded_models[];
+
+// NULL if the table has no file of that name.
+const EmbeddedFile *embedded_find(const EmbeddedFile *table, const char *name);
 
 // The name must be one of the embedded ones.
 const char *embedded_kernel(const char *name);

@@ -32,6 +32,7 @@ typedef struct {
 extern const Command check_command;
 extern const Command compare_command;
 extern const Command devices_command;
+extern const Command example_command;
 extern const Command run_command;
 extern const Command show_command;
 

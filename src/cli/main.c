@@ -10,7 +10,8 @@
 #include "peers/world.h"
 
 static const Command *const COMMANDS[] = {
-    &run_command, &check_command, &devices_command, &compare_command, &show_command,
+    &run_command,     &check_command, &devices_command,
+    &compare_command, &show_command,  &example_command,
 };
 
 static const char *usage(Arena *arena, const Command *command) {
@@ -26,8 +27,9 @@ static void print_overview(FILE *stream) {
         fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     }
     fputs("\nExamples:\n"
-          "  episim run models/sir.yaml --replicas 10000\n"
-          "  episim run models/sir.yaml --set beta=0.2 -o masks.h5\n"
+          "  episim example sir\n"
+          "  episim run sir.yaml --replicas 10000\n"
+          "  episim run sir.yaml --set beta=0.2 -o masks.h5\n"
           "  episim compare sir.h5 masks.h5\n"
           "\n'episim help COMMAND' gives a command's options; 'episim --version' the version.\n",
           stream);
