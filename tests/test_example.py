@@ -35,7 +35,7 @@ def test_an_example_is_whole_in_an_empty_folder(model):
     *earlier, last = (shlex.split(line) for line in re.findall("  episim (run .*)", said))
     assert last[1] == model.name
     for command in earlier:
-        episim(*command, "--set=spacing=0.5", "--set=air_changes=2", "--set=time.end=30")
+        episim(*command, "--set=spacing=0.5", "--set=air_changes=2", "--set=time.end=240")
     episim("check", model.name)
 
 
