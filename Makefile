@@ -58,7 +58,7 @@ $(BUILD)/$(MPI_SOURCE:.c=.o): private override CC = $(MPICC)
 $(BUILD)/tests/drivers/%: $(BUILD)/tests/drivers/%.o $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(PROJECT_LIBS)
 
-$(BUILD)/tests/drivers/frame: $(patsubst %,$(BUILD)/src/cli/%.o,options option_value signals terminal)
+$(BUILD)/tests/drivers/frame: $(patsubst %,$(BUILD)/src/cli/%.o,signals terminal)
 
 $(BUILD)/tests/fake_icd.so: tests/fake_icd.c | check-packages
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
-#include "cli/run_fluid.h"
+#include "cli/request.h"
+#include "job/fluid.h"
 #include "model/describe.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ static const Option OPTIONS[] = {
 static bool run(const Invocation *invocation, Error *error) {
     const Settings *settings = invocation->settings;
     Job job;
-    if (!job_load(invocation, &settings->model, false, &job, error)) {
+    if (!job_load(request_job(invocation, false), &settings->model, &job, error)) {
         return false;
     }
     Text out = {.arena = invocation->arena};

@@ -2,7 +2,7 @@
 #ifndef EPISIM_CLI_COMMAND_H
 #define EPISIM_CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "input/options.h"
 #include "peers/peers.h"
 
 typedef struct {

@@ -9,6 +9,7 @@ typedef struct {
     double tolerance;
     const char *devices;
     JobSettings job;
+    ReportSettings report;
 } Settings;
 
 static const Option OPTIONS[] = {
@@ -30,6 +31,10 @@ static const Option OPTIONS[] = {
      .kind = OPTION_INCLUDE,
      .offset = offsetof(Settings, job),
      .table = job_options},
+    {.name = "report",
+     .kind = OPTION_INCLUDE,
+     .offset = offsetof(Settings, report),
+     .table = report_options},
     {0},
 };
 
@@ -64,13 +69,14 @@ static bool run(const Invocation *invocation, Error *error) {
         return error_hint(error,
                           "episim compare A.h5 B.h5, or episim compare MODEL --devices cpu,gpu");
     }
-    if (settings->devices ? !trials_run(invocation, &settings->job, settings->devices,
-                                        settings->tolerance, &trials, &comparison, error)
-                          : !compare_results(paths[0], paths[1], settings->tolerance,
-                                             invocation->arena, &comparison, error)) {
+    if (settings->devices
+            ? !trials_run(invocation, &settings->job, settings->report.quiet, settings->devices,
+                          settings->tolerance, &trials, &comparison, error)
+            : !compare_results(paths[0], paths[1], settings->tolerance, invocation->arena,
+                               &comparison, error)) {
         return false;
     }
-    print_comparison(&comparison, &trials, settings->job.json, invocation->arena);
+    print_comparison(&comparison, &trials, settings->report.json, invocation->arena);
     if (comparison.verdict > (settings->exact ? COMPARE_IDENTICAL : COMPARE_CONSISTENT)) {
         *error = (Error){.status = STATUS_DIFFERENT};
         return false;

@@ -79,29 +79,6 @@ static bool asks_for_help(Words words) {
     return false;
 }
 
-static void add_shell_word(Text *line, const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+=.,:/@%";
-    if (word[0] && word[strspn(word, plain)] == '\0') {
-        text_printf(line, " %s", word);
-        return;
-    }
-    text_add(line, " '");
-    for (; *word; word++) {
-        text_printf(line, *word == '\'' ? "'\\%c'" : "%c", *word);
-    }
-    text_add(line, "'");
-}
-
-static const char *command_line(Arena *arena, const Command *command, Words words) {
-    Text line = {.arena = arena};
-    text_printf(&line, "episim %s", command->name);
-    for (size_t i = 0; i < words.count; i++) {
-        add_shell_word(&line, words.items[i]);
-    }
-    return text_string(&line);
-}
-
 static bool check_operands(Arena *arena, const Command *command, Words operands, Error *error) {
     if (operands.count > command->max_operands) {
         error_record(error, STATUS_INPUT, (Place){0}, "unexpected argument '%s'",
@@ -120,7 +97,7 @@ static bool invoke(Arena *arena, const Command *command, Words words, Peers *wor
     Invocation invocation = {.arena = arena,
                              .world = command->is_parallel ? world : &alone,
                              .settings = arena_alloc(arena, 1, command->settings_size),
-                             .line = command_line(arena, command, words)};
+                             .line = options_command_line(arena, command->name, words)};
     if (!options_parse(arena, command->options, words, invocation.settings, &invocation.operands,
                        &invocation.given, error)) {
         if (!error->hint[0]) {

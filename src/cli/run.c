@@ -2,40 +2,27 @@
 
 #include "analysis/summary.h"
 #include "base/clock.h"
-#include "cli/job.h"
+#include "cli/request.h"
 #include "cli/terminal.h"
 
 typedef struct {
-    JobSettings job;
-    double checkpoint;
-    bool resume;
-} RunSettings;
+    RunSettings run;
+    ReportSettings report;
+} Settings;
 
-static const Option run_options[] = {
-    {.kind = OPTION_INCLUDE,
-     .name = "job",
-     .offset = offsetof(RunSettings, job),
-     .table = job_options},
-    {.name = "checkpoint",
-     .kind = OPTION_POSITIVE,
-     .offset = offsetof(RunSettings, checkpoint),
-     .value = "SECONDS",
-     .help = "save the run this often, and when interrupted, in FILE.checkpoint"},
-    {.name = "resume",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(RunSettings, resume),
-     .help = "go on from that checkpoint, if there is one"},
+static const Option OPTIONS[] = {
+    {.name = "run",
+     .kind = OPTION_INCLUDE,
+     .offset = offsetof(Settings, run),
+     .table = run_options},
+    {.name = "report",
+     .kind = OPTION_INCLUDE,
+     .offset = offsetof(Settings, report),
+     .table = report_options},
     {0},
 };
 
-static CheckpointOptions checkpoint_options(const RunSettings *settings, const char *output,
-                                            Arena *arena) {
-    const bool is_used = settings->checkpoint > 0 || settings->resume;
-    return (CheckpointOptions){is_used ? text_format(arena, "%s.checkpoint", output) : NULL,
-                               settings->checkpoint, settings->resume};
-}
-
-static bool print_summary(const JobSettings *settings, const char *path, double seconds,
+static bool print_summary(const ReportSettings *settings, const char *path, double seconds,
                           Arena *arena, Error *error) {
     Text out = {.arena = arena};
     bool ok = true;
@@ -55,30 +42,27 @@ static bool print_summary(const JobSettings *settings, const char *path, double 
 
 static bool run(const Invocation *invocation, Error *error) {
     const double started = clock_seconds();
-    JobSettings *settings = &((RunSettings *)invocation->settings)->job;
+    const Settings *settings = invocation->settings;
+    const JobSettings *asked = &settings->run.job;
     const bool leads = peers_lead(invocation->world);
-    settings->quiet |= !leads;
+    const bool quiet = settings->report.quiet || !leads;
     Arena *arena = invocation->arena;
     const char *output =
-        settings->output
-            ? settings->output
+        asked->output
+            ? asked->output
             : text_format(arena, "%s.h5", file_stem(arena, invocation->operands.items[0]));
     Job job;
-    if (!job_prepare(invocation, settings, &job, error)) {
+    if (!job_prepare(request_job(invocation, quiet), asked, &job, error)) {
         return false;
     }
-    job.options.checkpoint = checkpoint_options(invocation->settings, output, arena);
     Progress progress;
-    const Observer observer = progress_begin(&progress, settings->quiet);
-    const bool ok = job_run(invocation, &job, settings->device, output, &observer, error);
+    const Observer observer = progress_begin(&progress, quiet);
+    const bool ok = job_run_as_set(&job, &settings->run, output, &observer, error);
     progress_end(&progress);
     if (!ok || !leads) {
         return ok;
     }
-    if (job.options.checkpoint.path) {
-        remove(job.options.checkpoint.path);
-    }
-    return print_summary(settings, output, clock_seconds() - started, arena, error);
+    return print_summary(&settings->report, output, clock_seconds() - started, arena, error);
 }
 
 const Command run_command = {
@@ -95,8 +79,8 @@ const Command run_command = {
                 "  episim run sir.yaml --first-replica 4711 --replicas 1\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = run_options,
-    .settings_size = sizeof(RunSettings),
+    .options = OPTIONS,
+    .settings_size = sizeof(Settings),
     .is_parallel = true,
     .run = run,
 };

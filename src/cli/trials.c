@@ -1,9 +1,6 @@
 #include "cli/trials.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/wording.h"
 #include "base/clock.h"
@@ -33,8 +30,7 @@ static bool run_trial(const Series *series, size_t index, Trials *trials, Error 
     Arena *arena = series->invocation->arena;
     const char *path = series->paths.items[index];
     const double started = clock_seconds();
-    if (!job_run(series->invocation, &series->job, series->choices.items[index], path,
-                 &series->observer, error)) {
+    if (!job_run(&series->job, series->choices.items[index], path, &series->observer, error)) {
         return false;
     }
     const double seconds = clock_seconds() - started;
@@ -67,22 +63,22 @@ static bool run_and_compare(const Series *series, double tolerance, Trials *tria
     return true;
 }
 
-bool trials_run(const Invocation *invocation, const JobSettings *settings, const char *devices,
-                double tolerance, Trials *trials, Comparison *comparison, Error *error) {
+bool trials_run(const Invocation *invocation, const JobSettings *settings, bool quiet,
+                const char *devices, double tolerance, Trials *trials, Comparison *comparison,
+                Error *error) {
     Arena *arena = invocation->arena;
     Series series = {.invocation = invocation, .choices = job_split(arena, devices)};
     if (series.choices.count < 2) {
         return error_set(error, STATUS_INPUT,
                          "--devices takes two or more, as in --devices cpu,gpu");
     }
-    if (!job_prepare(invocation, settings, &series.job, error) || !check_devices(&series, error)) {
+    if (!job_prepare(request_job(invocation, quiet), settings, &series.job, error) ||
+        !check_devices(&series, error)) {
         return false;
     }
-    const char *scratch = getenv("TMPDIR");
-    char *folder = text_format(arena, "%s/episim-XXXXXX", scratch && scratch[0] ? scratch : "/tmp");
-    if (!mkdtemp(folder)) {
-        return error_set(error, STATUS_FAILURE, "cannot make the folder %s: %s", folder,
-                         strerror(errno));
+    const char *folder = file_make_scratch_folder(arena, error);
+    if (!folder) {
+        return false;
     }
     for (size_t i = 0; i < series.choices.count; i++) {
         VECTOR_PUSH(arena, series.paths,
@@ -90,7 +86,7 @@ bool trials_run(const Invocation *invocation, const JobSettings *settings, const
                                                : text_format(arena, "%s/%zu.h5", folder, i));
     }
     Progress progress;
-    series.observer = progress_begin(&progress, settings->quiet);
+    series.observer = progress_begin(&progress, quiet);
     const bool ok = run_and_compare(&series, tolerance, trials, comparison, error);
     for (size_t i = settings->output ? 1 : 0; i < series.paths.count; i++) {
         remove(series.paths.items[i]);

@@ -3,7 +3,7 @@
 #define EPISIM_CLI_TRIALS_H
 
 #include "analysis/compare.h"
-#include "cli/job.h"
+#include "cli/request.h"
 
 typedef struct {
     const char *device;
@@ -14,8 +14,9 @@ typedef VECTOR(Trial) Trials;
 
 // Gives the worst comparison of the first device's result with another's. The results are removed,
 // apart from the first if the settings name an output.
-bool trials_run(const Invocation *invocation, const JobSettings *settings, const char *devices,
-                double tolerance, Trials *trials, Comparison *comparison, Error *error);
+bool trials_run(const Invocation *invocation, const JobSettings *settings, bool quiet,
+                const char *devices, double tolerance, Trials *trials, Comparison *comparison,
+                Error *error);
 
 void trials_describe(const Trials *trials, Text *out);
 // Adds the member `runs` to the open object.

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -120,6 +121,17 @@ const char *file_resolve(Arena *arena, const char *path, Place named_at) {
     const char *origin = named_at.source && path[0] != '/' ? named_at.source->name : "";
     const char *slash = strrchr(origin, '/');
     return text_format(arena, "%.*s%s", slash ? (int)(slash + 1 - origin) : 0, origin, path);
+}
+
+const char *file_make_scratch_folder(Arena *arena, Error *error) {
+    const char *parent = getenv("TMPDIR");
+    char *folder = text_format(arena, "%s/episim-XXXXXX", parent && parent[0] ? parent : "/tmp");
+    if (!mkdtemp(folder)) {
+        error_record(error, STATUS_FAILURE, (Place){0}, "cannot make the folder %s: %s", folder,
+                     strerror(errno));
+        return NULL;
+    }
+    return folder;
 }
 
 const Source *source_from_string(Arena *arena, const char *name, const char *text) {

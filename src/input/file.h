@@ -23,6 +23,9 @@ const char *file_resolve(Arena *arena, const char *path, Place named_at);
 // The last part of a path, less its extension.
 const char *file_stem(Arena *arena, const char *path);
 
+// Makes a new, private folder in TMPDIR, and gives its path.
+const char *file_make_scratch_folder(Arena *arena, Error *error);
+
 // A source that is not a file, such as the value of an option. Both strings are copied.
 const Source *source_from_string(Arena *arena, const char *name, const char *text);
 

@@ -43,7 +43,7 @@ void model_warn(Model *model, Place place, const char *hint, const char *format,
     VECTOR_PUSH(model->arena, model->warnings, text_string(&report));
 }
 
-static Model *create(Arena *arena, const ModelOptions *options) {
+static Model *create(Arena *arena, const char *path, const ModelOptions *options) {
     Model *model = ARENA_NEW(arena, Model, 1);
     const Map empty = {.arena = arena};
     *model = (Model){.arena = arena,
@@ -57,12 +57,20 @@ static Model *create(Arena *arena, const ModelOptions *options) {
                                    .used_sites = empty,
                                    .tallies = empty,
                                    .trackers = empty}};
+    if (options->text) {
+        VECTOR_PUSH(arena, model->files.sources, source_from_string(arena, path, options->text));
+    }
     model->output_index = model_add_cell(model, DEPENDS_GRID, TRAIT_FINITE);
     return model;
 }
 
+bool model_check_settings(Arena *arena, const char *path, const ModelOptions *options,
+                          Error *error) {
+    return document_read(create(arena, path, options), path, error);
+}
+
 Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error) {
-    Model *model = create(arena, options);
+    Model *model = create(arena, path, options);
     error->status = STATUS_OK;
     if (!document_read(model, path, error) || !scenarios_read(model, error) ||
         !timeline_read(model, error) || !parameters_read(model, error)) {

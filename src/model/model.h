@@ -139,6 +139,7 @@ typedef struct {
     const char *const *sweeps; // name=values, as --sweep gives them
     size_t sweep_count;
     const char *samples; // a file, or NULL
+    const char *text;    // stands in for the model's own file, unless it is NULL
 } ModelOptions;
 
 // What the files in src/model/ share while they spell a model out.
@@ -189,6 +190,9 @@ struct Model {
 
 // Everything lives in `arena`.
 Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error);
+// Reads only as far as to know that the options' settings name things that the model has.
+bool model_check_settings(Arena *arena, const char *path, const ModelOptions *options,
+                          Error *error);
 
 // Adds a number to the state, 0 at first, and returns its leaf. Its tag is the cell's index.
 NodeId model_add_cell(Model *model, unsigned depends, unsigned traits);

@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "cli/options.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "ensemble/acquire.h"
+#include "input/options.h"
 
 typedef struct {
     uint64_t count, few, size;

@@ -1,6 +1,6 @@
 // Command-line options, described by tables from which both the parser and the help work.
-#ifndef EPISIM_CLI_OPTIONS_H
-#define EPISIM_CLI_OPTIONS_H
+#ifndef EPISIM_INPUT_OPTIONS_H
+#define EPISIM_INPUT_OPTIONS_H
 
 #include <stddef.h>
 
@@ -44,5 +44,8 @@ bool options_read_count(const Option *option, const char *text, uint64_t *count,
 
 // Appends the help for each option.
 void options_describe(const Option *table, Text *out);
+
+// "episim COMMAND WORDS", quoted for a shell.
+const char *options_command_line(Arena *arena, const char *command, Words words);
 
 #endif

@@ -1,11 +1,12 @@
-#include "cli/run_fluid.h"
+#include "job/fluid.h"
 
 #include "model/describe.h"
 #include "sph/describe.h"
 #include "sph/simulate.h"
 #include "sph/solver.h"
 
-bool fluid_job_load(Arena *arena, const ModelSettings *settings, Job *job, Error *error) {
+bool fluid_job_load(const ModelSettings *settings, Job *job, Error *error) {
+    Arena *arena = job->request.arena;
     Fluid *fluid = ARENA_NEW(arena, Fluid, 1);
     job->scheme = ARENA_NEW(arena, Scheme, 1);
     job->precision = settings->precision ? job->precision : PRECISION_SINGLE;
@@ -24,13 +25,14 @@ static bool applies(const char *option) {
     return false;
 }
 
-bool fluid_job_check_options(const Invocation *invocation, Error *error) {
-    for (size_t i = 0; i < invocation->given.count; i++) {
-        if (!applies(invocation->given.items[i])) {
+bool fluid_job_check_options(const Job *job, Error *error) {
+    const Words given = job->request.given;
+    for (size_t i = 0; i < given.count; i++) {
+        if (!applies(given.items[i])) {
             error_record(error, STATUS_INPUT, (Place){0},
                          "--%s is for compartment models, and this one is a fluid: one run, with "
                          "no random numbers",
-                         invocation->given.items[i]);
+                         given.items[i]);
             return error_hint(error, "leave it out; a fluid takes --set, --device, --precision, "
                                      "--memory, -o, -q and --json");
         }

@@ -1,4 +1,4 @@
-#include "cli/option_value.h"
+#include "input/option_value.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,126 +1,14 @@
-#include "cli/job.h"
+#include "job/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
-#include "cli/run_fluid.h"
-#include "cli/terminal.h"
 #include "ensemble/acquire.h"
 #include "hosts/engine.h"
+#include "job/fluid.h"
 #include "plan/runaway.h"
-
-const Option model_options[] = {
-    {.name = "set",
-     .kind = OPTION_LIST,
-     .offset = offsetof(ModelSettings, settings),
-     .value = "NAME=VALUE",
-     .help = "change a parameter, an initial count, time.end or time.step; repeatable"},
-    {.name = "sweep",
-     .kind = OPTION_LIST,
-     .offset = offsetof(ModelSettings, sweeps),
-     .value = "NAME=VALUES",
-     .help = "run at each value, given as a,b,c or as lo:hi:n; repeat it for a grid"},
-    {.name = "samples",
-     .kind = OPTION_TEXT,
-     .offset = offsetof(ModelSettings, samples),
-     .value = "FILE",
-     .help = "run at each row of a table whose columns are named after parameters"},
-    {.name = "method",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(ModelSettings, method),
-     .choices = method_names,
-     .fallback = "ssa",
-     .help = "how to simulate"},
-    {.name = "dt",
-     .kind = OPTION_POSITIVE,
-     .offset = offsetof(ModelSettings, dt),
-     .value = "TIME",
-     .help = "the step of binomial (default 0.1), or the longest leap of tau (default 1)"},
-    {.name = "precision",
-     .kind = OPTION_TEXT,
-     .offset = offsetof(ModelSettings, precision),
-     .value = "double|single",
-     .help = "the device's arithmetic (default: double; single for a fluid)"},
-    {0},
-};
-
-const Option job_options[] = {
-    {.name = "replicas",
-     .letter = 'n',
-     .kind = OPTION_COUNT,
-     .offset = offsetof(JobSettings, replicas),
-     .value = "N",
-     .min = 1,
-     .max = ENSEMBLE_MAX_REPLICAS,
-     .fallback = "1000",
-     .help = "how many replicas to run; ode runs one if nothing is random"},
-    {.name = "seed",
-     .kind = OPTION_COUNT,
-     .offset = offsetof(JobSettings, seed),
-     .value = "S",
-     .fallback = "1",
-     .help = "chooses the random numbers"},
-    {.name = "first-replica",
-     .kind = OPTION_COUNT,
-     .offset = offsetof(JobSettings, first_replica),
-     .value = "K",
-     .max = ENSEMBLE_MAX_REPLICAS - 1,
-     .fallback = "0",
-     .help = "the number of the first replica, to replay or extend a run"},
-    {.kind = OPTION_INCLUDE,
-     .name = "model",
-     .offset = offsetof(JobSettings, model),
-     .table = model_options},
-    {.name = "device",
-     .kind = OPTION_TEXT,
-     .offset = offsetof(JobSettings, device),
-     .value = "DEVICE",
-     .help = "auto, cpu, gpu, all, an index, part of a name, or a list of these (default: "
-             "EPISIM_DEVICE, or auto)"},
-    {.name = "trajectories",
-     .kind = OPTION_TEXT,
-     .offset = offsetof(JobSettings, trajectories),
-     .value = "N|all",
-     .fallback = "10",
-     .help = "how many replicas to store in full"},
-    {.name = "quantiles",
-     .kind = OPTION_TEXT,
-     .offset = offsetof(JobSettings, quantiles),
-     .value = "LIST|none",
-     .fallback = "0.025,0.25,0.5,0.75,0.975",
-     .help = "which quantiles to store"},
-    {.name = "max-events",
-     .kind = OPTION_COUNT,
-     .offset = offsetof(JobSettings, max_events),
-     .value = "N",
-     .min = 1,
-     .max = UINT64_C(1) << 53,
-     .fallback = "1e10",
-     .help = "stop if a replica has more events than this"},
-    {.name = "memory",
-     .kind = OPTION_SIZE,
-     .offset = offsetof(JobSettings, memory),
-     .value = "SIZE",
-     .help = "a cap on each device's working memory, such as 512M; the result is the same"},
-    {.name = "output",
-     .letter = 'o',
-     .kind = OPTION_TEXT,
-     .offset = offsetof(JobSettings, output),
-     .value = "FILE",
-     .help = "where to write the result"},
-    {.name = "quiet",
-     .letter = 'q',
-     .kind = OPTION_FLAG,
-     .offset = offsetof(JobSettings, quiet),
-     .help = "print no progress, warnings or summary"},
-    {.name = "json",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(JobSettings, json),
-     .help = "print JSON in place of text"},
-    {0},
-};
 
 enum { MOST_QUANTILES = 1001 };
 
@@ -199,39 +87,39 @@ static bool read_tuning(Tuning *tuning, Error *error) {
     return true;
 }
 
-static void print_warnings(const Model *model, size_t first, bool quiet) {
-    for (size_t i = first; !quiet && i < model->warnings.count; i++) {
-        fputs(model->warnings.items[i], stderr);
+static void pass_warnings(const Job *job, size_t first) {
+    for (size_t i = first; job->request.warn && i < job->model->warnings.count; i++) {
+        job->request.warn(job->request.context, job->model->warnings.items[i]);
     }
 }
 
-static bool plan_job(const ModelSettings *settings, Form form, bool quiet, Job *job, Error *error) {
+static bool plan_job(const ModelSettings *settings, Form form, Job *job, Error *error) {
     const Method *method = job->hosts ? &job->hosts->method : method_at(settings->method);
     if (settings->dt > 0 && method->default_dt == 0) {
         error_record(error, STATUS_INPUT, (Place){0}, "--method %s takes no --dt", method->name);
         return error_hint(error, "leave --dt out, or use --method binomial for fixed steps");
     }
-    const size_t printed = job->model->warnings.count;
+    const size_t passed = job->model->warnings.count;
     const PlanOptions options = {.method = method,
                                  .precision = job->precision,
                                  .form = job->hosts ? FORM_UNROLLED : form,
                                  .dt = settings->dt > 0 ? settings->dt : method->default_dt};
     job->plan = plan_create(job->model, &options, error);
-    print_warnings(job->model, printed, quiet);
+    pass_warnings(job, passed);
     return job->plan != NULL;
 }
 
-static bool is_given(const Invocation *invocation, const char *option) {
+static bool is_given(const Job *job, const char *option) {
     bool given = false;
-    for (size_t i = 0; i < invocation->given.count; i++) {
-        given |= text_equal(invocation->given.items[i], option);
+    for (size_t i = 0; i < job->request.given.count; i++) {
+        given |= text_equal(job->request.given.items[i], option);
     }
     return given;
 }
 
 // Hosts take the binomial method's steps, so that one may be named.
-static bool load_hosts(const Invocation *invocation, const Method *method, Job *job, Error *error) {
-    if (is_given(invocation, "method") && !text_equal(method->name, "binomial")) {
+static bool load_hosts(const Method *method, Job *job, Error *error) {
+    if (is_given(job, "method") && !text_equal(method->name, "binomial")) {
         error_record(error, STATUS_INPUT, yaml_get_key(job->model->root, "particles")->place,
                      "--method %s cannot run 'particles': hosts move in fixed steps", method->name);
         return error_hint(error, "leave --method out, and choose the step with --dt");
@@ -240,14 +128,15 @@ static bool load_hosts(const Invocation *invocation, const Method *method, Job *
     return job->hosts != NULL;
 }
 
-bool job_load(const Invocation *invocation, const ModelSettings *settings, bool quiet, Job *job,
-              Error *error) {
-    Arena *arena = invocation->arena;
-    const char *path = invocation->operands.items[0];
+bool job_load(JobRequest request, const ModelSettings *settings, Job *job, Error *error) {
     const Method *method = method_at(settings->method);
-    const ModelOptions options = {settings->settings.items, settings->settings.count,
-                                  method->continuous,       settings->sweeps.items,
-                                  settings->sweeps.count,   settings->samples};
+    const ModelOptions options = {.settings = settings->settings.items,
+                                  .setting_count = settings->settings.count,
+                                  .continuous = method->continuous,
+                                  .sweeps = settings->sweeps.items,
+                                  .sweep_count = settings->sweeps.count,
+                                  .samples = settings->samples,
+                                  .text = request.text};
     int precision = PRECISION_DOUBLE;
     int form = FORM_AUTO;
     const YamlNode chosen = {.kind = YAML_SCALAR, .text = settings->precision};
@@ -256,39 +145,36 @@ bool job_load(const Invocation *invocation, const ModelSettings *settings, bool 
         !read_variable("EPISIM_FORM", YAML_WORDS("auto", "unrolled", "tabled"), &form, error)) {
         return false;
     }
-    *job = (Job){.model = model_load(arena, path, &options, error), .precision = precision};
-    if (!job->model || (job->model->particles && !load_hosts(invocation, method, job, error))) {
+    *job = (Job){.request = request,
+                 .model = model_load(request.arena, request.path, &options, error),
+                 .precision = precision};
+    if (!job->model || (job->model->particles && !load_hosts(method, job, error))) {
         return false;
     }
-    print_warnings(job->model, 0, quiet);
+    pass_warnings(job, 0);
     if (job->model->fluid) {
-        return fluid_job_load(arena, settings, job, error);
+        return fluid_job_load(settings, job, error);
     }
-    return plan_job(settings, form, quiet, job, error);
+    return plan_job(settings, form, job, error);
 }
 
 // The mean field of a model that draws nothing is the same in every replica, so one is enough.
-static void spare_replicas(const Invocation *invocation, bool quiet, Job *job) {
+static void spare_replicas(Job *job) {
     EnsembleOptions *options = &job->options;
     if (!job->plan->options.method->continuous || options->replicas == 1 ||
         plan_has_draws(job->plan)) {
         return;
     }
-    for (size_t i = 0; i < invocation->given.count; i++) {
-        if (text_equal(invocation->given.items[i], "replicas")) {
-            if (!quiet) {
-                terminal_note("this model has nothing random under --method ode, so its replicas "
-                              "are all the same");
-            }
-            return;
-        }
+    if (!is_given(job, "replicas")) {
+        options->replicas = 1;
+        options->trajectories = options->trajectories > 0;
+    } else if (job->request.note) {
+        job->request.note(job->request.context, "this model has nothing random under --method ode, "
+                                                "so its replicas are all the same");
     }
-    options->replicas = 1;
-    options->trajectories = options->trajectories > 0;
 }
 
-bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job *job,
-                 Error *error) {
+bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Error *error) {
     EnsembleOptions options = {.replicas = settings->replicas,
                                .first_replica = settings->first_replica,
                                .seed = settings->seed,
@@ -300,15 +186,15 @@ bool job_prepare(const Invocation *invocation, const JobSettings *settings, Job 
                          text_count(ENSEMBLE_MAX_REPLICAS).text);
     }
     const bool ok = read_trajectories(settings->trajectories, &options, error) &&
-                    read_quantiles(invocation->arena, settings->quantiles, &options, error) &&
+                    read_quantiles(request.arena, settings->quantiles, &options, error) &&
                     read_tuning(&options.tuning, error) &&
-                    job_load(invocation, &settings->model, settings->quiet, job, error);
+                    job_load(request, &settings->model, job, error);
     options.driver = ok && job->hosts ? hosts_driver(job->hosts, &options) : NULL;
     job->options = options;
     if (ok && job->plan) {
-        spare_replicas(invocation, settings->quiet, job);
+        spare_replicas(job);
     }
-    return ok && (job->scheme ? fluid_job_check_options(invocation, error)
+    return ok && (job->scheme ? fluid_job_check_options(job, error)
                               : runaway_check(job->plan, settings->max_events, error));
 }
 
@@ -325,23 +211,38 @@ static bool run_on(const Job *job, const Devices *devices, Peers *world, const O
     return fluid_job_run(job, devices->items[0], observer, writer, error);
 }
 
-bool job_run(const Invocation *invocation, const Job *job, const char *device_choice,
-             const char *output, const Observer *observer, Error *error) {
-    Peers *world = invocation->world;
-    const Words choices = job_split(invocation->arena, device_choice_or_default(device_choice));
+bool job_run(const Job *job, const char *device_choice, const char *output,
+             const Observer *observer, Error *error) {
+    Arena *arena = job->request.arena;
+    Peers *world = job->request.world;
+    const Words choices = job_split(arena, device_choice_or_default(device_choice));
     ResultWriter *writer = NULL;
     Devices devices = {0};
     const bool ok =
         (!peers_lead(world) ||
          (writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error))) &&
-        devices_acquire(invocation->arena, choices.items, choices.count, job->precision,
-                        &world->link, observer, &devices, error) &&
+        devices_acquire(arena, choices.items, choices.count, job->precision, &world->link, observer,
+                        &devices, error) &&
         run_on(job, &devices, world, observer, writer, error);
     devices_close(&devices);
     if (!ok || !writer) {
         result_writer_abandon(writer);
         return ok;
     }
-    result_writer_set_text(writer, RESULT_ROOT, "command", invocation->line);
+    result_writer_set_text(writer, RESULT_ROOT, "command", job->request.line);
     return result_writer_commit(writer, error);
+}
+
+bool job_run_as_set(Job *job, const RunSettings *settings, const char *output,
+                    const Observer *observer, Error *error) {
+    const char *checkpoint = settings->checkpoint > 0 || settings->resume
+                                 ? text_format(job->request.arena, "%s.checkpoint", output)
+                                 : NULL;
+    job->options.checkpoint =
+        (CheckpointOptions){checkpoint, settings->checkpoint, settings->resume};
+    const bool ok = job_run(job, settings->job.device, output, observer, error);
+    if (ok && checkpoint && peers_lead(job->request.world)) {
+        remove(checkpoint);
+    }
+    return ok;
 }

@@ -1,8 +1,8 @@
-#include "cli/options.h"
+#include "input/options.h"
 
 #include <string.h>
 
-#include "cli/option_value.h"
+#include "input/option_value.h"
 
 enum { HELP_COLUMN = 26, HELP_WIDTH = 80 };
 
@@ -187,4 +187,27 @@ void options_describe(const Option *table, Text *out) {
     for (size_t i = 0; i < options.count; i++) {
         describe_option(&options.items[i], out);
     }
+}
+
+static void add_shell_word(Text *line, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=.,:/@%";
+    if (word[0] && word[strspn(word, plain)] == '\0') {
+        text_printf(line, " %s", word);
+        return;
+    }
+    text_add(line, " '");
+    for (; *word; word++) {
+        text_printf(line, *word == '\'' ? "'\\%c'" : "%c", *word);
+    }
+    text_add(line, "'");
+}
+
+const char *options_command_line(Arena *arena, const char *command, Words words) {
+    Text line = {.arena = arena};
+    text_printf(&line, "episim %s", command);
+    for (size_t i = 0; i < words.count; i++) {
+        add_shell_word(&line, words.items[i]);
+    }
+    return text_string(&line);
 }
