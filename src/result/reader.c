@@ -95,6 +95,14 @@ uint64_t result_reader_count(ResultReader *reader, const char *name) {
     return hdf_read_number(reader->file, name, H5T_NATIVE_UINT64, &value) ? value : 0;
 }
 
+const char *result_reader_variable_text(ResultReader *reader, const ResultVariable *variable,
+                                        const char *name) {
+    const hid_t dataset = H5Dopen2(reader->file, variable->path, H5P_DEFAULT);
+    const char *text = hdf_read_text(dataset, name, &reader->arena);
+    hdf_close(dataset);
+    return text ? text : "";
+}
+
 typedef struct {
     ResultReader *reader;
     const char *group;

@@ -35,6 +35,10 @@ const char *result_reader_text(ResultReader *reader, const char *name);
 double result_reader_number(ResultReader *reader, const char *name);
 uint64_t result_reader_count(ResultReader *reader, const char *name);
 
+// A variable's attribute, or "".
+const char *result_reader_variable_text(ResultReader *reader, const ResultVariable *variable,
+                                        const char *name);
+
 // The root's path is "". An absent group is empty.
 bool result_reader_group(ResultReader *reader, const char *path, ResultGroup *group, Error *error);
 // Sets `variable` to NULL if the group has none of that name.

@@ -1,0 +1,86 @@
+#include "analysis/particles.h"
+
+#include <string.h>
+
+// More than a run can have output times.
+enum { MAX_SNAPSHOTS = 1 << 25 };
+
+size_t particles_width(const ResultVariable *array) {
+    return array->rank == 2 ? 3 : 1;
+}
+
+static bool has_rows(const ResultVariable *array, size_t rows) {
+    return (array->rank == 1 || array->rank == 2) && array->dimensions[0].size == rows &&
+           array->count == rows * particles_width(array);
+}
+
+static const double *read_list(ResultReader *reader, const char *name, Arena *arena, size_t *count,
+                               Error *error) {
+    const ResultVariable *list = NULL;
+    if (!result_reader_find(reader, "VTKHDF/Steps", name, &list, error)) {
+        return NULL;
+    }
+    if (!list || list->count > MAX_SNAPSHOTS) {
+        result_reader_damaged(reader, text_format(arena, "VTKHDF/Steps/%s", name), error);
+        return NULL;
+    }
+    double *values = ARENA_NEW(arena, double, list->count);
+    *count = list->count;
+    return result_reader_read_range(reader, list, 0, list->count, values, error) ? values : NULL;
+}
+
+static bool read_steps(ResultReader *reader, size_t rows, Arena *arena, Particles *particles,
+                       Error *error) {
+    ResultDimension *time = &particles->time;
+    time->values = read_list(reader, "Values", arena, &time->size, error);
+    size_t count = 0;
+    const double *offsets =
+        time->values ? read_list(reader, "PointOffsets", arena, &count, error) : NULL;
+    if (!offsets) {
+        return false;
+    }
+    size_t *first_rows = ARENA_NEW(arena, size_t, count + 1);
+    particles->first_rows = first_rows;
+    first_rows[count] = rows;
+    bool sound = count == time->size;
+    for (size_t i = count; sound && i-- > 0;) {
+        sound = offsets[i] >= 0 && offsets[i] <= (double)first_rows[i + 1];
+        first_rows[i] = sound ? (size_t)offsets[i] : 0;
+    }
+    return sound || result_reader_damaged(reader, "VTKHDF/Steps/PointOffsets", error);
+}
+
+static void read_compartments(ResultReader *reader, const ResultVariable *array, Arena *arena,
+                              Particles *particles) {
+    for (const char *names = result_reader_variable_text(reader, array, "names"); *names;) {
+        const size_t length = strcspn(names, " ");
+        VECTOR_PUSH(arena, particles->compartments, text_copy(arena, names, length));
+        names += length + strspn(names + length, " ");
+    }
+}
+
+bool particles_open(ResultReader *reader, Arena *arena, Particles *particles, Error *error) {
+    *particles = (Particles){.time.name = "time"};
+    if (!result_reader_find(reader, "VTKHDF", "Points", &particles->points, error) ||
+        !result_reader_group(reader, "VTKHDF/PointData", &particles->arrays, error)) {
+        return false;
+    }
+    const ResultVariable *points = particles->points;
+    if (!points) {
+        return true;
+    }
+    const size_t rows = points->count / 3;
+    if (points->rank != 2 || !has_rows(points, rows)) {
+        return result_reader_damaged(reader, points->path, error);
+    }
+    for (size_t i = 0; i < particles->arrays.variable_count; i++) {
+        const ResultVariable *array = &particles->arrays.variables[i];
+        if (!has_rows(array, rows)) {
+            return result_reader_damaged(reader, array->path, error);
+        }
+        if (text_equal(array->name, "compartment")) {
+            read_compartments(reader, array, arena, particles);
+        }
+    }
+    return read_steps(reader, rows, arena, particles, error);
+}

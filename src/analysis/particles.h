@@ -1,0 +1,22 @@
+// The snapshots of particles in a result: a fluid's, or the first replica's hosts.
+#ifndef EPISIM_ANALYSIS_PARTICLES_H
+#define EPISIM_ANALYSIS_PARTICLES_H
+
+#include "result/reader.h"
+
+typedef struct {
+    ResultDimension time; // a position for each snapshot; none if the result has no snapshots
+    // Snapshot k has the rows from first_rows[k] up to first_rows[k + 1], of `points` and of each
+    // array.
+    const size_t *first_rows;
+    const ResultVariable *points; // rows of x, y and z
+    ResultGroup arrays;           // such as "id" and "velocity": rows of one value, or of three
+    VECTOR(const char *) compartments; // what the values of the array "compartment" stand for
+} Particles;
+
+bool particles_open(ResultReader *reader, Arena *arena, Particles *particles, Error *error);
+
+// The values in a row of `points` or of an array.
+size_t particles_width(const ResultVariable *array);
+
+#endif
