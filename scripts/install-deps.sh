@@ -41,6 +41,7 @@ need_group() {
         need openmpi-bin 'MPI, with mpirun' has mpirun
         need libopenmpi-dev 'MPI, with mpicc and headers' has_mpi
         need netcdf-bin 'ncdump, from netCDF' has ncdump
+        need r-cran-ncdf4 'R, with the package ncdf4' Rscript -e 'library(ncdf4)'
         ;;
     lint)
         need clang-format 'clang-format' has clang-format

@@ -1,6 +1,7 @@
 """Where things are, and how tests start the program."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,7 @@ REFERENCE_DATA = Path(
 needs_reference_data = pytest.mark.skipif(
     not REFERENCE_DATA.is_dir(), reason="no reference data: set EPISIM_REFERENCE_DATA"
 )
+needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 
 def execute(*command, status=0, env=None, **options):

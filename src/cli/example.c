@@ -61,14 +61,9 @@ static bool check_room(const Example *example, Arena *arena, Error *error) {
     return true;
 }
 
-static bool never(const char *path) {
-    (void)path;
-    return false;
-}
-
 // Adds the file, and any folder that it needed, to `made`.
 static bool write_file(const EmbeddedFile *file, Arena *arena, Words *made, Error *error) {
-    static const DraftKind kind = {"example", never};
+    static const DraftKind kind = {.name = "example"};
     for (const char *slash = file->name; (slash = strchr(slash, '/')); slash++) {
         const char *folder = text_copy(arena, file->name, (size_t)(slash - file->name));
         if (mkdir(folder, NEW_FOLDER_MODE) == 0) {

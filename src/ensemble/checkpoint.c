@@ -209,18 +209,8 @@ static bool append(Checkpoint *checkpoint, const void *data, size_t bytes, Error
     return true;
 }
 
-static bool is_checkpoint(const char *path) {
-    char magic[sizeof MAGIC] = "";
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const bool was_read = file >= 0 && read(file, magic, sizeof magic - 1) > 0;
-    if (file >= 0) {
-        close(file);
-    }
-    return was_read && text_equal(magic, MAGIC);
-}
-
 static bool output_open(Output *output, const char *path, Error *error) {
-    static const DraftKind kind = {"checkpoint", is_checkpoint};
+    static const DraftKind kind = {.name = "checkpoint", .opening = MAGIC};
     *output = (Output){0};
     output->is_open = draft_create(&output->draft, path, &kind, &output->arena, error);
     if (output->is_open) {

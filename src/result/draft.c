@@ -31,7 +31,24 @@ static bool is_result(const char *path) {
     return ours;
 }
 
-const DraftKind draft_result = {"result", is_result};
+const DraftKind draft_result = {.name = "result", .recognise = is_result};
+
+static bool starts_with(const char *path, const char *opening) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return false;
+    }
+    while (*opening && getc(file) == (unsigned char)*opening) {
+        opening++;
+    }
+    fclose(file);
+    return !*opening;
+}
+
+static bool is_of_kind(const char *path, const DraftKind *kind) {
+    return kind->opening ? starts_with(path, kind->opening)
+                         : kind->recognise && kind->recognise(path);
+}
 
 static bool check_replaceable(const Draft *draft, const char *path, Error *error) {
     struct stat status;
@@ -46,7 +63,7 @@ static bool check_replaceable(const Draft *draft, const char *path, Error *error
     if (access(path, R_OK | W_OK) != 0) {
         return draft_fail(draft, strerror(errno), error);
     }
-    if (!draft->kind->recognise(path)) {
+    if (!is_of_kind(path, draft->kind)) {
         error_record(error, STATUS_INPUT, (Place){0},
                      "'%s' exists and is not an episim %s, so it will not be overwritten",
                      draft->shown, draft->kind->name);

@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 
-// What a draft may replace.
+// What a draft may replace: a file that starts with `opening`, or one that is recognised. With
+// neither, nothing.
 typedef struct {
     const char *name;
+    const char *opening;
     bool (*recognise)(const char *path);
 } DraftKind;
 
