@@ -93,7 +93,7 @@ def assert_order_statistics(statistics, values, probabilities=PROBABILITIES):
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)
-@pytest.mark.parametrize("replicas", [1, 2, 3, 5, 100, 129, 1000, CHUNK + 1])
+@pytest.mark.parametrize("replicas", [1, 2, 3, 5, 17, 100, 129, 512, 1000, CHUNK + 1])
 def test_statistics_are_exact(replicas, dtype):
     values, whole = mixture(replicas, dtype)
     statistics, _ = reduce(values, whole)
@@ -108,14 +108,19 @@ def test_a_constant_is_its_own_mean_and_has_no_spread():
     np.testing.assert_array_equal(statistics[:2, 0], [constants, np.zeros(5)])
 
 
-@pytest.mark.parametrize("dtype", PRECISIONS)
-@pytest.mark.parametrize("batch", [0, 30])
-def test_infinities_and_nan_follow_numpy(batch, dtype):
+def not_finite(dtype):
     odd = [[np.nan], [-np.nan], [np.inf], [-np.inf], [np.inf, -np.inf], [np.inf, np.nan]]
     odd += [[np.inf] * 50, [-np.inf] * 101, [np.nan] * 101]
     values = np.random.default_rng(1).normal(size=(1, 101, len(odd))).astype(dtype)
     for series, head in enumerate(odd):
         values[0, : len(head), series] = head
+    return values
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+@pytest.mark.parametrize("batch", [0, 30])
+def test_infinities_and_nan_follow_numpy(batch, dtype):
+    values = not_finite(dtype)
     probabilities = (0, 0.005, 0.5, 0.505, 0.99, 1)
     statistics, _ = reduce(values, False, probabilities, batch=batch)
     assert_order_statistics(statistics, values, probabilities)
@@ -207,21 +212,11 @@ def test_a_false_promise_of_counts_spoils_only_its_cell(batch):
     assert_order_statistics(statistics[:, :, whole], values[:, :, whole])
 
 
+needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+
+
 # This is also what runs a GPU's form of the kernels here: PoCL needs a minute to compile it.
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
-@pytest.mark.parametrize(
-    ("team", "replicas", "batch", "series"),
-    [
-        (1, 70, 0, slice(2, None, 3)),
-        (1, 70, 40, slice(2, None, 3)),
-        (8, 70, 40, slice(2, None, 3)),
-        (32, 150, 0, slice(2, None, 3)),
-        (256, CHUNK + 1, CHUNK + 1, [4]),
-    ],
-)
-def test_kernels_are_clean_under_oclgrind(team, replicas, batch, series, monkeypatch):
-    values, whole = mixture(replicas)
-    values, whole = values[:, :, series], np.array(whole)[series]
+def assert_same_under_oclgrind(values, whole, monkeypatch, *, team, batch=0):
     expected, _ = reduce(values, whole)
     monkeypatch.delenv("EPISIM_DEVICE", raising=False)
     checker = ("oclgrind", "--data-races", "--uniform-writes", "--check-api")
@@ -229,3 +224,37 @@ def test_kernels_are_clean_under_oclgrind(team, replicas, batch, series, monkeyp
         checker += ("--uninitialized", "--build-options", "-cl-opt-disable")
     statistics, _ = reduce(values, whole, under=checker, team=team, batch=batch)
     assert statistics.tobytes() == expected.tobytes()
+
+
+@needs_oclgrind
+@pytest.mark.parametrize(
+    ("team", "replicas", "batch", "series"),
+    [
+        (1, 70, 0, slice(2, None, 3)),
+        (1, 70, 40, slice(2, None, 3)),
+        (8, 70, 40, slice(2, None, 3)),
+        (8, 150, 0, slice(2, None, 3)),
+        (256, CHUNK + 1, CHUNK + 1, [4]),
+    ],
+)
+def test_kernels_are_clean_under_oclgrind(team, replicas, batch, series, monkeypatch):
+    values, whole = mixture(replicas)
+    whole = np.array(whole)[series]
+    assert_same_under_oclgrind(values[:, :, series], whole, monkeypatch, team=team, batch=batch)
+
+
+@needs_oclgrind
+@pytest.mark.parametrize(
+    ("replicas", "dtype", "series"),
+    [(5, np.float32, slice(None)), (16, np.float64, slice(None)), (300, np.float64, [4, 13])],
+)
+def test_a_gpu_sorts_and_finishes_small_cells_to_the_same_bits(
+    replicas, dtype, series, monkeypatch
+):
+    values, whole = mixture(replicas, dtype)
+    assert_same_under_oclgrind(values[:, :, series], np.array(whole)[series], monkeypatch, team=32)
+
+
+@needs_oclgrind
+def test_a_gpu_makes_the_same_nan(monkeypatch):
+    assert_same_under_oclgrind(not_finite(np.float64), False, monkeypatch, team=32)

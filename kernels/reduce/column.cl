@@ -19,7 +19,7 @@ typedef double Real;
 #define BLOCK 1024u
 #define FOR_KEYS(i, block) for (uint i = 0, keys = (block)->count; i < keys; i++)
 #else
-#define BLOCK 4u
+#define BLOCK (SORTS ? (uint)SORTED_BLOCK : 4u)
 #define FOR_KEYS(i, block)                                                                         \
     _Pragma("unroll") for (uint i = 0; i < BLOCK; i++) if (i < (block)->count)
 #endif
@@ -50,6 +50,10 @@ static void column_open(Column *column, __constant Setup *setup, __global const 
     column->held = UINT_MAX;
 }
 
+static ulong count_key(Real value) {
+    return (ulong)(long)value;
+}
+
 static ulong real_key(Real value) {
     ulong bits = real_bits(value);
     return bits ^ (bits & SIGN_BIT ? SIGN_BIT | (SIGN_BIT - 1) : SIGN_BIT);
@@ -73,7 +77,7 @@ STEP const Block *column_read(Column *column, uint at) {
     }
     if (column->whole) {
         FOR_KEYS(i, block) {
-            block->keys[i] = (ulong)(long)values[i];
+            block->keys[i] = count_key(values[i]);
         }
     } else {
         FOR_KEYS(i, block) {

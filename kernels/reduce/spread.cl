@@ -70,12 +70,22 @@ __kernel void reduce_feed(ulong first, __constant Setup *setup, __global const u
     }
 }
 
-// Leaves `total` zeroed for the next pass.
+// Leaves `total` zeroed for the next pass. A GPU is slow to store where it has just asked to load,
+// so that waits until all is read.
 STEP void team_collect_tally(const Search *search, __global uint *total) {
-    uint words = tally_words(search->bins);
-    FOR_SHARE(i, words) {
+    uint used = search_bins_used(search), witnesses = search->shared->open * WITNESS_WORDS;
+    FOR_SHARE(i, used) {
         search->tally[i] = total[i];
+    }
+    FOR_SHARE(i, witnesses) {
+        search_witness(search, 0)[i] = total[search->bins + i];
+    }
+    team_wait();
+    FOR_SHARE(i, used) {
         total[i] = 0;
+    }
+    FOR_SHARE(i, witnesses) {
+        total[search->bins + i] = 0;
     }
 }
 

@@ -5,6 +5,7 @@
 #ifdef __OPENCL_VERSION__
 typedef uint uint32_t;
 typedef ulong uint64_t;
+typedef long int64_t;
 #else
 #include <stdint.h>
 #endif
@@ -43,6 +44,9 @@ typedef struct {
 // The most values of a cell that one team takes. A few series of so many fit in a CPU's cache.
 enum { CHUNK = 1 << 15 };
 
+// The keys that each member holds, where cells are sorted.
+enum { SORTED_BLOCK = 16 };
+
 // A pass looks into at most this many intervals; any others wait for the next.
 enum { WINDOWS = 64 };
 
@@ -55,7 +59,7 @@ enum { WITNESS_WORDS = 4 };
 // What stays the same for every slab.
 typedef struct {
     uint64_t series;
-    uint32_t targets, bins, slots; // in each cell
+    uint32_t targets, bins, slots, crew; // in each cell
 } Setup;
 
 #endif

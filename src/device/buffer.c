@@ -16,12 +16,10 @@ static bool check_room(const Device *device, size_t bytes, Error *error) {
     return error_hint(error, "try a smaller --memory, or another --device");
 }
 
-Buffer *buffer_create(Device *device, size_t bytes, Error *error) {
+static Buffer *create(Device *device, size_t bytes, cl_mem_flags place, Error *error) {
     if (!check_room(device, bytes, error)) {
         return NULL;
     }
-    // This makes PoCL allocate now and report a failure; at first use it would abort instead.
-    const cl_mem_flags place = device->info.type == DEVICE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0;
     cl_int code = CL_SUCCESS;
     cl_mem memory =
         clCreateBuffer(device->context, CL_MEM_READ_WRITE | place, bytes ? bytes : 1, NULL, &code);
@@ -35,6 +33,28 @@ Buffer *buffer_create(Device *device, size_t bytes, Error *error) {
     return buffer;
 }
 
+Buffer *buffer_create(Device *device, size_t bytes, Error *error) {
+    // This makes PoCL allocate now and report a failure; at first use it would abort instead.
+    const cl_mem_flags place = device->info.type == DEVICE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0;
+    return create(device, bytes, place, error);
+}
+
+Buffer *buffer_create_pinned(Device *device, size_t bytes, Error *error) {
+    Buffer *buffer = create(device, bytes, CL_MEM_ALLOC_HOST_PTR, error);
+    if (!buffer) {
+        return NULL;
+    }
+    cl_int code = CL_SUCCESS;
+    buffer->address =
+        clEnqueueMapBuffer(device->queue, buffer->memory, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                           0, bytes ? bytes : 1, 0, NULL, NULL, &code);
+    return opencl_check(device, code, "map a buffer", error) ? buffer : NULL;
+}
+
+void *buffer_address(const Buffer *pinned) {
+    return pinned->address;
+}
+
 Buffer *buffer_upload(Device *device, const void *data, size_t bytes, Error *error) {
     Buffer *buffer = buffer_create(device, bytes, error);
     return buffer && buffer_write(buffer, 0, bytes, data, error) ? buffer : NULL;
@@ -42,6 +62,10 @@ Buffer *buffer_upload(Device *device, const void *data, size_t bytes, Error *err
 
 void buffer_release(Buffer *buffer) {
     if (buffer && buffer->memory) {
+        if (buffer->address) {
+            clEnqueueUnmapMemObject(buffer->device->queue, buffer->memory, buffer->address, 0, NULL,
+                                    NULL);
+        }
         clReleaseMemObject(buffer->memory);
         buffer->memory = NULL;
         buffer->device->allocated -= buffer->size;

@@ -28,6 +28,9 @@ void device_close(Device *device) {
     if (!device) {
         return;
     }
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        buffer_release(device->buffers.items[i]);
+    }
     if (device->queue) {
         clFinish(device->queue);
         clReleaseCommandQueue(device->queue);
@@ -37,9 +40,6 @@ void device_close(Device *device) {
     }
     for (size_t i = 0; i < device->programs.count; i++) {
         clReleaseProgram(device->programs.items[i]);
-    }
-    for (size_t i = 0; i < device->buffers.count; i++) {
-        buffer_release(device->buffers.items[i]);
     }
     if (device->context) {
         clReleaseContext(device->context);

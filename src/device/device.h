@@ -69,6 +69,9 @@ size_t kernel_max_group(const Kernel *kernel);
 Buffer *buffer_create(Device *device, size_t bytes, Error *error);
 // A new buffer that holds a copy of `data`.
 Buffer *buffer_upload(Device *device, const void *data, size_t bytes, Error *error);
+// Host memory that the device's transfers reach at full speed. This waits for the queue.
+Buffer *buffer_create_pinned(Device *device, size_t bytes, Error *error);
+void *buffer_address(const Buffer *pinned);
 // Gives the memory back before the device is closed; queued work may still use it. NULL is allowed.
 void buffer_release(Buffer *buffer);
 size_t buffer_size(const Buffer *buffer);

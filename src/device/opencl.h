@@ -31,6 +31,7 @@ struct Buffer {
     Device *device;
     cl_mem memory; // NULL once released
     size_t size;
+    void *address; // on the host, if it is pinned
 };
 
 const char *opencl_code_name(cl_int code);

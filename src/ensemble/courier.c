@@ -18,22 +18,16 @@ void courier_free(Courier *courier) {
     arena_free(&courier->spare.arena);
 }
 
-Statistics courier_statistics(double *values, size_t cells) {
-    return (Statistics){
-        values, values + cells, values + 2 * cells, values + 3 * cells, values + 4 * cells, cells};
-}
-
 static bool store_record(Courier *courier, Record record, const void *body, Error *error) {
-    const Block block = record.block;
-    if (record.kind == RECORD_STATISTICS) {
-        const size_t cells = block.rows * block.points * courier->series;
-        const Statistics statistics = courier_statistics((double *)body, cells);
-        return store_statistics(courier->store, block, &statistics,
-                                scratch_take(&courier->spare, cells * sizeof(double)), error);
+    if (record.kind >= RECORD_STANDING) {
+        return true;
     }
-    return record.kind >= RECORD_STANDING ||
-           (record.kind == RECORD_FINALS ? store_finals : store_trajectories)(
-               courier->store, block, body, scratch_take(&courier->spare, record.bytes), error);
+    double *spare = scratch_take(&courier->spare, record.bytes);
+    if (record.kind == RECORD_STATISTIC) {
+        return store_statistic(courier->store, record.array, record.block, body, spare, error);
+    }
+    return (record.kind == RECORD_FINALS ? store_finals : store_trajectories)(
+        courier->store, record.block, body, spare, error);
 }
 
 bool courier_post(Courier *courier, Record record, const void *body, Error *error) {

@@ -7,9 +7,8 @@
 
 typedef enum {
     RECORD_END,
-    // Parts of the result, as store.h lays them out. Statistics are mean, sd, min, max and then the
-    // quantiles.
-    RECORD_STATISTICS,
+    // Parts of the result, as store.h lays them out.
+    RECORD_STATISTIC,
     RECORD_TRAJECTORIES,
     RECORD_FINALS,
     // Only for a checkpoint: see recovery.c.
@@ -21,7 +20,7 @@ typedef enum {
 typedef struct {
     uint64_t kind, bytes;
     Block block;            // of a part of the result
-    uint64_t array, offset; // of a stretch
+    uint64_t array, offset; // of a stretch; `array` also numbers a statistic
 } Record;
 
 typedef struct {
@@ -32,7 +31,6 @@ typedef struct {
 
 typedef struct {
     Peers *peers;
-    size_t series;
     Store *store;           // the leader's
     Checkpoint *checkpoint; // likewise, or NULL if none is being written
     Scratch inbox, spare;
@@ -45,8 +43,5 @@ bool courier_finish(Courier *courier, bool ok, Error *error);
 // Room for a record's body, until the next courier_finish.
 void *courier_inbox(Courier *courier, size_t bytes);
 void courier_free(Courier *courier);
-
-// The arrays of a record of statistics over so many cells.
-Statistics courier_statistics(double *values, size_t cells);
 
 #endif

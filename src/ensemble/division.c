@@ -4,6 +4,7 @@
 
 #include "base/size.h"
 #include "ensemble/run.h"
+#include "ensemble/selftest.h"
 
 // Whole points are preferred, as they need no merging, even if the slowest worker then takes so
 // much longer.
@@ -104,6 +105,14 @@ void run_take_share(Run *run, uint64_t first_replica, uint64_t replicas) {
                          (uint32_t)first_point, (uint32_t)replicas};
 }
 
+// A CPU would gain less than it takes to compile the kernel.
+static bool device_finishes(Device *device, Precision precision) {
+    const DeviceInfo *info = device_info(device);
+    Error ignored = {0};
+    return info->type != DEVICE_CPU && info->fp64 &&
+           (precision == PRECISION_DOUBLE || selftest_run(device, PRECISION_DOUBLE, &ignored));
+}
+
 static ReduceShape shape_of(Run *run) {
     const Plan *plan = run->stepper.plan;
     bool *whole = ARENA_NEW(&run->arena, bool, plan->series);
@@ -119,6 +128,8 @@ static ReduceShape shape_of(Run *run) {
                          .whole = whole,
                          .probabilities = run->options->quantiles,
                          .quantiles = run->options->quantile_count,
+                         .device_finishes =
+                             device_finishes(run->stepper.device, plan->options.precision),
                          .share = run->options->replicas};
 }
 

@@ -82,7 +82,6 @@ bool run_allocate_stepper(Run *run, const Layout *layout, Error *error) {
 static bool allocate(Run *run, Error *error) {
     const Layout *layout = &run->layout;
     const size_t cells = layout->shape.rows * layout->shape.series;
-    run->statistics = ARENA_NEW(&run->arena, double, cells *(4 + layout->shape.quantiles));
     run->staging = ARENA_NEW(&run->arena, double, layout->staging_values);
     return run_allocate_stepper(run, layout, error) &&
            (cells == 0 ||
@@ -160,7 +159,7 @@ static bool work(void *context, Peers *peers, Error *error) {
                            .seed = options->seed,
                            .max_events = options->max_events,
                            .driver = options->driver},
-               .courier = {.peers = peers, .series = ensemble->plan->series}};
+               .courier = {.peers = peers}};
     peers->observer = run.observer;
     const bool ok = run_find_checkpoint(&run, ensemble->fingerprint, error) &&
                     prepare(&run, ensemble->writer, error) && run_divide(&run, error) &&

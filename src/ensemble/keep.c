@@ -40,12 +40,29 @@ static bool post_slab(Run *run, Block slab, Error *error) {
                          error);
 }
 
+// Some rows of one statistic. Bringing them from the device counts as reducing, not as writing.
+static bool post_portion(Run *run, Record record, size_t first, size_t count, Error *error) {
+    const double started = clock_seconds();
+    const double *values = reducer_results(run->reducer, first, count, error);
+    run->origin -= clock_seconds() - started;
+    record.bytes = count * sizeof *values;
+    return values && courier_post(&run->courier, record, values, error);
+}
+
 static bool post_statistics(Run *run, Block slab, Error *error) {
-    const size_t cells = slab.rows * run->stepper.plan->series * slab.points;
-    const Record record = {.kind = RECORD_STATISTICS,
-                           .bytes = cells * (4 + run->options->quantile_count) * sizeof(double),
-                           .block = slab};
-    return cells == 0 || courier_post(&run->courier, record, run->statistics, error);
+    const size_t width = run->stepper.plan->series * slab.points;
+    bool ok = true;
+    for (size_t i = 0; ok && width > 0 && i < reduce_statistics(&run->layout.shape); i++) {
+        Record record = {.kind = RECORD_STATISTIC, .block = slab, .array = i};
+        Block *block = &record.block;
+        for (size_t row = 0; ok && row < slab.rows; row += block->rows) {
+            block->first_row = slab.first_row + row;
+            block->rows = size_min(slab.rows - row, size_max(REDUCE_PORTION / width, 1));
+            ok = post_portion(run, record, (i * slab.rows + row) * width, block->rows * width,
+                              error);
+        }
+    }
+    return ok;
 }
 
 static bool keep(Run *run, bool (*post)(Run *, Block, Error *), Block slab, Error *error) {

@@ -40,9 +40,8 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
     const double buffers[] = {
         column * (double)plan->saved_cells, column * (double)rows * (double)plan->series,
         column * (double)plan->finals, plan->series ? (double)reduce_bytes(&shape) : 0};
-    // What is being written is held a second time: see courier.c.
-    const double on_host = 2 * cells * (double)(4 + shape.quantiles) +
-                           3 * (double)staging_values(budget, rows) + cells;
+    // What is being written may be held twice more: see courier.c.
+    const double on_host = 2 * cells + 3 * (double)staging_values(budget, rows);
     double total = budget->fixed + on_host * sizeof(double);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
@@ -65,7 +64,7 @@ static size_t rows_that_fit(const Budget *budget, double batch, size_t most, boo
     return low;
 }
 
-// A slab's statistics are held on the host. And on a CPU, a small buffer that is used again and
+// A slab's statistics are all held at once. And on a CPU, a small buffer that is used again and
 // again is quicker than fresh pages.
 static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
     const double series = fmax((double)budget->plan->series, 1) * (double)budget->points;

@@ -8,10 +8,8 @@ enum { MOST_SAVED_ROWS = 16 };
 
 static bool reduce(Run *run, size_t rows, Error *error) {
     rows *= run->division.by_points ? run_batch_points(run) : run->at.points;
-    const Statistics statistics =
-        courier_statistics(run->statistics, rows * run->stepper.plan->series);
     return !run->reducer || rows == 0 ||
-           reducer_reduce(run->reducer, run->stepper.values, rows, &statistics, error);
+           reducer_reduce(run->reducer, run->stepper.values, rows, error);
 }
 
 static bool finish_slab(Run *run, Error *error) {

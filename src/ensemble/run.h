@@ -43,7 +43,7 @@ typedef struct {
     Reducer *reducer; // NULL if no series is recorded
     Courier courier;
     Checkpoint *checkpoint; // NULL if there is none to read or write
-    double *statistics, *staging;
+    double *staging;
 
     Standing at;
     Batch batch;       // this worker's

@@ -4,16 +4,13 @@
 #include "ensemble/parameters.h"
 #include "model/timeline.h"
 
-enum { MOMENTS = 4 };
-
 typedef VECTOR(Variable) Variables;
 
 struct Store {
     const Plan *plan;
     Frame frame;
-    size_t quantile_count;
     int time, replica;
-    Variables moments[MOMENTS], quantiles, trajectories, finals;
+    Variables moments[REDUCE_MOMENTS], quantiles, trajectories, finals;
 };
 
 int store_add_time(const Model *model, ResultWriter *writer) {
@@ -97,10 +94,10 @@ static bool add_finals_and_parameters(Store *store, Error *error) {
 
 Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWriter *writer,
                     Error *error) {
-    static const char *const moments[MOMENTS] = {"mean", "sd", "min", "max"};
+    static const char *const moments[REDUCE_MOMENTS] = {"mean", "sd", "min", "max"};
     const Model *model = plan->model;
     Store *store = ARENA_NEW(plan->arena, Store, 1);
-    *store = (Store){.plan = plan, .quantile_count = options->quantile_count};
+    *store = (Store){.plan = plan};
     store->time = store_add_time(model, writer);
     store->replica = add_replicas(writer, options->first_replica, options->replicas);
     const int kept = options->trajectories
@@ -111,7 +108,7 @@ Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWrit
     const int quantile =
         quantiles.size ? result_writer_dimension(writer, &quantiles) : NO_DIMENSION;
     store->frame = frame_create(model, writer);
-    for (size_t i = 0; i < MOMENTS; i++) {
+    for (size_t i = 0; i < REDUCE_MOMENTS; i++) {
         declare_series(store, &store->moments[i], moments[i], NO_DIMENSION);
     }
     if (quantile != NO_DIMENSION) {
@@ -127,24 +124,18 @@ Store *store_create(const Plan *plan, const EnsembleOptions *options, ResultWrit
     return ok ? store : NULL;
 }
 
-bool store_statistics(Store *store, Block block, const Statistics *statistics, double *spare,
-                      Error *error) {
-    const double *moments[MOMENTS] = {statistics->mean, statistics->sd, statistics->min,
-                                      statistics->max};
+bool store_statistic(Store *store, size_t statistic, Block block, const double *values,
+                     double *spare, Error *error) {
     const size_t series = store->plan->series;
     const Span points = {block.first_point, block.points, series};
     const Span rows = {block.first_row, block.rows, block.points * series};
-    bool ok = true;
-    for (size_t i = 0; ok && i < MOMENTS; i++) {
-        ok = write_variables(store, &store->moments[i], (View){moments[i], points, {rows}}, spare,
-                             error);
+    if (statistic < REDUCE_MOMENTS) {
+        return write_variables(store, &store->moments[statistic], (View){values, points, {rows}},
+                               spare, error);
     }
-    for (size_t i = 0; ok && i < store->quantile_count; i++) {
-        const double *values = statistics->quantiles + i * statistics->quantile_stride;
-        ok = write_variables(store, &store->quantiles, (View){values, points, {{i, 1, 0}, rows}},
-                             spare, error);
-    }
-    return ok;
+    const Span quantile = {statistic - REDUCE_MOMENTS, 1, 0};
+    return write_variables(store, &store->quantiles, (View){values, points, {quantile, rows}},
+                           spare, error);
 }
 
 bool store_trajectories(Store *store, Block block, const double *values, double *spare,

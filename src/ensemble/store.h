@@ -21,10 +21,10 @@ typedef struct {
     size_t first_replica, replicas;
 } Block;
 
-// In these, `spare` has room for as many values as one of the arrays given. Statistics are
-// [row][point][series].
-bool store_statistics(Store *store, Block block, const Statistics *statistics, double *spare,
-                      Error *error);
+// In these, `spare` has room for as many values as are given. A statistic has the number that
+// reduce.h gives it, and its values are [row][point][series].
+bool store_statistic(Store *store, size_t statistic, Block block, const double *values,
+                     double *spare, Error *error);
 // `values` is [row][point][replica][series], and `finals` [point][replica][final].
 bool store_trajectories(Store *store, Block block, const double *values, double *spare,
                         Error *error);

@@ -39,10 +39,7 @@ static bool finish_slab(Run *run, uint64_t *batch, Error *error) {
         const double more = again ? (double)run->options->replicas * (double)at->high : 0;
         run->stepper.to_record += more * run_fraction(run);
     }
-    const Statistics statistics =
-        courier_statistics(run->statistics, rows * run->stepper.plan->series);
-    return (!run->reducer || reducer_results(run->reducer, &statistics, error)) &&
-           run_keep_statistics(run, at->edge, rows, error);
+    return run_keep_statistics(run, at->edge, rows, error);
 }
 
 // A resumed slab goes on from the saved reduction, if it fits this reducer.

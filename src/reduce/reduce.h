@@ -26,23 +26,26 @@ typedef struct {
     const bool *whole;
     const double *probabilities; // each in [0, 1], in any order
     size_t quantiles;            // how many; may be 0
+    // The device, and not the host, makes the statistics out of the exact sums. It pays on a GPU,
+    // and needs correctly rounded double precision.
+    bool device_finishes;
     // The workers among which the replicas are divided, or NULL if one has them all. They make the
     // same calls, reducer_results aside, and reducer_reduce takes this worker's `share`.
     Peers *peers;
     uint64_t share;
 } ReduceShape;
 
-// Where a slab's results go: the caller's arrays, each [row][series]. Probability k's array starts
-// at quantiles + k * quantile_stride, so a slab can be written into the middle of a larger result.
-typedef struct {
-    double *mean, *sd, *min, *max, *quantiles;
-    size_t quantile_stride;
-} Statistics;
+// A cell's statistics are its mean, sd, min and max, and then its quantiles.
+enum { REDUCE_MOMENTS = 4 };
+
+static inline size_t reduce_statistics(const ReduceShape *shape) {
+    return REDUCE_MOMENTS + shape->quantiles;
+}
 
 typedef struct Reducer Reducer;
 
 // The most that a reducer of this shape takes on the device and the host together, apart from the
-// values and the Statistics. It does not fall as `rows` grows, and reads neither of the arrays.
+// values. It does not fall as `rows` grows, and reads neither of the arrays.
 uint64_t reduce_bytes(const ReduceShape *shape);
 
 // Compiles and allocates. The shape's arrays are copied.
@@ -51,8 +54,7 @@ Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error);
 void reducer_free(Reducer *reducer);
 
 // Reduces a slab that holds every replica. Runs after what is queued, and waits for the results.
-bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, const Statistics *out,
-                    Error *error);
+bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, Error *error);
 
 // Reduces a slab whose replicas do not fit in memory together (leaving out the checks):
 //
@@ -61,7 +63,6 @@ bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, const S
 //         for each batch: simulate it into `values`; reducer_feed(reducer, values, batch size);
 //         reducer_end_pass(reducer, &again);
 //     } while (again);
-//     reducer_results(reducer, &out);
 //
 // Each pass feeds every replica once, in batches of any sizes and order. A batch is dense too: its
 // rows lie `replicas * series` apart. Feeding is only queued, as the next batch's simulation may
@@ -69,7 +70,13 @@ bool reducer_reduce(Reducer *reducer, const Buffer *values, size_t rows, const S
 bool reducer_begin(Reducer *reducer, size_t rows, Error *error);
 bool reducer_feed(Reducer *reducer, const Buffer *values, uint64_t replicas, Error *error);
 bool reducer_end_pass(Reducer *reducer, bool *again, Error *error);
-bool reducer_results(Reducer *reducer, const Statistics *out, Error *error);
+
+// Results are best asked for in order, and in portions of at most so many.
+enum { REDUCE_PORTION = 1 << 18 };
+
+// Some of one statistic of the slab last reduced: `count` > 0 results from `first` on, out of
+// [statistic][row][series]. They last until the next call. NULL on failure.
+const double *reducer_results(Reducer *reducer, size_t first, size_t count, Error *error);
 
 // A streamed slab, between two batches, is this and the start of some buffers. It is the same on
 // every device that has as many bins.

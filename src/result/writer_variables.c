@@ -15,10 +15,6 @@ enum {
     GROWING_CHUNK_ROWS = 1 << 12,
 };
 
-static size_t pieces(size_t size, size_t piece) {
-    return (size + piece - 1) / piece;
-}
-
 static hid_t stored_type(ResultType type) {
     const hid_t types[] = {[RESULT_FLOAT64] = H5T_NATIVE_DOUBLE,
                            [RESULT_FLOAT32] = H5T_NATIVE_FLOAT,
@@ -29,7 +25,7 @@ static hid_t stored_type(ResultType type) {
 
 // At most `longest`, and such that the last piece, which is stored whole, wastes little.
 static size_t even_piece(size_t size, size_t longest) {
-    return pieces(size, pieces(size, longest));
+    return size_divide_up(size, size_divide_up(size, longest));
 }
 
 // Long in the last dimensions, and short in time unless there is room to spare.

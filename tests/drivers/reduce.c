@@ -14,7 +14,7 @@
 #include "base/clock.h"
 #include "reduce/reduce.h"
 
-enum { MOMENTS = 4, FIXED_ARGUMENTS = 9 };
+enum { FIXED_ARGUMENTS = 9 };
 
 typedef struct {
     ReduceShape shape;
@@ -37,7 +37,7 @@ static size_t count(const char *text) {
 }
 
 static size_t statistics_count(const Job *job) {
-    return (MOMENTS + job->shape.quantiles) * job->rows * job->shape.series;
+    return reduce_statistics(&job->shape) * job->rows * job->shape.series;
 }
 
 static Job job_parse(Arena *arena, int argc, char **argv) {
@@ -118,7 +118,7 @@ static bool feed_pass(Job *job, size_t row, size_t rows, Error *error) {
     return true;
 }
 
-static bool stream_slab(Job *job, size_t row, size_t rows, const Statistics *out, Error *error) {
+static bool stream_slab(Job *job, size_t row, size_t rows, Error *error) {
     if (!reducer_begin(job->reducer, rows, error)) {
         return false;
     }
@@ -128,19 +128,29 @@ static bool stream_slab(Job *job, size_t row, size_t rows, const Statistics *out
             return false;
         }
     }
-    return reducer_results(job->reducer, out, error);
+    return true;
+}
+
+static bool copy_results(Job *job, size_t row, size_t rows, Error *error) {
+    size_t series = job->shape.series, cells = rows * series;
+    for (size_t i = 0; i < reduce_statistics(&job->shape); i++) {
+        const double *results = reducer_results(job->reducer, i * cells, cells, error);
+        if (!results) {
+            return false;
+        }
+        memcpy(job->statistics + (i * job->rows + row) * series, results, cells * sizeof *results);
+    }
+    return true;
 }
 
 static bool reduce_slab(Job *job, size_t row, size_t rows, Error *error) {
-    size_t cells = job->rows * job->shape.series;
-    double *at = job->statistics + row * job->shape.series;
-    Statistics out = {at, at + cells, at + 2 * cells, at + 3 * cells, at + MOMENTS * cells, cells};
     if (!job->shape.streamed && !upload(job, row, rows, 0, job->shape.replicas, error)) {
         return false;
     }
     double start = clock_seconds();
-    bool done = job->shape.streamed ? stream_slab(job, row, rows, &out, error)
-                                    : reducer_reduce(job->reducer, job->buffer, rows, &out, error);
+    bool done = job->shape.streamed ? stream_slab(job, row, rows, error)
+                                    : reducer_reduce(job->reducer, job->buffer, rows, error);
+    done = done && copy_results(job, row, rows, error);
     job->seconds = clock_seconds() - start;
     return done;
 }
@@ -148,6 +158,8 @@ static bool reduce_slab(Job *job, size_t row, size_t rows, Error *error) {
 static bool job_run(Job *job, Error *error) {
     size_t held = job->shape.streamed ? job->batch : job->shape.replicas;
     size_t bytes = job->rows * job->shape.replicas * job->replica_bytes;
+    const DeviceInfo *info = device_info(job->device);
+    job->shape.device_finishes = info->type != DEVICE_CPU && info->fp64;
     job->reducer = reducer_create(job->device, &job->shape, error);
     if (!job->reducer) {
         return false;

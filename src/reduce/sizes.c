@@ -1,0 +1,92 @@
+#include "reduce/sizes.h"
+
+#include "base/size.h"
+#include "reduce/pool.h"
+#include "reduce/recipe.h"
+
+enum {
+    LEAST_BINS = 256,
+    MOST_BINS = 8192,
+    LEAST_TEAM = 32,
+    MOST_TEAM = 256,
+    SORTING_TEAM = 128,
+    MOST_SORTED = 512,   // replicas; beyond, a histogram is quicker
+    SHARED_BYTES = 4096, // of local memory besides the tally: see Shared in select.cl
+    // A piece that the host finishes should stay in its cache, and a GPU's must fill the GPU.
+    HOST_PIECE_BYTES = 4 << 20,
+    DEVICE_PIECE_BYTES = 32 << 20,
+    FIXED_BYTES = 1 << 12,
+};
+
+static uint64_t found_bytes(const ReduceShape *shape) {
+    return sizeof(Summary) + recipe_most_ranks(shape) * sizeof(Target);
+}
+
+// What the shape alone decides. A device can only lower the memory that it takes.
+static Sizes sizes_of_shape(const ReduceShape *shape) {
+    const size_t cells = shape->rows * shape->series;
+    const bool is_spread = shape->streamed || shape->peers || shape->replicas > CHUNK;
+    const size_t piece_bytes = shape->device_finishes ? DEVICE_PIECE_BYTES : HOST_PIECE_BYTES;
+    Sizes sizes = {
+        .scheme = is_spread ? SCHEME_SPREAD : SCHEME_COMPACT,
+        .bins = recipe_most_ranks(shape) > 0 ? LEAST_BINS : 0,
+        .slots = (uint32_t)size_min(size_divide_up(shape->replicas, CHUNK), MOST_SLOTS),
+        .piece = size_min(cells, size_divide_up(piece_bytes, found_bytes(shape))),
+    };
+    while (sizes.bins > 0 && sizes.bins < size_min(shape->replicas, MOST_BINS)) {
+        sizes.bins *= 2;
+    }
+    sizes.stored = is_spread ? cells : sizes.piece;
+    return sizes;
+}
+
+uint64_t reduce_bytes(const ReduceShape *shape) {
+    const Sizes sizes = sizes_of_shape(shape);
+    const uint64_t cells = shape->rows * shape->series;
+    const uint64_t results = cells * reduce_statistics(shape);
+    const uint64_t state =
+        sizes.scheme == SCHEME_SPREAD ? sizes.slots * sizeof(Summary) + tally_bytes(sizes.bins) : 0;
+    const uint64_t on_their_way =
+        shape->device_finishes ? size_min(results, size_max(cells, REDUCE_PORTION)) * sizeof(double)
+                               : sizes.piece * found_bytes(shape);
+    return sizes.stored * (found_bytes(shape) + state) + results * sizeof(double) + on_their_way +
+           2 * recipe_bytes(shape) + FIXED_BYTES + (shape->peers ? POOL_BYTES : 0);
+}
+
+// A power of two, which is at least `wanted` unless the device has no such groups.
+static size_t team_for(const DeviceInfo *device, size_t wanted) {
+    size_t team = 1;
+    while (device->type != DEVICE_CPU && team < wanted && 2 * team <= device->max_group) {
+        team *= 2;
+    }
+    return team;
+}
+
+// Leaves the sizes as they are if sorting does not suit.
+static void try_sorting(Sizes *sizes, uint64_t replicas, const DeviceInfo *device) {
+    const size_t team = team_for(device, SORTING_TEAM);
+    uint32_t crew = 1;
+    while (crew * SORTED_BLOCK < size_min(replicas, MOST_SORTED)) {
+        crew *= 2;
+    }
+    if (replicas <= MOST_SORTED && team > 1 && crew <= team &&
+        team * (SORTED_BLOCK + 1) * sizeof(uint64_t) <= device->local_memory) {
+        sizes->scheme = SCHEME_SORT;
+        sizes->team = team;
+        sizes->crew = crew;
+    }
+}
+
+Sizes sizes_choose(const ReduceShape *shape, const DeviceInfo *device) {
+    Sizes sizes = sizes_of_shape(shape);
+    while (sizes.bins > LEAST_BINS &&
+           tally_bytes(sizes.bins) + SHARED_BYTES > device->local_memory) {
+        sizes.bins /= 2;
+    }
+    // One warp for a small cell, and more as each member gets enough to do.
+    sizes.team = team_for(device, size_max(LEAST_TEAM, size_min(shape->replicas / 32, MOST_TEAM)));
+    if (sizes.scheme == SCHEME_COMPACT && sizes.bins > 0) {
+        try_sorting(&sizes, shape->replicas, device);
+    }
+    return sizes;
+}

@@ -1,0 +1,32 @@
+// How a reduction is cut up. None of these sizes changes a result.
+#ifndef EPISIM_REDUCE_SIZES_H
+#define EPISIM_REDUCE_SIZES_H
+
+#include "reduce/reduce.h"
+#include "reduce/state.cl"
+
+enum { MOST_SLOTS = 256 };
+
+// Each has a file of its name in kernels/reduce.
+typedef enum {
+    SCHEME_SORT,    // a team sorts several cells
+    SCHEME_COMPACT, // a team makes every pass over a cell
+    SCHEME_SPREAD,  // a cell's replicas go to many teams, and its state stays in device memory
+} Scheme;
+
+typedef struct {
+    Scheme scheme;
+    size_t team;
+    uint32_t crew;        // members that sort one cell
+    uint32_t bins, slots; // of each cell
+    size_t piece;         // cells that are finished at once
+    size_t stored;        // cells whose summaries and targets the device holds
+} Sizes;
+
+Sizes sizes_choose(const ReduceShape *shape, const DeviceInfo *device);
+
+static inline uint64_t tally_bytes(uint32_t bins) {
+    return tally_words(bins) * sizeof(uint32_t);
+}
+
+#endif
