@@ -157,13 +157,14 @@ static bool read_site(Site *site) {
     if (!node || (node->kind == YAML_SCALAR && text_equal(node->text, "uniform"))) {
         return place_in_shape(site, &shape);
     }
+    if (node->kind == YAML_MAPPING &&
+        !yaml_check_keys(node, YAML_WORDS(PLACE_KEYS), "a place", reader->error)) {
+        return false;
+    }
     if (node->kind != YAML_MAPPING || node->count != 1) {
         return error_at(reader->error, node->place,
                         "a place is 'uniform', or has exactly one of 'box', 'sphere', 'cylinder', "
                         "'points' and 'file'");
-    }
-    if (!yaml_check_keys(node, YAML_WORDS(PLACE_KEYS), "a place", reader->error)) {
-        return false;
     }
     if (yaml_get(node, "file")) {
         return place_by_file(site, node->items[0]);

@@ -5,22 +5,24 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Reaction:
-    """Its rate is the sum of the terms, each a constant times some counts."""
+    """Its rate is the sum of the terms, each a constant times some counts, over the divisor's sum."""
 
     reactants: list[str]
     products: list[str]
     terms: list[tuple[float, list[str]]]
+    divisor: tuple[str, ...] = ()
 
     @property
     def mass_action(self) -> float | None:
         """The rate constant, if the law of mass action gives the rate."""
         constant, counts = self.terms[0]
-        plain = len(self.terms) == 1 and counts == self.reactants
+        plain = len(self.terms) == 1 and counts == self.reactants and not self.divisor
         return constant if plain else None
 
     @property
     def formula(self) -> str:
-        return " + ".join("*".join([f"{k:.17f}", *counts]) for k, counts in self.terms)
+        terms = " + ".join("*".join([f"{k:.17f}", *counts]) for k, counts in self.terms)
+        return f"({terms}) / ({' + '.join(self.divisor)})" if self.divisor else terms
 
 
 @dataclass(frozen=True)

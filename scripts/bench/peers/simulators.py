@@ -82,7 +82,9 @@ def sbml_reaction(index: int, reaction: Reaction) -> str:
 
     terms = [apply("times", [f"<cn>{k:.17f}</cn>", *counts(x)]) for k, x in reaction.terms]
     rate = apply("plus", terms)
-    read = {name for _, names in reaction.terms for name in names}
+    if reaction.divisor:
+        rate = apply("divide", [rate, apply("plus", counts(list(reaction.divisor)))])
+    read = {name for _, names in reaction.terms for name in names} | set(reaction.divisor)
     return (
         f'<reaction id="r{index}" reversible="false">'
         + side("Reactants", reaction.reactants)
