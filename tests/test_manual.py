@@ -1,9 +1,5 @@
-"""Runs the examples in the tutorial and the reference, and checks what the text says of them.
+"""Runs the examples in the tutorial and the reference, and checks what the text says of them."""
 
-A `yaml` or `csv` block is a file, named in its first line.
-"""
-
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -12,23 +8,8 @@ import h5py
 import numpy as np
 import pytest
 
-from support import ROOT, episim, execute
-
-
-def blocks(page, *languages):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    found = re.findall(r"^```(\w*)\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
-    assert {language for language, _ in found} <= {"yaml", "csv", "sh", "python"}
-    return [body for language, body in found if language in languages]
-
-
-def file_name(block):
-    return re.fullmatch(r"# (\w+\.\w+)", block.splitlines()[0])[1]
-
-
-def save_files(page):
-    for block in blocks(page, "yaml", "csv"):
-        Path(file_name(block)).write_text(block, encoding="utf-8")
+from manual import blocks, file_name, save_files
+from support import episim, execute
 
 
 def read(stem, path):
