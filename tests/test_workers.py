@@ -1,6 +1,8 @@
 """Several devices and MPI ranks give the bits, and the failure, that one device gives."""
 
+import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,8 @@ from workers import (
     needs_mpi,
     run_on,
 )
+
+OCLGRIND_DRIVER = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 several = pytest.mark.parametrize("workers", SEVERAL)
 
@@ -113,6 +117,19 @@ def test_lists_of_devices():
     assert sorted(names("cpu,cpu").split(" + ")) == sorted([first, second])
     done = attempt(1, SMALL, device="cpu,nonesuch", status=2)
     assert "no device matches 'nonesuch'" in done.stderr
+
+
+@pytest.mark.skipif(not OCLGRIND_DRIVER.exists(), reason="needs Oclgrind")
+def test_all_leaves_out_a_device_that_would_slow_the_run(tmp_path):
+    vendors = tmp_path / "vendors"
+    shutil.copytree("/etc/OpenCL/vendors", vendors, ignore=shutil.ignore_patterns("nvidia*"))
+    (vendors / "oclgrind.icd").write_text(f"{OCLGRIND_DRIVER}\n")  # an interpreter
+    both = {"OCL_ICD_VENDORS": f"{vendors}/", "OCL_ICD_FILENAMES": ""}
+    done = attempt(1, SMALL, "--json", device="all", replicas=4, env=both)
+    assert "not using Oclgrind" in done.stderr
+    alone = run_on(1, SMALL, replicas=4, output="alone.h5")
+    assert json.loads(done.stdout)["device"] == alone.summary["device"]
+    episim("compare", "--exact", "alone.h5", "result.h5")
 
 
 @needs_mpi

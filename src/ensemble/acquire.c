@@ -130,7 +130,8 @@ static bool open_picks(Arena *arena, const Picks *picks, Precision precision,
 bool devices_acquire(Arena *arena, const char *const *choices, size_t count, Precision precision,
                      const Link *world, const Observer *observer, Devices *devices, Error *error) {
     const bool is_alone = world->count == 1;
-    *devices = (Devices){ARENA_NEW(arena, Device *, 1), 0};
+    *devices = (Devices){.items = ARENA_NEW(arena, Device *, 1),
+                         .are_optional = count == 1 && text_equal(choices[0], "all")};
     if (is_alone && count == 1 && !text_equal(choices[0], "all")) {
         devices->items[devices->count++] = device_acquire(choices[0], precision, observer, error);
         return devices->items[0] != NULL;

@@ -14,6 +14,7 @@ Device *device_acquire(const char *choice, Precision precision, const Observer *
 typedef struct {
     Device **items;
     size_t count;
+    bool are_optional; // none was asked for by name
 } Devices;
 
 // Opens the devices that the choices name: `all` every one that works, and any other the best that

@@ -113,7 +113,7 @@ static bool device_finishes(Device *device, Precision precision) {
            (precision == PRECISION_DOUBLE || selftest_run(device, PRECISION_DOUBLE, &ignored));
 }
 
-static ReduceShape shape_of(Run *run) {
+ReduceShape run_shape(Run *run) {
     const Plan *plan = run->stepper.plan;
     bool *whole = ARENA_NEW(&run->arena, bool, plan->series);
     for (size_t i = 0, at = 0; i < plan->model->recorded.count; i++) {
@@ -176,7 +176,7 @@ static void spare_the_slowest(const Run *run) {
 }
 
 // Devices of one kind count as equals: a short measurement would only add noise.
-static bool gather_speeds(Run *run, ReduceShape shape, Error *error) {
+static bool gather_speeds(Run *run, Error *error) {
     const DeviceInfo *info = device_info(run->stepper.device);
     DeviceKind *kinds = ARENA_NEW(&run->arena, DeviceKind, worker_count(run));
     DeviceKind *own = &kinds[run->peers->link.rank];
@@ -187,9 +187,8 @@ static bool gather_speeds(Run *run, ReduceShape shape, Error *error) {
         return false;
     }
     const bool are_alike = memcmp(kinds, kinds + 1, (worker_count(run) - 1) * sizeof *own) == 0;
-    uint64_t speed = 1;
-    if ((!are_alike && !run_measure_speed(run, shape, &speed, error)) ||
-        !peers_gather(run->peers, speed, run->division.speeds, error)) {
+    if ((!are_alike && run->trial.speed == 0 && !run_pilot(run, PILOT_SECONDS, error)) ||
+        !peers_gather(run->peers, are_alike ? 1 : run->trial.speed, run->division.speeds, error)) {
         return false;
     }
     spare_the_slowest(run);
@@ -266,7 +265,7 @@ bool run_divide(Run *run, Error *error) {
     run->division =
         (Division){.speeds = table, .capacities = table + count, .shares = table + 2 * count};
     memset(run->division.capacities, 0xFF, count * sizeof *table); // no limits yet
-    const ReduceShape shape = shape_of(run);
-    return gather_speeds(run, shape, error) && choose_layout(run, shape, error) &&
+    const ReduceShape shape = run_shape(run);
+    return gather_speeds(run, error) && choose_layout(run, shape, error) &&
            agree_on_layout(run, error);
 }

@@ -7,11 +7,9 @@
 
 // What the workers of this process share.
 typedef struct {
-    Plan *plan;
-    const EnsembleOptions *options;
+    Run **runs;
+    size_t count;
     Fingerprint fingerprint;
-    Device *const *devices;
-    size_t device_count;
     const Observer *observer;
     ResultWriter *writer;
 } Ensemble;
@@ -88,14 +86,23 @@ static bool allocate(Run *run, Error *error) {
             (run->reducer = reducer_create(run->stepper.device, &layout->shape, error)));
 }
 
-static bool prepare(Run *run, ResultWriter *writer, Error *error) {
+bool run_prepare_stepper(Run *run, Error *error) {
+    Stepper *stepper = &run->stepper;
+    const EnsembleOptions *options = run->options;
+    peers_lock(run->peers, true);
+    const bool ok = stepper->kernel ||
+                    (stepper_prepare(stepper, options->tuning, error) &&
+                     stepper_reserve(stepper, options->replicas * stepper->plan->graph->points,
+                                     options->memory, error));
+    peers_lock(run->peers, false);
+    return ok;
+}
+
+static bool create_store(Run *run, ResultWriter *writer, Error *error) {
     peers_lock(run->peers, true);
     const bool ok =
-        stepper_prepare(&run->stepper, run->options->tuning, error) &&
-        stepper_reserve(&run->stepper, run->options->replicas * run->stepper.plan->graph->points,
-                        run->options->memory, error) &&
-        (!peers_lead(run->peers) ||
-         (run->courier.store = store_create(run->stepper.plan, run->options, writer, error)));
+        !peers_lead(run->peers) ||
+        (run->courier.store = store_create(run->stepper.plan, run->options, writer, error));
     peers_lock(run->peers, false);
     return ok;
 }
@@ -149,35 +156,45 @@ static bool simulate(Run *run, ResultWriter *writer, Error *error) {
 
 static bool work(void *context, Peers *peers, Error *error) {
     const Ensemble *ensemble = context;
-    const EnsembleOptions *options = ensemble->options;
-    const size_t own = ensemble->device_count > 1 ? peers->link.rank : 0;
-    Run run = {.options = options,
-               .observer = own == 0 ? ensemble->observer : NULL,
-               .peers = peers,
-               .stepper = {.plan = ensemble->plan,
-                           .device = ensemble->devices[own],
-                           .seed = options->seed,
-                           .max_events = options->max_events,
-                           .driver = options->driver},
-               .courier = {.peers = peers}};
-    peers->observer = run.observer;
-    const bool ok = run_find_checkpoint(&run, ensemble->fingerprint, error) &&
-                    prepare(&run, ensemble->writer, error) && run_divide(&run, error) &&
-                    allocate(&run, error) && run_recover(&run, error) && peers_meet(peers, error) &&
-                    simulate(&run, ensemble->writer, error);
+    const size_t own = ensemble->count > 1 ? peers->link.rank : 0;
+    Run *run = ensemble->runs[own];
+    run->peers = run->courier.peers = peers;
+    run->observer = peers->observer = own == 0 ? ensemble->observer : NULL;
+    const bool ok = run_find_checkpoint(run, ensemble->fingerprint, error) &&
+                    run_prepare_stepper(run, error) && create_store(run, ensemble->writer, error) &&
+                    run_divide(run, error) && allocate(run, error) && run_recover(run, error) &&
+                    peers_meet(peers, error) && simulate(run, ensemble->writer, error);
     peers->observer = NULL;
-    reducer_free(run.reducer);
-    courier_free(&run.courier);
-    checkpoint_close(run.checkpoint);
-    arena_free(&run.arena);
     return ok;
+}
+
+static void run_free(Run *run) {
+    reducer_free(run->reducer);
+    courier_free(&run->courier);
+    checkpoint_close(run->checkpoint);
+    arena_free(&run->arena);
 }
 
 bool ensemble_run(Plan *plan, const EnsembleOptions *options, const Devices *devices, Peers *world,
                   const Observer *observer, ResultWriter *writer, Error *error) {
-    Ensemble ensemble = {plan,           options,        run_fingerprint(plan, options),
-                         devices->items, devices->count, observer,
-                         writer};
-    return devices->count > 1 ? threads_run(devices->count, work, &ensemble, error)
-                              : work(&ensemble, world, error);
+    Run *runs = ARENA_NEW(plan->arena, Run, devices->count);
+    Ensemble ensemble = {ARENA_NEW(plan->arena, Run *, devices->count), devices->count,
+                         run_fingerprint(plan, options), observer, writer};
+    for (size_t i = 0; i < devices->count; i++) {
+        runs[i] = (Run){.options = options,
+                        .stepper = {.plan = plan,
+                                    .device = devices->items[i],
+                                    .seed = options->seed,
+                                    .max_events = options->max_events,
+                                    .driver = options->driver}};
+        ensemble.runs[i] = &runs[i];
+    }
+    const bool ok =
+        (!devices->are_optional || runs_muster(ensemble.runs, &ensemble.count, observer, error)) &&
+        (ensemble.count > 1 ? threads_run(ensemble.count, work, &ensemble, error)
+                            : work(&ensemble, world, error));
+    for (size_t i = 0; i < devices->count; i++) {
+        run_free(&runs[i]);
+    }
+    return ok;
 }

@@ -3,14 +3,15 @@
 #include "base/size.h"
 #include "ensemble/run.h"
 
-static const double PILOT_SECONDS = 0.25;
 // Replicas for each lane, so that the end of a batch, when lanes fall idle, weighs little.
 enum { WAVES = 4 };
 
 typedef struct {
     const Stepper *stepper;
-    double started, work_before; // at the end of the first launch, in which a driver may compile
-    double speed;
+    double seconds;
+    // At the end of the first launch, in which a driver may compile.
+    double started, work_before, recorded_before;
+    double speed, outputs_a_second;
     bool is_over;
 } Pilot;
 
@@ -22,10 +23,13 @@ static bool take_time(void *context, double done) {
     if (pilot->started == 0) {
         pilot->started = now;
         pilot->work_before = work;
+        pilot->recorded_before = pilot->stepper->recorded;
     } else {
         pilot->speed = (work - pilot->work_before) / (now - pilot->started);
+        pilot->outputs_a_second =
+            (pilot->stepper->recorded - pilot->recorded_before) / (now - pilot->started);
     }
-    pilot->is_over = now - pilot->started > PILOT_SECONDS;
+    pilot->is_over = now - pilot->started > pilot->seconds;
     return !pilot->is_over;
 }
 
@@ -50,12 +54,13 @@ static bool fly(Run *run, Pilot *pilot, const Layout *layout, Error *error) {
     return true;
 }
 
-bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *error) {
+bool run_pilot(Run *run, double seconds, Error *error) {
     Stepper *stepper = &run->stepper;
     const DeviceInfo *info = device_info(stepper->device);
-    Pilot pilot = {.stepper = stepper};
+    Pilot pilot = {.stepper = stepper, .seconds = seconds};
     const Observer observer = {take_time, ignore_note, &pilot};
     Layout layout;
+    ReduceShape shape = run_shape(run);
     shape.share = size_min(shape.replicas, WAVES * layout_lanes(info));
     stepper->observer = &observer;
     stepper->to_record = 1;
@@ -64,7 +69,9 @@ bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *erro
                                   stepper_fixed_bytes(stepper), &layout, error) &&
                     run_allocate_stepper(run, &layout, error) && peers_meet(run->peers, error) &&
                     fly(run, &pilot, &layout, error);
-    *speed = 1 + (uint64_t)pilot.speed;
+    const double outputs =
+        (double)stepper->plan->graph->points * (double)shape.replicas * (double)run_outputs(run);
+    run->trial = (Trial){1 + (uint64_t)pilot.speed, outputs / (1 + pilot.outputs_a_second)};
     stepper->observer = NULL;
     stepper->pace = (Pace){0};
     stepper->recorded = 0;

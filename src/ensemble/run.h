@@ -31,6 +31,12 @@ typedef struct {
     const char *devices;  // their names
 } Division;
 
+// What a trial of the model showed of a worker. Zero until there has been one.
+typedef struct {
+    uint64_t speed;     // work in a second, in no particular unit
+    double job_seconds; // a rough forecast of the whole job on it alone
+} Trial;
+
 typedef struct {
     Arena arena;
     const EnsembleOptions *options;
@@ -39,6 +45,7 @@ typedef struct {
     Stepper stepper;
     Observer between_launches;
     Layout layout;
+    Trial trial;
     Division division;
     Reducer *reducer; // NULL if no series is recorded
     Courier courier;
@@ -69,13 +76,16 @@ static inline size_t run_batch_points(const Run *run) {
     return run->batch.count ? run->batch.count / run->batch.replicas : 0;
 }
 
-// ensemble.c
+// ensemble.c: compiles the model, unless that has been done.
+bool run_prepare_stepper(Run *run, Error *error);
 bool run_allocate_stepper(Run *run, const Layout *layout, Error *error);
 
 // Tells the user, if this worker is the one that does.
 void run_note(const Run *run, const char *message);
 
-// division.c: measures the workers, and sets `division` and `layout`.
+// division.c
+ReduceShape run_shape(Run *run);
+// Measures the workers, and sets `division` and `layout`.
 bool run_divide(Run *run, Error *error);
 // The most points that a round can have.
 uint64_t run_round_points(const Run *run);
@@ -86,8 +96,13 @@ void run_take_share(Run *run, uint64_t first_replica, uint64_t replicas);
 // This worker's share of all the work, from 0 to 1.
 double run_fraction(const Run *run);
 
-// pilot.c: how much this worker simulates in a second, in no particular unit.
-bool run_measure_speed(Run *run, ReduceShape shape, uint64_t *speed, Error *error);
+// pilot.c: sets `trial`, in about so many seconds.
+#define PILOT_SECONDS 0.25
+bool run_pilot(Run *run, double seconds, Error *error);
+
+// muster.c: leaves out the workers, which are threads, that would slow the run down. Those that are
+// left come first in `runs`, in the same order.
+bool runs_muster(Run **runs, size_t *count, const Observer *observer, Error *error);
 
 // advance.c: has the stepper report to the other workers between launches.
 void run_listen(Run *run);
