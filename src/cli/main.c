@@ -10,8 +10,8 @@
 #include "peers/world.h"
 
 static const Command *const COMMANDS[] = {
-    &run_command,  &check_command,  &devices_command, &compare_command,
-    &show_command, &export_command, &example_command,
+    &run_command,  &check_command, &devices_command, &compare_command,
+    &show_command, &plot_command,  &export_command,  &example_command,
 };
 
 static const char *usage(Arena *arena, const Command *command) {

@@ -1,0 +1,69 @@
+// A picture, in the units of its data: sections, each a grid of panels with one legend.
+#ifndef EPISIM_CHART_FIGURE_H
+#define EPISIM_CHART_FIGURE_H
+
+#include "chart/axis.h"
+#include "chart/points.h"
+
+// Later kinds are drawn over earlier ones.
+typedef enum {
+    MARK_RASTER,   // `values` in rows from the bottom, which fill the panel
+    MARK_BAND,     // from `lower` up to `points`
+    MARK_BARS,     // x has the edges, so the last y is not used
+    MARK_WHISKERS, // from each point of `lower` up to that of `points`
+    MARK_TRACE,    // a line in the background
+    MARK_LINE,
+    MARK_DOTS,   // coloured by `values`, if there are any
+    MARK_PLACES, // the same, but outlined, and with `names` if there are any
+    MARK_KINDS,
+} MarkKind;
+
+typedef struct {
+    MarkKind kind;
+    const char *role; // its class in the SVG
+    const char *name; // what a viewer shows under the pointer, or NULL
+    Colour colour;
+    double opacity;
+    double size;     // of a stroke or a dot, in pixels
+    double diameter; // of a dot in the units of x, if that is larger
+    Points points, lower;
+    const double *values;
+    size_t columns, rows;
+    const char *const *names;
+} Mark;
+
+typedef struct {
+    const char *title;
+    const char *note; // or NULL
+    Axis *x, *y;      // panels may share these three
+    Axis *colours;    // or NULL
+    VECTOR(Mark) marks;
+} Panel;
+
+typedef struct {
+    const char *heading; // or NULL
+    VECTOR(Panel *) panels;
+    size_t columns;    // 0 leaves it to the layout
+    size_t period;     // panels so many apart belong in one column; or 0
+    bool to_scale;     // a unit is as long in x as in y
+    VECTOR(Mark) keys; // the legend: each has a name, and no points
+} Section;
+
+typedef struct {
+    Arena *arena;
+    const char *title, *subtitle;
+    VECTOR(Section *) sections;
+    VECTOR(const char *) footnotes;
+} Figure;
+
+Section *figure_add_section(Figure *figure, const char *heading);
+// Neither of these adds what is there already.
+void figure_add_footnote(Figure *figure, const char *text);
+void figure_add_key(Figure *figure, Section *section, Mark key);
+
+Panel *figure_add_panel(Figure *figure, Section *section, const char *title, Axis *x, Axis *y);
+// Widens the panel's axes to hold the mark. Its points and values are copied, and a long curve is
+// thinned.
+void figure_add_mark(Figure *figure, Panel *panel, Mark mark);
+
+#endif

@@ -1,0 +1,246 @@
+#include "chart/marks.h"
+
+// Values are rounded to so many colours, and all that have one colour make one path.
+enum { SHADES = 64, NO_SHADE = -1 };
+
+double canvas_x(const Canvas *canvas, double value) {
+    return canvas->box.x + canvas->box.width * ruler_share(&canvas->x, value);
+}
+
+double canvas_y(const Canvas *canvas, double value) {
+    return canvas->box.y + canvas->box.height * (1 - ruler_share(&canvas->y, value));
+}
+
+static void add_point(const Canvas *canvas, char command, Points points, size_t i, Text *out) {
+    svg_point(out, command, canvas_x(canvas, points.x[i]), canvas_y(canvas, points.y[i]));
+}
+
+static bool is_present(Points points, size_t i) {
+    return i < points.count && axis_accepts(points.x[i]) && axis_accepts(points.y[i]);
+}
+
+static bool is_visible(const Canvas *canvas, Points points, size_t i) {
+    return is_present(points, i) && (!canvas->y.log || points.y[i] >= canvas->y.low);
+}
+
+static void add_dot(const Canvas *canvas, Points points, size_t i, Text *out) {
+    add_point(canvas, 'M', points, i, out);
+    text_add(out, "h.01"); // some viewers give no caps to a line without length
+}
+
+static bool is_level(Points points, size_t i) {
+    return points.y[i - 1] == points.y[i] && points.y[i + 1] == points.y[i];
+}
+
+static Points thinned(const Canvas *canvas, Points points, Keep keep, Arena *arena) {
+    return points_thin(points, canvas->x.log ? points.count : (size_t)canvas->box.width + 1, keep,
+                       arena);
+}
+
+static void trace_line(const Mark *mark, const Canvas *canvas, Text *out) {
+    const Points points = thinned(canvas, mark->points, KEEP_BOTH, out->arena);
+    for (size_t i = 0; i < points.count; i++) {
+        if (!is_visible(canvas, points, i)) {
+            continue;
+        }
+        const bool follows = i > 0 && is_visible(canvas, points, i - 1);
+        const bool leads = is_visible(canvas, points, i + 1);
+        if (!follows && !leads) {
+            add_dot(canvas, points, i, out);
+        } else if (!follows || !leads || !is_level(points, i)) {
+            add_point(canvas, follows ? 'L' : 'M', points, i, out);
+        }
+    }
+}
+
+typedef struct {
+    size_t first, end;
+} Run;
+
+static Run next_run(Points points, size_t from) {
+    Run run = {from, from};
+    while (run.first < points.count && !is_present(points, run.first)) {
+        run.first++;
+    }
+    for (run.end = run.first; is_present(points, run.end); run.end++) {
+    }
+    return run;
+}
+
+static void trace_edge(const Canvas *canvas, Points points, Run run, bool forwards, Text *out) {
+    for (size_t k = run.first; k < run.end; k++) {
+        const size_t i = forwards ? k : run.end - 1 - (k - run.first);
+        if (i == run.first || i + 1 == run.end || !is_level(points, i)) {
+            add_point(canvas, forwards && i == run.first ? 'M' : 'L', points, i, out);
+        }
+    }
+}
+
+// The two edges have their breaks in the same places.
+static void trace_band(const Mark *mark, const Canvas *canvas, Text *out) {
+    const Points upper = thinned(canvas, mark->points, KEEP_HIGH, out->arena);
+    const Points lower = thinned(canvas, mark->lower, KEEP_LOW, out->arena);
+    Run below = {0};
+    for (Run above = next_run(upper, 0); above.first < above.end;
+         above = next_run(upper, above.end)) {
+        below = next_run(lower, below.end);
+        trace_edge(canvas, upper, above, true, out);
+        trace_edge(canvas, lower, below, false, out);
+        text_add(out, "z");
+    }
+}
+
+static void trace_bars(const Mark *mark, const Canvas *canvas, Text *out) {
+    const Points points = mark->points;
+    const double base = canvas_y(canvas, 0);
+    for (size_t i = 0; i + 1 < points.count; i++) {
+        if (points.y[i] > 0) {
+            const double right = canvas_x(canvas, points.x[i + 1]);
+            svg_point(out, 'M', canvas_x(canvas, points.x[i]), base);
+            add_point(canvas, 'L', points, i, out);
+            svg_point(out, 'L', right, canvas_y(canvas, points.y[i]));
+            svg_point(out, 'L', right, base);
+        }
+    }
+}
+
+static void trace_whiskers(const Mark *mark, const Canvas *canvas, Text *out) {
+    for (size_t i = 0; i < mark->points.count; i++) {
+        if (is_present(mark->points, i) && is_present(mark->lower, i)) {
+            add_point(canvas, 'M', mark->lower, i, out);
+            add_point(canvas, 'L', mark->points, i, out);
+        }
+    }
+}
+
+static void trace_dots(const Mark *mark, const Canvas *canvas, Text *out) {
+    for (size_t i = 0; i < mark->points.count; i++) {
+        if (is_visible(canvas, mark->points, i)) {
+            add_dot(canvas, mark->points, i, out);
+        }
+    }
+}
+
+static void draw_path(const Mark *mark, const Canvas *canvas,
+                      void (*trace)(const Mark *, const Canvas *, Text *), Text *out) {
+    text_add(out, "<path d=\"");
+    trace(mark, canvas, out);
+    text_add(out, "\"/>");
+}
+
+static int *find_shades(const Mark *mark, size_t count, const Canvas *canvas, Arena *arena) {
+    const Ruler ruler = ruler_span(canvas->colours);
+    int *shades = ARENA_NEW(arena, int, count);
+    for (size_t i = 0; i < count; i++) {
+        const double value = mark->values[i];
+        shades[i] =
+            axis_accepts(value) ? (int)lround(ruler_share(&ruler, value) * (SHADES - 1)) : NO_SHADE;
+    }
+    return shades;
+}
+
+// Rows are strokes, in a frame whose unit is a cell.
+static size_t add_cells(const Mark *mark, const int *shades, size_t first, Text *out) {
+    size_t end = first + 1;
+    while (end % mark->columns != 0 && shades[end] == shades[first]) {
+        end++;
+    }
+    text_printf(out, "M%zu %zuh%zu", first % mark->columns, first / mark->columns, end - first);
+    return end;
+}
+
+static void draw_shaded(const Mark *mark, const Canvas *canvas, Text *out) {
+    const size_t count =
+        mark->kind == MARK_RASTER ? mark->columns * mark->rows : mark->points.count;
+    const int *shades = find_shades(mark, count, canvas, out->arena);
+    for (int shade = 0; shade < SHADES; shade++) {
+        bool is_open = false;
+        for (size_t i = 0; i < count; i++) {
+            if (shades[i] != shade || (mark->kind != MARK_RASTER && !is_present(mark->points, i))) {
+                continue;
+            }
+            if (!is_open) {
+                text_printf(out, "\n<path stroke=\"#%06x\" d=\"",
+                            colour_ramp(canvas->colours->ramp, shade / (SHADES - 1.0)));
+            }
+            is_open = true;
+            if (mark->kind == MARK_RASTER) {
+                i = add_cells(mark, shades, i, out) - 1;
+            } else {
+                add_dot(canvas, mark->points, i, out);
+            }
+        }
+        text_add(out, is_open ? "\"/>" : "");
+    }
+}
+
+static double stroke_width(const Mark *mark, const Canvas *canvas) {
+    return fmax(mark->size, mark->diameter * canvas->box.width / (canvas->x.high - canvas->x.low));
+}
+
+static void add_style(const Mark *mark, const Canvas *canvas, Text *out) {
+    if (mark->kind == MARK_RASTER) {
+        const Rectangle box = canvas->box;
+        const double height = box.height / (double)mark->rows;
+        text_printf(out, " transform=\"matrix(%.6g 0 0 %.6g %.6g %.6g)\"",
+                    box.width / (double)mark->columns, -height, box.x,
+                    box.y + box.height - height / 2);
+        text_add(out, " shape-rendering=\"crispEdges\"");
+        return;
+    }
+    if (mark->kind == MARK_BAND || mark->kind == MARK_BARS) {
+        text_printf(out, " fill=\"#%06x\" fill-opacity=\"%.2g\"", mark->colour, mark->opacity);
+    } else {
+        text_printf(out, " stroke-opacity=\"%.2g\"%s", mark->opacity,
+                    mark->kind == MARK_WHISKERS ? "" : " stroke-linecap=\"round\"");
+    }
+    if (mark->kind != MARK_BAND) {
+        text_printf(out, " stroke=\"#%06x\" stroke-width=\"%.3g\"", mark->colour,
+                    stroke_width(mark, canvas));
+    }
+}
+
+// A white rim inside a dark one shows on any background.
+static void draw_rims(const Mark *mark, const Canvas *canvas, Text *out) {
+    for (int rim = 0; rim < 2; rim++) {
+        text_printf(out, "<path class=\"rim\" stroke=\"#%06x\" stroke-width=\"%.3g\" d=\"",
+                    rim ? 0xFFFFFF : COLOUR_INK, stroke_width(mark, canvas) + (rim ? 2 : 3.4));
+        trace_dots(mark, canvas, out);
+        text_add(out, "\"/>");
+    }
+}
+
+static void draw_names(const Mark *mark, const Canvas *canvas, Text *out) {
+    const Lettering lettering = {"place", FONT_SMALL, COLOUR_INK, .anchor = ANCHOR_MIDDLE,
+                                 .room = 90};
+    for (size_t i = 0; i < mark->points.count; i++) {
+        svg_text(out, canvas_x(canvas, mark->points.x[i]),
+                 canvas_y(canvas, mark->points.y[i]) - stroke_width(mark, canvas) / 2 - 5,
+                 mark->names[i], lettering);
+    }
+}
+
+void marks_draw(const Mark *mark, const Canvas *canvas, Text *out) {
+    static void (*const tracers[MARK_KINDS])(const Mark *, const Canvas *, Text *) = {
+        [MARK_BAND] = trace_band,  [MARK_BARS] = trace_bars, [MARK_WHISKERS] = trace_whiskers,
+        [MARK_TRACE] = trace_line, [MARK_LINE] = trace_line, [MARK_DOTS] = trace_dots,
+        [MARK_PLACES] = trace_dots};
+    text_printf(out, "<g class=\"%s\"", mark->role);
+    add_style(mark, canvas, out);
+    text_add(out, ">");
+    if (mark->name) {
+        svg_title(out, mark->name);
+    }
+    if (mark->kind == MARK_PLACES) {
+        draw_rims(mark, canvas, out);
+    }
+    if (mark->values) {
+        draw_shaded(mark, canvas, out);
+    } else {
+        draw_path(mark, canvas, tracers[mark->kind], out);
+    }
+    text_add(out, "</g>\n");
+    if (mark->names) {
+        draw_names(mark, canvas, out);
+    }
+}

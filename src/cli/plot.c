@@ -1,0 +1,221 @@
+#include "plot/plot.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/utf8.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "input/file.h"
+#include "result/draft.h"
+
+typedef struct {
+    Words variables, choices;
+    PlotOptions plot;
+    const char *output;
+    bool quiet;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {.name = "var",
+     .kind = OPTION_LIST,
+     .offset = offsetof(Settings, variables),
+     .value = "NAMES",
+     .help = "draw these variables, such as I,R"},
+    {.name = "select",
+     .kind = OPTION_LIST,
+     .offset = offsetof(Settings, choices),
+     .value = "DIM=LABELS",
+     .help = "keep part of a dimension: age=0-4,5-9 or time=10..50"},
+    {.name = "kind",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(Settings, plot.kind),
+     .value = "KIND",
+     .choices = plot_kind_names,
+     .help = "series, histogram, outcomes, map or particles",
+     .fallback = "auto"},
+    {.name = "overlay",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.overlay),
+     .value = "DIM",
+     .help = "tell this dimension, or 'variable', apart by colour"},
+    {.name = "against",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.against),
+     .value = "NAME",
+     .help = "put this dimension or parameter on the x axis"},
+    {.name = "paths",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(Settings, plot.paths),
+     .value = "N",
+     .max = PLOT_MOST_PATHS,
+     .help = "draw so many sample paths"},
+    {.name = "bins",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(Settings, plot.bins),
+     .value = "N",
+     .min = 2,
+     .max = 1000,
+     .help = "give a histogram at most so many bins"},
+    {.name = "log",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, plot.log),
+     .help = "make the y axis, or a map's colours, logarithmic"},
+    {.name = "places",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.places),
+     .value = "FILE",
+     .help = "map the strata at the positions in this table: label, x, y"},
+    {.name = "slice",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.slice),
+     .value = "AXIS=AT",
+     .help = "show a plane of a 3D space, such as y=0.5"},
+    {.name = "project",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.project),
+     .value = "AXIS",
+     .help = "look through a 3D space along x, y or z"},
+    {.name = "title",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, plot.title),
+     .value = "TEXT",
+     .help = "replace the heading; '' leaves it out"},
+    {.name = "columns",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(Settings, plot.columns),
+     .value = "N",
+     .min = 1,
+     .max = 64,
+     .help = "put so many panels in a row"},
+    {.name = "width",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(Settings, plot.width),
+     .value = "PIXELS",
+     .min = 200,
+     .max = 10000,
+     .help = "the picture's width",
+     .fallback = "880"},
+    {.name = "height",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(Settings, plot.height),
+     .value = "PIXELS",
+     .min = 100,
+     .max = 10000,
+     .help = "its height (default: what the panels need)"},
+    {.name = "output",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(Settings, output),
+     .letter = 'o',
+     .value = "FILE",
+     .help = "where to write; - is standard output (default: <stem>.svg)"},
+    {.name = "quiet",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, quiet),
+     .letter = 'q',
+     .help = "print nothing but errors"},
+    {0},
+};
+
+// Its first element is <svg>, after any declaration, comment or doctype.
+static bool is_svg(const char *path) {
+    char start[4096] = {0};
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        return false;
+    }
+    const size_t length = fread(start, 1, sizeof start - 1, file);
+    fclose(file);
+    const char *at = start + (length >= 3 && strncmp(start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    for (;;) {
+        at += strspn(at, " \t\r\n");
+        if (at[0] != '<' || (at[1] != '?' && at[1] != '!')) {
+            return strncmp(at, "<svg", 4) == 0 && at[4] && strchr(" \t\r\n>", at[4]);
+        }
+        const char *ending = strncmp(at, "<!--", 4) == 0 ? "-->" : ">";
+        const char *end = strstr(at, ending);
+        if (!end) {
+            return false;
+        }
+        at = end + strlen(ending);
+    }
+}
+
+// Whoever asks for a PNG would be surprised by SVG under that name.
+static bool check_format(const char *path, Error *error) {
+    static const char *const others[] = {".png", ".pdf", ".jpg", ".jpeg",
+                                         ".eps", ".gif", ".tif", ".tiff"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(others); i++) {
+        if (strcasecmp(dot, others[i]) == 0) {
+            error_record(error, STATUS_INPUT, (Place){0}, "plot writes SVG, not %s", dot);
+            return error_hint(error,
+                              "convert it: episim plot FILE -o - | rsvg-convert -o picture.png");
+        }
+    }
+    return true;
+}
+
+static const char *listed(Names names, Arena *arena) {
+    enum { MOST_LISTED = 8 };
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < names.count && i <= MOST_LISTED; i++) {
+        text_printf(&text, "%s%s", i ? ", " : "", i < MOST_LISTED ? names.items[i] : "...");
+    }
+    return utf8_printable(arena, text_string(&text));
+}
+
+static bool run(const Invocation *invocation, Error *error) {
+    static const DraftKind kind = {.name = "picture", .recognise = is_svg};
+    const Settings *settings = invocation->settings;
+    Arena *arena = invocation->arena;
+    const char *path = invocation->operands.items[0];
+    const char *output =
+        settings->output ? settings->output : text_format(arena, "%s.svg", file_stem(arena, path));
+    PlotOptions options = settings->plot;
+    options.variables =
+        (Names){.items = settings->variables.items, .count = settings->variables.count};
+    options.choices = (Names){.items = settings->choices.items, .count = settings->choices.count};
+    for (size_t i = 0; i < invocation->given.count; i++) {
+        options.has_paths |= text_equal(invocation->given.items[i], "paths");
+    }
+    Picture picture;
+    const bool is_piped = text_equal(output, "-");
+    if (!check_format(output, error) || !plot_draw(path, &options, arena, &picture, error) ||
+        (!is_piped &&
+         !draft_write_text(output, &kind, picture.svg.bytes, picture.svg.length, error))) {
+        return false;
+    }
+    for (size_t i = 0; !settings->quiet && i < picture.notes.count; i++) {
+        terminal_note(utf8_printable(arena, picture.notes.items[i]));
+    }
+    if (is_piped) {
+        fputs(text_string(&picture.svg), stdout);
+    } else if (!settings->quiet) {
+        printf("wrote %s: %s\n", utf8_printable(arena, output), listed(picture.drawn, arena));
+        if (invocation->given.count == 0) {
+            printf("choose with --var, --select or --kind (%s)\n", listed(picture.kinds, arena));
+        }
+    }
+    return true;
+}
+
+const Command plot_command = {
+    .name = "plot",
+    .operands = "FILE",
+    .summary = "draw a result as SVG",
+    .description =
+        "Draws each series with its median, quantile bands and sample paths, and each\n"
+        "outcome as a histogram or against what was swept. Scenarios are overlaid. Fluids\n"
+        "and hosts have snapshots and maps.\n",
+    .examples = "  episim plot sir.h5\n"
+                "  episim plot sir.h5 --var S,I,R --overlay variable -o curves.svg\n"
+                "  episim plot covid.h5 --var S --select age=0-4,75+ --select time=..2020-06-30\n"
+                "  episim plot wave.h5 --kind map --var I\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = OPTIONS,
+    .settings_size = sizeof(Settings),
+    .run = run,
+};

@@ -1,0 +1,287 @@
+// Spreads along an axis: lines with bands, or dots with whiskers where the axis has names.
+#include "base/size.h"
+#include "plot/abscissa.h"
+#include "plot/kinds.h"
+#include "plot/labels.h"
+#include "plot/layers.h"
+#include "plot/spread.h"
+
+enum { USUAL_PATHS = 5, MOST_BANDED_LAYERS = 5, MOST_DOTTED = 25, MOST_OUTCOMES = 2000 };
+
+typedef struct {
+    Sheet *sheet;
+    Section *section;
+    View *view;
+    const Statistics *statistics; // NULL for an outcome
+    Company company;
+    Track track;
+    Abscissa abscissa;
+    Layers layers;
+} Curves;
+
+// One layer of one panel.
+typedef struct {
+    Panel *panel;
+    Layer layer;
+    size_t number, count; // among the panel's layers
+    Arena scratch;
+} Stroke;
+
+static bool is_joined(const Curves *curves) {
+    return curves->abscissa.count > 1 && (curves->abscissa.is_continuous || curves->layers.bar);
+}
+
+// Dots shrink as they grow in number.
+static double dot_size(const Curves *curves, const Stroke *stroke) {
+    return fmin(fmax(240 / (double)(curves->abscissa.count * stroke->count), 2), 6.5);
+}
+
+static Points points_of(const Curves *curves, Stroke *stroke, const double *values) {
+    const double middle = ((double)stroke->number + 0.5) / (double)stroke->count - 0.5;
+    const bool is_dodged = !is_joined(curves) && !curves->abscissa.is_continuous;
+    return abscissa_points(&curves->abscissa, values, is_dodged ? 0.7 * middle : 0,
+                           &stroke->scratch);
+}
+
+// Among several layers, a key for a style has no layer's colour.
+static void add_key(const Curves *curves, const Stroke *stroke, Mark mark, const char *name) {
+    mark.colour = stroke->count > 1 || curves->sheet->options->overlay ? COLOUR_MUTED : mark.colour;
+    mark.name = name;
+    figure_add_key(&curves->sheet->figure, curves->section, mark);
+}
+
+// A point that lacks one edge of its band has neither.
+static Points with_gaps_of(Points edge, Points other, Arena *arena) {
+    double *y = ARENA_NEW(arena, double, edge.count);
+    for (size_t i = 0; i < edge.count; i++) {
+        y[i] = axis_accepts(other.y[i]) ? edge.y[i] : NAN;
+    }
+    return (Points){edge.x, y, edge.count};
+}
+
+static void add_band(const Curves *curves, Stroke *stroke, const Spread *spread, size_t number) {
+    const Band *band = &spread->bands[number];
+    Mark mark = {MARK_BAND, "band", stroke->layer.name, stroke->layer.colour,
+                 .opacity = number == 0 ? 0.18 : 0.22};
+    Mark key = mark;
+    key.opacity = 1 - 0.82 * pow(0.78, (double)number); // it lies over the wider ones
+    if (!is_joined(curves)) {
+        mark.kind = MARK_WHISKERS;
+        mark.opacity = 0.6;
+        mark.size = dot_size(curves, stroke) * (number == 0 ? 0.2 : 0.55);
+        key = mark;
+        key.size = number == 0 ? 1.3 : 3.6;
+    }
+    add_key(curves, stroke, key, band->name);
+    const Points low = points_of(curves, stroke, band->low);
+    const Points high = points_of(curves, stroke, band->high);
+    mark.lower = with_gaps_of(low, high, &stroke->scratch);
+    mark.points = with_gaps_of(high, low, &stroke->scratch);
+    figure_add_mark(&curves->sheet->figure, stroke->panel, mark);
+}
+
+static Mark centre_style(const Curves *curves) {
+    return is_joined(curves)
+               ? (Mark){MARK_LINE, "centre", .opacity = 1, .size = curves->layers.bar ? 1.3 : 1.8}
+               : (Mark){MARK_DOTS, "centre", .opacity = 1, .size = 6.5};
+}
+
+static void add_spread(const Curves *curves, Stroke *stroke, const Spread *spread) {
+    Figure *figure = &curves->sheet->figure;
+    Mark mark = centre_style(curves);
+    mark.name = stroke->layer.name;
+    mark.colour = stroke->layer.colour;
+    if (spread->name) {
+        add_key(curves, stroke, mark, spread->name);
+    }
+    mark.size = is_joined(curves) ? mark.size : dot_size(curves, stroke);
+    mark.points = points_of(curves, stroke, spread->centre);
+    figure_add_mark(figure, stroke->panel, mark);
+    if (is_joined(curves) && curves->abscissa.axis.padded && !curves->layers.bar &&
+        curves->abscissa.count <= MOST_DOTTED) {
+        figure_add_mark(
+            figure, stroke->panel,
+            (Mark){MARK_DOTS, "points", mark.name, mark.colour, 1, 4.5, .points = mark.points});
+    }
+    // Overlaid bands soon hide one another.
+    const size_t bands = stroke->count == 1 || (!is_joined(curves) && !curves->layers.bar)
+                             ? spread->band_count
+                         : stroke->count <= MOST_BANDED_LAYERS ? size_min(spread->band_count, 1)
+                                                               : 0;
+    for (size_t i = bands; i-- > 0;) {
+        add_band(curves, stroke, spread, i);
+    }
+    if (spread->note) {
+        const bool is_own = !curves->statistics && stroke->layer.name;
+        sheet_annotate(curves->sheet, stroke->panel,
+                       is_own
+                           ? text_format(figure->arena, "%s: %s", stroke->layer.name, spread->note)
+                           : spread->note);
+    }
+}
+
+static size_t count_paths(const Curves *curves, const Stroke *stroke) {
+    Sheet *sheet = curves->sheet;
+    const size_t stored = statistics_path_count(curves->statistics);
+    const int time = view_axis(curves->view, "time");
+    if (!sheet->options->has_paths) {
+        const bool are_chosen = stored > 0 && curves->statistics->paths.picks[time].chosen;
+        const bool are_clear =
+            stroke->count == 1 && curves->track.along == time && is_joined(curves);
+        return size_min(stored, are_chosen ? PLOT_MOST_PATHS : are_clear ? USUAL_PATHS : 0);
+    }
+    if (sheet->options->paths > stored && curves->statistics->sd.variable) {
+        figure_add_footnote(
+            &sheet->figure,
+            text_format(sheet->arena,
+                        "There are %s sample paths to draw. A run stores more with --trajectories.",
+                        stored ? text_format(sheet->arena, "only %zu", stored) : "no"));
+    }
+    return size_min(stored, sheet->options->paths);
+}
+
+static bool add_paths(const Curves *curves, Stroke *stroke) {
+    const size_t count = count_paths(curves, stroke);
+    const double *values = NULL;
+    for (size_t i = 0; i < count; i++) {
+        arena_free(&stroke->scratch);
+        values =
+            spread_path(curves->sheet, curves->statistics, &curves->track, i, &stroke->scratch);
+        if (!values) {
+            return false;
+        }
+        Mark mark = {
+            MARK_TRACE, "path", stroke->layer.name, stroke->layer.colour, count > 20 ? 0.25 : 0.5,
+            .size = 0.6};
+        add_key(curves, stroke, mark, count > 1 ? "sample paths" : "sample path");
+        mark.points = points_of(curves, stroke, values);
+        figure_add_mark(&curves->sheet->figure, stroke->panel, mark);
+    }
+    return true;
+}
+
+static bool add_stroke(const Curves *curves, Stroke *stroke) {
+    Spread spread;
+    bool added = curves->statistics ? spread_of_series(curves->sheet, curves->statistics,
+                                                       &curves->track, &stroke->scratch, &spread)
+                                    : spread_of_outcome(curves->sheet, curves->view, &curves->track,
+                                                        &stroke->scratch, &spread);
+    if (added) {
+        add_spread(curves, stroke, &spread);
+        added = !curves->statistics || add_paths(curves, stroke);
+    }
+    arena_free(&stroke->scratch);
+    return added;
+}
+
+static bool is_shared(const Curves *curves) {
+    return curves->statistics && layers_are_variables(curves->sheet);
+}
+
+// Overlaid variables meet in the panels that have one title.
+static Panel *find_panel(const Curves *curves, const char *part) {
+    Sheet *sheet = curves->sheet;
+    const Section *section = curves->section;
+    for (size_t i = 0; is_shared(curves) && i < section->panels.count; i++) {
+        if (text_equal(section->panels.items[i]->title, part)) {
+            return section->panels.items[i];
+        }
+    }
+    Axis *y = sheet_value_axis(sheet, NULL);
+    y->padded = true;
+    y->from_zero = curves->statistics;
+    Panel *panel =
+        sheet_add_panel(sheet, curves->section,
+                        is_shared(curves) ? part : sheet_title(sheet, curves->view->variable, part),
+                        arena_copy(sheet->arena, &curves->abscissa.axis, 1, sizeof(Axis)), y);
+    if (panel) {
+        panel->colours = curves->layers.bar;
+    }
+    return panel;
+}
+
+static Stroke variable_stroke(const Curves *curves, Panel *panel) {
+    const Company company = curves->company;
+    Mark key = centre_style(curves);
+    key.colour = layers_colour(company.number, company.count, false);
+    key.name = sheet_title(curves->sheet, curves->view->variable, "");
+    figure_add_key(&curves->sheet->figure, curves->section, key);
+    curves->sheet->used_overlay = true;
+    return (Stroke){panel, {key.colour, key.name}, company.number, company.count, {0}};
+}
+
+static bool fill_panel(Curves *curves, Panel *panel) {
+    const Layers *layers = &curves->layers;
+    // All the layers' keys come before those of the styles.
+    Layer *entered = ARENA_NEW(curves->sheet->arena, Layer, layers->count);
+    for (size_t i = 0; i < layers->count; i++) {
+        entered[i] = layers_enter(curves->sheet, layers, i, &curves->track.spot, curves->section,
+                                  centre_style(curves));
+    }
+    for (size_t i = 0; i < layers->count; i++) {
+        view_locate(curves->view, axis_bit(layers->axis), i, &curves->track.spot);
+        Stroke stroke = is_shared(curves) ? variable_stroke(curves, panel)
+                                          : (Stroke){panel, entered[i], i, layers->count, {0}};
+        if (!add_stroke(curves, &stroke)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool draw(Curves *curves) {
+    const View *view = curves->view;
+    Section *section = curves->section;
+    AxisSet facets =
+        view_axes(view) & ~axis_bit(curves->track.along) & ~axis_bit(curves->layers.axis);
+    if (curves->company.is_totalled) {
+        curves->track.summed = view_varying(view, facets & view_strata(view));
+        facets &= ~curves->track.summed;
+    }
+    if (!abscissa_create(curves->sheet, view, curves->track.along, &curves->abscissa)) {
+        return false;
+    }
+    const size_t first = section->panels.count;
+    for (size_t i = 0; i < view_count(view, facets); i++) {
+        view_locate(view, facets, i, &curves->track.spot);
+        Panel *panel = find_panel(
+            curves, labels_spot(view, facets, &curves->track.spot, curves->sheet->arena));
+        if (!panel) {
+            break;
+        }
+        if (!fill_panel(curves, panel)) {
+            return false;
+        }
+    }
+    if (!is_shared(curves)) {
+        sheet_share_y(section, first);
+    } else if (curves->company.number + 1 == curves->company.count) {
+        sheet_share_y(section, 0);
+    }
+    sheet_align(section, first, view_count(view, axis_bit(view_last(view_varying(view, facets)))));
+    return true;
+}
+
+bool curves_draw_series(Sheet *sheet, Section *section, View *view, Company company) {
+    const int named = abscissa_named(sheet, view);
+    const int along = named != NO_AXIS ? named : view_axis(view, "time");
+    Statistics statistics;
+    Curves curves = {sheet, section, view, &statistics, company, .track.along = along};
+    curves.layers = layers_choose(sheet, view, view_axes(view) & ~axis_bit(along), section);
+    return statistics_open(sheet, view, &statistics) && draw(&curves);
+}
+
+bool curves_draw_outcome(Sheet *sheet, Section *section, View *view, int along) {
+    const size_t count = view->picks[along].count;
+    if (count > MOST_OUTCOMES) {
+        view_thin(view, along, MOST_OUTCOMES, sheet->arena);
+        figure_add_footnote(&sheet->figure,
+                            text_format(sheet->arena, "Of the %s values of %s, %s are drawn.",
+                                        text_count(count).text,
+                                        view->variable->dimensions[along].name,
+                                        text_count(MOST_OUTCOMES).text));
+    }
+    Curves curves = {sheet, section, view, .track.along = along};
+    curves.layers = layers_choose(sheet, view, view_axes(view) & ~axis_bit(along), section);
+    return draw(&curves);
+}

@@ -1,0 +1,161 @@
+// A variable's mean as a grid of coloured cells.
+#include <string.h>
+
+#include "base/size.h"
+#include "plot/abscissa.h"
+#include "plot/kinds.h"
+#include "plot/labels.h"
+#include "plot/space.h"
+#include "plot/tally.h"
+
+enum { MOST_ACROSS = 240, MOST_DOWN = 200 };
+
+typedef struct {
+    TallyAxes axes;
+    Axis *x, *y;
+    const char *meaning; // of the colours, or NULL
+} Chart;
+
+// If there are too many picks, neighbours share a cell.
+static Tally create_cells(Sheet *sheet, const View *view, TallyAxes axes, size_t panels,
+                          Arena *arena) {
+    const size_t across = view_count(view, axes.across);
+    const size_t down = view_count(view, axes.down);
+    size_t columns = size_min(across, MOST_ACROSS);
+    size_t rows = size_min(down, MOST_DOWN);
+    while (columns * rows * size_min(panels, SHEET_MOST_PANELS) > SHEET_MOST_CELLS) {
+        size_t *longer = columns > rows ? &columns : &rows;
+        --*longer;
+    }
+    if (rows < down && !text_equal(view->variable->dimensions[view_last(axes.down)].name, "y")) {
+        figure_add_footnote(
+            &sheet->figure,
+            text_format(sheet->arena, "A row of a map is the mean of about %.2g neighbours in %s.",
+                        (double)down / (double)rows,
+                        labels_dimensions(view, axes.down, sheet->arena)));
+    }
+    return tally_create(columns, rows, arena);
+}
+
+static bool draw_chart(Sheet *sheet, Section *section, const View *view, const Chart *chart) {
+    const TallyAxes axes = chart->axes;
+    const AxisSet facets = view_axes(view) & ~(axes.across | axes.down | axes.merged);
+    Axis *colours = sheet_value_axis(sheet, chart->meaning);
+    bool drawn = true;
+    for (size_t i = 0; drawn && i < view_count(view, facets); i++) {
+        Spot spot = {0};
+        view_locate(view, facets, i, &spot);
+        const char *part = labels_spot(view, facets, &spot, sheet->arena);
+        Panel *panel = sheet_add_panel(sheet, section, sheet_title(sheet, view->variable, part),
+                                       chart->x, chart->y);
+        if (!panel) {
+            break;
+        }
+        panel->colours = colours;
+        Arena scratch = {0};
+        Tally tally = create_cells(sheet, view, axes, view_count(view, facets), &scratch);
+        drawn = tally_gather(sheet, view, axes, &spot, &tally);
+        figure_add_mark(&sheet->figure, panel,
+                        (Mark){MARK_RASTER, "cells", .values = tally_means(&tally),
+                               .columns = tally.columns, .rows = tally.rows});
+        arena_free(&scratch);
+    }
+    return drawn;
+}
+
+static Chart chart_of(Sheet *sheet, const View *view, TallyAxes axes, const char *meaning) {
+    return (Chart){axes, labels_cell_axis(view, axes.across, sheet->arena),
+                   labels_cell_axis(view, axes.down, sheet->arena), meaning};
+}
+
+// The coordinates are the centres of equal cells.
+static void find_edges(const ResultDimension *dimension, double *low, double *high) {
+    const double first = labels_coordinate(dimension, 0);
+    const double last = labels_coordinate(dimension, dimension->size - 1);
+    const double half =
+        dimension->size > 1 ? (last - first) / (double)(dimension->size - 1) / 2 : 0.5;
+    *low = first - half;
+    *high = last + half;
+}
+
+bool maps_draw_space(Sheet *sheet, Section *section, View *view) {
+    int axes[3];
+    double low[3] = {0};
+    double high[3] = {0};
+    for (int k = 0; k < 3; k++) {
+        axes[k] = view_axis(view, space_axis_names[k]);
+        if (axes[k] != NO_AXIS) {
+            find_edges(&view->variable->dimensions[axes[k]], &low[k], &high[k]);
+        }
+    }
+    const int time = view_axis(view, "time");
+    if (time == NO_AXIS || axes[0] == NO_AXIS || axes[1] == NO_AXIS) {
+        return result_reader_damaged(sheet->reader, view->variable->path, sheet->error);
+    }
+    Viewpoint viewpoint;
+    if (!space_choose_viewpoint(sheet, low, high, &viewpoint)) {
+        return false;
+    }
+    TallyAxes roles = {axis_bit(axes[viewpoint.across]), axis_bit(axes[viewpoint.up]), 0};
+    const int depth = viewpoint.depth;
+    if (depth != NO_AXIS && isnan(viewpoint.slice)) {
+        roles.merged = axis_bit(axes[depth]);
+        section->heading = text_format(sheet->arena, "Means along %s", space_axis_names[depth]);
+    } else if (depth != NO_AXIS) {
+        const double layers = (double)view->variable->dimensions[axes[depth]].size;
+        const double layer = layers * (viewpoint.slice - low[depth]) / (high[depth] - low[depth]);
+        view->picks[axes[depth]] = (Picks){.count = 1};
+        VECTOR_PUSH(sheet->arena, view->picks[axes[depth]].spans,
+                    (PickSpan){(size_t)fmin(fmax(layer, 0), layers - 1), 1});
+    }
+    if (!view->picks[time].chosen) {
+        view_thin(view, time, SHEET_MOMENTS, sheet->arena);
+    }
+    const Chart chart = chart_of(sheet, view, roles, "mean density");
+    section->to_scale = !chart.x->labels && !chart.y->labels;
+    const bool drawn = draw_chart(sheet, section, view, &chart);
+    if (section->panels.count > view->picks[time].count) {
+        sheet_align(section, 0, view->picks[time].count);
+    }
+    return drawn;
+}
+
+// Two sweeps if there are two, or else the last two axes that vary.
+static TallyAxes choose_table_axes(Sheet *sheet, const View *view) {
+    const AxisSet varying = view_varying(view, view_axes(view));
+    const AxisSet sweeps = varying & view_study(view) & ~axis_bit(view_axis(view, "scenario"));
+    const bool has_two = sweeps != axis_bit(view_first(sweeps));
+    const int time = view_first(varying & axis_bit(view_axis(view, "time")));
+    const int named = abscissa_named(sheet, view);
+    sheet->used_against |= named != NO_AXIS;
+    const int across = named != NO_AXIS  ? named
+                       : time != NO_AXIS ? time
+                       : has_two         ? view_first(sweeps)
+                                         : view_last(varying);
+    const AxisSet rest = varying & ~axis_bit(across);
+    const AxisSet strata = rest & view_strata(view);
+    const AxisSet down = across == time && strata ? strata
+                         : has_two                ? axis_bit(view_first(rest & sweeps))
+                                                  : axis_bit(view_last(rest));
+    return (TallyAxes){axis_bit(across), down, axis_bit(view_axis(view, "replica"))};
+}
+
+bool maps_draw_table(Sheet *sheet, Section *section, View *view) {
+    const TallyAxes axes = choose_table_axes(sheet, view);
+    if (!axes.down) {
+        error_record(sheet->error, STATUS_INPUT, (Place){0},
+                     "a map needs two dimensions, but '%s' has %s", view->variable->name,
+                     axes.across ? "one" : "none");
+        return axes.across &&
+               error_hint(sheet->error, "--places FILE puts strata at their positions");
+    }
+    const bool has_replicas = result_reader_count(sheet->reader, "replicas") > 1;
+    Chart chart = chart_of(sheet, view, axes, has_replicas ? "mean" : NULL);
+    if (strncmp(view->variable->path, "transfer/", strlen("transfer/")) == 0) {
+        const bool is_turned = axes.across < axes.down;
+        (is_turned ? chart.y : chart.x)->title = "source";
+        (is_turned ? chart.x : chart.y)->title = "receiver";
+        chart.meaning = "concentration per unit of shedding";
+    }
+    return draw_chart(sheet, section, view, &chart);
+}

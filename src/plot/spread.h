@@ -1,0 +1,50 @@
+// The centre and the bands of the replicas, for each pick along one axis of a view.
+#ifndef EPISIM_PLOT_SPREAD_H
+#define EPISIM_PLOT_SPREAD_H
+
+#include "plot/view.h"
+
+enum { SPREAD_MOST_BANDS = 4 };
+
+typedef struct {
+    const char *name;
+    const double *low, *high;
+} Band;
+
+typedef struct {
+    const char *name; // such as "median"; NULL if there is only one replica
+    const double *centre;
+    size_t band_count;
+    Band bands[SPREAD_MOST_BANDS]; // the widest first
+    const char *note;              // or NULL
+} Spread;
+
+// A series of an ensemble has its statistics in groups beside its mean.
+typedef struct {
+    const View *mean;
+    View sd, min, max, quantiles, paths; // `variable` is NULL in one that is not stored
+} Statistics;
+
+// For any other variable that changes with time, it finds none.
+bool statistics_open(Sheet *sheet, const View *mean, Statistics *statistics);
+size_t statistics_path_count(const Statistics *statistics);
+
+// Where to read: along one axis, from a spot, adding up the picks along some others.
+typedef struct {
+    int along;
+    AxisSet summed;
+    Spot spot;
+} Track;
+
+// What these give lives in `arena`, but for texts.
+bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *track, Arena *arena,
+                      Spread *spread);
+const double *spread_path(Sheet *sheet, const Statistics *statistics, const Track *track,
+                          size_t number, Arena *arena);
+bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena *arena,
+                       Spread *spread);
+
+// The number that column.h gives the outcome's element at the spot.
+size_t spread_element(const View *view, const Spot *spot);
+
+#endif

@@ -1,0 +1,178 @@
+// The spread of a series, from the statistics that the run stored.
+#include <string.h>
+
+#include "plot/labels.h"
+#include "plot/spread.h"
+#include "plot/tally.h"
+
+// Quantiles and trajectories have one more axis than the mean, just before time.
+static size_t extra_axis(const View *mean) {
+    return (size_t)view_axis(mean, "time");
+}
+
+static bool open_sibling(Sheet *sheet, const View *mean, const char *group, bool has_extra,
+                         View *view) {
+    const ResultVariable *own = mean->variable;
+    if (!result_reader_find(sheet->reader, group, own->name, &view->variable, sheet->error)) {
+        return false;
+    }
+    const ResultVariable *other = view->variable;
+    if (!other) {
+        return true;
+    }
+    bool fits = other->rank == own->rank + has_extra && other->count > 0;
+    for (size_t axis = 0; fits && axis < own->rank; axis++) {
+        const size_t there = axis + (has_extra && axis >= extra_axis(mean));
+        fits = other->dimensions[there].size == own->dimensions[axis].size;
+        view->picks[there] = mean->picks[axis];
+    }
+    if (!fits) {
+        return result_reader_damaged(sheet->reader, other->path, sheet->error);
+    }
+    return !has_extra || selection_pick(&sheet->selection, &other->dimensions[extra_axis(mean)],
+                                        &view->picks[extra_axis(mean)], sheet->error);
+}
+
+bool statistics_open(Sheet *sheet, const View *mean, Statistics *statistics) {
+    *statistics = (Statistics){.mean = mean};
+    if (strncmp(mean->variable->path, "mean/", strlen("mean/")) != 0 ||
+        result_reader_count(sheet->reader, "replicas") < 2) {
+        return true;
+    }
+    if (!open_sibling(sheet, mean, "sd", false, &statistics->sd) ||
+        !open_sibling(sheet, mean, "min", false, &statistics->min) ||
+        !open_sibling(sheet, mean, "max", false, &statistics->max) ||
+        !open_sibling(sheet, mean, "quantiles", true, &statistics->quantiles) ||
+        !open_sibling(sheet, mean, "trajectories", true, &statistics->paths)) {
+        return false;
+    }
+    const ResultVariable *quantiles = statistics->quantiles.variable;
+    return !quantiles || quantiles->dimensions[extra_axis(mean)].values ||
+           result_reader_damaged(sheet->reader, quantiles->path, sheet->error);
+}
+
+size_t statistics_path_count(const Statistics *statistics) {
+    const View *paths = &statistics->paths;
+    return paths->variable ? paths->picks[extra_axis(statistics->mean)].count : 0;
+}
+
+static double *read_track(Sheet *sheet, const View *view, const Track *track, Arena *arena) {
+    double *values = tally_along(sheet, view, track->along, track->summed, &track->spot, arena);
+    const double terms = (double)view_count(view, track->summed);
+    for (size_t i = 0; values && i < view->picks[track->along].count; i++) {
+        values[i] *= terms;
+    }
+    return values;
+}
+
+// Reads quantiles or trajectories at an index along their extra axis.
+static double *read_member(Sheet *sheet, const Statistics *statistics, const View *view,
+                           size_t index, const Track *track, Arena *arena) {
+    const size_t extra = extra_axis(statistics->mean);
+    Track shifted = {track->along + (track->along >= (int)extra), track->summed << 1, track->spot};
+    memmove(&shifted.spot.at[extra + 1], &shifted.spot.at[extra],
+            (RESULT_MAX_RANK - 1 - extra) * sizeof *shifted.spot.at);
+    shifted.spot.at[extra] = index;
+    return read_track(sheet, view, &shifted, arena);
+}
+
+const double *spread_path(Sheet *sheet, const Statistics *statistics, const Track *track,
+                          size_t number, Arena *arena) {
+    const View *paths = &statistics->paths;
+    const size_t index = picks_index(&paths->picks[extra_axis(statistics->mean)], number);
+    return read_member(sheet, statistics, paths, index, track, arena);
+}
+
+// The chosen quantiles, as indices.
+typedef struct {
+    const double *levels;
+    const Picks *picks;
+} Levels;
+
+// The level nearest to `goal` that is strictly between `low` and `high`.
+static bool find_level(Levels levels, double low, double high, double goal, size_t *index) {
+    double best = INFINITY;
+    for (size_t i = 0; i < levels.picks->count; i++) {
+        const double level = levels.levels[picks_index(levels.picks, i)];
+        if (level > low && level < high && fabs(level - goal) < best) {
+            best = fabs(level - goal);
+            *index = picks_index(levels.picks, i);
+        }
+    }
+    return best < INFINITY;
+}
+
+static const char *band_name(double low, double high, Arena *arena) {
+    return fabs(low + high - 1) < 1e-9
+               ? text_format(arena, "%.6g%% of replicas", 100 * (high - low))
+               : text_format(arena, "quantiles %.6g to %.6g", low, high);
+}
+
+// The levels are paired from the outside in.
+static bool add_quantiles(Sheet *sheet, const Statistics *statistics, const Track *track,
+                          Arena *arena, Spread *spread) {
+    const View *view = &statistics->quantiles;
+    const size_t extra = extra_axis(statistics->mean);
+    const Levels levels = {view->variable->dimensions[extra].values, &view->picks[extra]};
+    size_t below = 0;
+    size_t above = 0;
+    for (double low = -1, high = 2; spread->band_count < SPREAD_MOST_BANDS &&
+                                    find_level(levels, low, 0.5, 0, &below) &&
+                                    find_level(levels, 0.5, high, 1, &above);) {
+        low = levels.levels[below];
+        high = levels.levels[above];
+        Band *band = &spread->bands[spread->band_count++];
+        band->name = band_name(low, high, sheet->arena);
+        if (!(band->low = read_member(sheet, statistics, view, below, track, arena)) ||
+            !(band->high = read_member(sheet, statistics, view, above, track, arena))) {
+            return false;
+        }
+    }
+    size_t middle = 0;
+    if (spread->band_count > 0 || levels.picks->chosen) {
+        if (find_level(levels, 0.5 - 1e-9, 0.5 + 1e-9, 0.5, &middle)) {
+            spread->name = "median";
+            spread->centre = read_member(sheet, statistics, view, middle, track, arena);
+        }
+    }
+    return spread->centre;
+}
+
+// The band stops at the least and the greatest replica, so a count's never goes below 0.
+static bool add_deviation(Sheet *sheet, const Statistics *statistics, const Track *track,
+                          Arena *arena, Spread *spread) {
+    const double *sd = read_track(sheet, &statistics->sd, track, arena);
+    double *low = sd ? read_track(sheet, &statistics->min, track, arena) : NULL;
+    double *high = low ? read_track(sheet, &statistics->max, track, arena) : NULL;
+    for (size_t i = 0; high && i < statistics->mean->picks[track->along].count; i++) {
+        low[i] = fmax(low[i], spread->centre[i] - sd[i]);
+        high[i] = fmin(high[i], spread->centre[i] + sd[i]);
+    }
+    spread->bands[spread->band_count++] = (Band){"mean ± sd", low, high};
+    return high;
+}
+
+bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *track, Arena *arena,
+                      Spread *spread) {
+    const View *mean = statistics->mean;
+    const bool has_spread =
+        statistics->sd.variable && statistics->min.variable && statistics->max.variable;
+    *spread =
+        (Spread){has_spread ? "mean" : NULL, read_track(sheet, mean, track, arena), .note = NULL};
+    if (!spread->centre) {
+        return false;
+    }
+    if (track->summed) { // of which no quantile or sd was stored
+        spread->note = text_format(sheet->arena, "%stotal over %s", has_spread ? "mean " : "",
+                                   labels_dimensions(mean, track->summed, sheet->arena));
+        spread->name = NULL;
+        return true;
+    }
+    const View *quantiles = &statistics->quantiles;
+    if (quantiles->variable && !add_quantiles(sheet, statistics, track, arena, spread)) {
+        return false;
+    }
+    const bool is_done = spread->band_count > 0 ||
+                         (quantiles->variable && quantiles->picks[extra_axis(mean)].chosen);
+    return is_done || !has_spread || add_deviation(sheet, statistics, track, arena, spread);
+}
