@@ -47,3 +47,4 @@ def run(bench: Bench) -> None:
         theirs = pysph_pace(bench, resolution)
         report("PySPH with OpenMP", theirs, UNIT)
         report("episim over PySPH", pace(small.summary) / theirs, "times", "at least 2")
+        bench.chart("dam", UNIT, {"episim": pace(small.summary), "PySPH": theirs})

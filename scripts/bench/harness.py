@@ -6,9 +6,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from .chart import Figure
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -66,6 +68,8 @@ class Bench:
     scratch: Path
     repeats: int
     peers: Path | None  # a Python that has the other simulators
+    patience: int  # the seconds that one of them may take over a workload, building included
+    figures: list[Figure] = field(default_factory=list)
 
     @property
     def on_gpu(self) -> bool:
@@ -75,6 +79,13 @@ class Bench:
     def result(self) -> Path:
         """Where the last run's result is."""
         return self.scratch / "result.h5"
+
+    def chart(self, workload: str, unit: str, speeds: Mapping[str, float | str]) -> None:
+        """Gives the chart a panel: each simulator's speed, or the reason that it has none."""
+        device = "GPU" if self.on_gpu else f"{CORES} CPU cores"
+        for simulator, speed in speeds.items():
+            shown = speed if isinstance(speed, str) else f"{speed:.3g}"
+            self.figures.append(Figure(device, workload, unit, simulator, shown))
 
     def run_once(self, model: Path, *options: object, env: Mapping[str, str] | None = None) -> Run:
         command = [BUILD / "episim", "run", model, "--device", self.device, "--json", "--quiet"]

@@ -46,3 +46,4 @@ def run(bench: Bench) -> None:
         peer = peer_speed(bench, hosts)
         report(f"NumPy and cKDTree on every core, {hosts:,} hosts", peer, "host-steps/s")
         report("episim over that", speeds[hosts] / peer, "times", "5")
+        bench.chart(f"{hosts:,} hosts", "host-steps/s", {"episim": speeds[hosts], "SciPy": peer})

@@ -35,6 +35,9 @@ def run(bench: Bench) -> None:
     plain = plain_speed(bench, replicas if bench.on_gpu else replicas // 5, ours)
     report("plain CUDA" if bench.on_gpu else "plain C on every core", plain, "events/s")
     report("episim over plain", speed / plain, "times", "2" if bench.on_gpu else "3")
+    bench.chart(
+        "sir", "events/s", {"episim": speed, "plain CUDA" if bench.on_gpu else "plain C": plain}
+    )
 
     single = bench.run(MODEL, "--replicas", replicas, "--precision", "single")
     report("single precision", single.events_per_second, "events/s")

@@ -31,6 +31,9 @@ def run(bench: Bench) -> None:
     name = "JAX" if bench.on_gpu else "NumPy on every core"
     report(name, replicas / peer, "replicas/s")
     report(f"episim over {name}", peer / seconds, "times", "1" if bench.on_gpu else "3")
+    bench.chart(
+        "stepped", "replicas/s", {"episim": replicas / seconds, name.split()[0]: replicas / peer}
+    )
 
     patches = write_model(bench.scratch, 60, 50)
     few = 100 if bench.on_gpu else 8 * CORES

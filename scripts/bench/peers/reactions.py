@@ -1,16 +1,19 @@
 """The workloads as plain reaction networks, which every peer can take."""
 
+from collections import Counter
 from dataclasses import dataclass
+
+State = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Reaction:
-    """Its rate is the sum of the terms, each a constant times some counts, over the divisor's sum."""
+    """Its rate is the sum of the terms, each a constant times some counts, over any divisor."""
 
     reactants: list[str]
     products: list[str]
     terms: list[tuple[float, list[str]]]
-    divisor: tuple[str, ...] = ()
+    divisor: tuple[str, ...] = ()  # counts that add up to it
 
     @property
     def mass_action(self) -> float | None:
@@ -27,11 +30,22 @@ class Reaction:
 
 @dataclass(frozen=True)
 class Network:
-    """The species whose names start with R are the recovered."""
+    """A species is named by its compartment's letter and its stratum's number."""
 
     initial: dict[str, int]
     reactions: list[Reaction]
     end: int
+
+    def figures(self, final: State) -> dict[str, float]:
+        """Outcomes of episim's models. Each kind of reaction moves one of them."""
+        gains: Counter[str] = Counter()
+        for name, count in final.items():
+            gains[name[1:]] += round(count) - self.initial[name]
+        return {
+            "final_size": sum(count for name, count in final.items() if name[0] == "R"),
+            "spared": sum(count for name, count in final.items() if name[0] == "S"),
+            "displaced": sum(gain**2 for gain in gains.values()),
+        }
 
 
 def flow(source: str, target: str, rate: float) -> Reaction:
@@ -58,4 +72,11 @@ def age() -> list[Network]:
     return [Network(initial, summed + rest, 200), Network(initial, paired + rest, 200)]
 
 
-WORKLOADS = {"sir": sir, "age": age}
+def patches(state: dict[str, list[int]], links: list[tuple[int, int]], days: int) -> list[Network]:
+    """The busiest reactions come first, which shortens a linear search."""
+    initial = {f"{x}{p}": count for x, counts in state.items() for p, count in enumerate(counts)}
+    local = []
+    for p in sorted(range(len(state["I"])), key=lambda p: -state["I"][p]):
+        s, i, r = (f"{x}{p}" for x in "SIR")
+        local += [Reaction([s], [i], [(0.3, [s, i])], (s, i, r)), flow(i, r, 0.1)]
+    return [Network(initial, local + [flow(f"I{a}", f"I{b}", 0.01) for a, b in links], days)]

@@ -1,4 +1,4 @@
-"""Each peer, ready to run: a function from a seed to the final sizes of some replicas."""
+"""Each peer's solvers, ready to run."""
 
 import os
 import shutil
@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from .reactions import Network, Reaction
+from .reactions import Network, Reaction, State
 
-Simulate = Callable[[int], list[float]]
+# Runs some replicas, and gives their final states.
+Simulate = Callable[[], list[State]]
+# Takes a seed, and does whatever preparation is not to be timed.
+Solver = Callable[[int], Simulate]
 
 
-def recovered(network: Network) -> list[str]:
-    return [name for name in network.initial if name.startswith("R")]
-
-
-def rebop_forms(network: Network, _scratch: Path) -> Iterator[Simulate]:
+def rebop_forms(network: Network, _scratch: Path) -> Iterator[Solver]:
     import rebop
 
     model = rebop.Gillespie()
@@ -27,16 +26,16 @@ def rebop_forms(network: Network, _scratch: Path) -> Iterator[Simulate]:
     core = model.gillespie
     core.set_init(network.initial)
 
-    def simulate(sparse: bool, seed: int) -> list[float]:
+    def simulate(sparse: bool, seed: int) -> list[State]:
         _, paths = core.run(network.end, network.end, params={}, seed=seed, sparse=sparse)
-        return [sum(float(paths[name][-1]) for name in recovered(network))]
+        return [{name: float(paths[name][-1]) for name in network.initial}]
 
-    yield partial(simulate, True)
+    yield lambda seed: partial(simulate, True, seed)
     if len(network.initial) < 10:
-        yield partial(simulate, False)
+        yield lambda seed: partial(simulate, False, seed)
 
 
-def gillespy2_forms(network: Network, scratch: Path) -> Iterator[Simulate]:
+def gillespy2_forms(network: Network, scratch: Path) -> Iterator[Solver]:
     import gillespy2
 
     # It compiles without optimisation, and has no option for that.
@@ -59,14 +58,14 @@ def gillespy2_forms(network: Network, scratch: Path) -> Iterator[Simulate]:
         )
     model.timespan(list(range(network.end + 1)))
     solver = gillespy2.SSACSolver(model=model, variable=False)
-    # Each call starts a process, so small models run many replicas in one.
-    batch = max(1, 1000 // len(network.initial) // 2)
+    # Each call starts a process, which first works out what depends on what, so it runs many.
+    batch = max(32, 500 // len(network.initial))
 
-    def simulate(seed: int) -> list[float]:
+    def simulate(seed: int) -> list[State]:
         paths = solver.run(number_of_trajectories=batch, seed=seed)
-        return [sum(float(path[name][-1]) for name in recovered(network)) for path in paths]
+        return [{name: float(path[name][-1]) for name in network.initial} for path in paths]
 
-    yield simulate
+    yield lambda seed: partial(simulate, seed)
 
 
 def sbml_reaction(index: int, reaction: Reaction) -> str:
@@ -112,7 +111,7 @@ def sbml(network: Network) -> str:
     )
 
 
-def copasi_forms(network: Network, _scratch: Path) -> Iterator[Simulate]:
+def copasi_forms(network: Network, _scratch: Path) -> Iterator[Solver]:
     import COPASI
 
     data = COPASI.CRootContainer.addDatamodel()
@@ -122,20 +121,29 @@ def copasi_forms(network: Network, _scratch: Path) -> Iterator[Simulate]:
     task.getProblem().setStepNumber(network.end)
     task.getProblem().setDuration(network.end)
 
-    def simulate(seed: int) -> list[float]:
-        task.getMethod().getParameter("Random Seed").setUIntValue(seed)
-        if not task.process(True):
-            raise RuntimeError(task.getProcessError())
-        series = task.getTimeSeries()
-        columns = [i for i, title in enumerate(series.getTitles()) if title.startswith("R")]
-        return [sum(series.getData(network.end, column) for column in columns)]
+    model = data.getModel()
+    species = {each.getObjectName(): each for each in model.getMetabolites()}
 
-    # The direct method, and Gibson and Bruck's.
-    for method in COPASI.CTaskEnum.Method_directMethod, COPASI.CTaskEnum.Method_stochastic:
+    def simulate() -> list[State]:
+        for day in range(1, network.end + 1):
+            if not task.processStep(day):
+                raise RuntimeError(task.getProcessError())
+        task.restore(True)
+        return [{name: species[name].getValue() for name in network.initial}]
+
+    # Its start works out what depends on what, which on a network costs more than the events.
+    def start(seed: int) -> Simulate:
+        task.getMethod().getParameter("Random Seed").setUIntValue(seed)
+        task.initializeRaw(COPASI.CCopasiTask.NO_OUTPUT)
+        task.processStart(True)
+        return simulate
+
+    # Gibson and Bruck's method, and the direct one.
+    for method in COPASI.CTaskEnum.Method_stochastic, COPASI.CTaskEnum.Method_directMethod:
         task.setMethodType(method)
         task.getMethod().getParameter("Max Internal Steps").setIntValue(2**31 - 1)
         task.getMethod().getParameter("Use Random Seed").setBoolValue(True)
-        yield simulate
+        yield start
 
 
 PEERS = {"rebop": rebop_forms, "GillesPy2": gillespy2_forms, "COPASI": copasi_forms}
