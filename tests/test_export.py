@@ -128,6 +128,16 @@ def test_particles_can_be_chosen_by_time_and_variable():
     pd.testing.assert_frame_equal(rows, expected)
 
 
+def test_the_particles_of_a_model_in_weeks_have_the_days_and_dates_of_its_series():
+    Path("weeks.h5").write_bytes(HOSTS.read_bytes())
+    with h5py.File("weeks.h5", "r+") as file:
+        file["mean/time"][:] *= 7
+        file["mean/time"].attrs["units"] = "days since 2020-03-01"
+    rows = text("weeks.h5", "--group=particles", "--select=time=2020-03-15").splitlines()
+    assert rows[0].startswith("time,date,id,x,")
+    assert {row[:14] for row in rows[1:]} == {"14,2020-03-15,"}
+
+
 def test_headings_stay_distinct():
     axes = {"time": [0], "value": ["a"], "date": ["b"], "variable": ["c"]}
     path = stored({"mean/date_": (np.ones((1, 1, 1, 1)), axes)}, unit="days since 2020-01-01")

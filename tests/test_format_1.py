@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import shutil
+import xml.etree.ElementTree as ET
 
 import h5py
 import numpy as np
@@ -69,6 +70,15 @@ def test_compare_reads_to_the_last_value(path):
         last = file["totals/virus" if path.stem == "fluid" else "mean/I"]
         last[(-1,) * last.ndim] += 1
     episim("compare", path, copy, "--exact", status=1)
+
+
+@each_file
+def test_plot(path):
+    last = "virus" if path.stem == "fluid" else "I"
+    for choice in [[], ["--var", last]]:
+        picture = ET.fromstring(episim("plot", path, *choice, "-o", "-").stdout)
+        assert picture.find(".//{*}path") is not None
+    assert any(text.startswith(last) for text in picture.itertext())
 
 
 @each_file

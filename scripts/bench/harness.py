@@ -82,7 +82,7 @@ class Bench:
 
     def chart(self, workload: str, unit: str, speeds: Mapping[str, float | str]) -> None:
         """Gives the chart a panel: each simulator's speed, or the reason that it has none."""
-        device = "GPU" if self.on_gpu else f"{CORES} CPU cores"
+        device = "GPU" if self.on_gpu else f"{CORES}-core CPU"
         for simulator, speed in speeds.items():
             shown = speed if isinstance(speed, str) else f"{speed:.3g}"
             self.figures.append(Figure(device, workload, unit, simulator, shown))

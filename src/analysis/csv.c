@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/date.h"
 #include "base/number.h"
 #include "base/utf8.h"
 
-enum { PIECE_BYTES = 1 << 16 };
+enum { PIECE_BYTES = 1 << 16, SECONDS_A_DAY = 86400 };
 
 void csv_add(Csv *csv, const char *cell) {
     // The terminator's place takes the comma.
@@ -59,6 +60,31 @@ ShortText csv_number(double value) {
         out = text_number(value);
     } else if (!format_short(value, &out)) {
         snprintf(out.text, sizeof out.text, "%.17g", value);
+    }
+    return out;
+}
+
+CsvCalendar csv_calendar(const ResultDimension *dimension) {
+    CsvCalendar calendar = {0};
+    calendar.dated = dimension->values && result_dimension_origin(dimension, &calendar.origin);
+    for (size_t i = 0; calendar.dated && i < dimension->size; i++) {
+        calendar.has_clock |= fmod(round(dimension->values[i] * SECONDS_A_DAY), SECONDS_A_DAY) != 0;
+    }
+    return calendar;
+}
+
+ShortText csv_date(const CsvCalendar *calendar, double days) {
+    if (!calendar->dated || !(fabs(days) < 1e6)) {
+        return (ShortText){""};
+    }
+    const double seconds = round(days * SECONDS_A_DAY);
+    const double day = floor(seconds / SECONDS_A_DAY);
+    ShortText out = date_format(calendar->origin + (int64_t)day);
+    if (calendar->has_clock) {
+        const int clock = (int)(seconds - day * SECONDS_A_DAY);
+        const size_t length = strlen(out.text);
+        snprintf(out.text + length, sizeof out.text - length, " %02d:%02d:%02d", clock / 3600,
+                 clock / 60 % 60, clock % 60);
     }
     return out;
 }

@@ -3,6 +3,7 @@
 #define EPISIM_ANALYSIS_CSV_H
 
 #include "base/error.h"
+#include "result/dimension.h"
 
 // Takes the text, a piece at a time. False stops the writing.
 typedef struct {
@@ -24,6 +25,16 @@ bool csv_flush(Csv *csv, Error *error);
 
 // A spelling that reads back as the same double: NaN, Inf and -Inf included.
 ShortText csv_number(double value);
+
+// How the dates along a dimension are written: all in one form, as pandas needs.
+typedef struct {
+    bool dated, has_clock;
+    int64_t origin;
+} CsvCalendar;
+
+CsvCalendar csv_calendar(const ResultDimension *dimension);
+// 2020-03-23 or 2020-03-23 06:00:00. Empty without dates, or too far off for the calendar.
+ShortText csv_date(const CsvCalendar *calendar, double days);
 
 // A cell that stays text, and on its line: quoted if it must be, without control characters, and
 // with an apostrophe before whatever a spreadsheet would take for a formula.

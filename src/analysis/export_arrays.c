@@ -1,12 +1,7 @@
 // Variables with labelled dimensions as rows. Each dimension that any of them has is a column.
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "analysis/export_state.h"
-#include "base/date.h"
-
-enum { SECONDS_A_DAY = 86400 };
 
 typedef struct {
     const char *dimension, *heading;
@@ -33,8 +28,7 @@ typedef struct {
     size_t stride;
     size_t pick, index;
     const char **labels; // as cells, for each pick, if the dimension has labels
-    bool dated, has_clock;
-    int64_t origin;
+    CsvCalendar calendar;
     ShortText number, date;
 } Dial;
 
@@ -64,9 +58,8 @@ static size_t find_column(const Layout *layout, const char *dimension) {
 static void add_columns(Layout *layout, const ResultVariable *variable, Arena *arena) {
     size_t next = layout->columns.count;
     for (size_t axis = variable->rank; axis-- > 0;) {
-        int64_t origin = 0;
         const Column column = {dimension_name(variable, axis, arena), NULL,
-                               result_dimension_origin(&variable->dimensions[axis], &origin)};
+                               csv_calendar(&variable->dimensions[axis]).dated};
         const size_t found = find_column(layout, column.dimension);
         if (found < layout->columns.count) {
             next = found;
@@ -153,23 +146,6 @@ static void add_headings(Export *export, const ChosenVariables *variables) {
     }
 }
 
-// Empty for a time too far off for the calendar.
-static ShortText format_date(const Dial *dial, double days) {
-    ShortText out = {""};
-    if (fabs(days) < 1e6) {
-        const double seconds = round(days * SECONDS_A_DAY);
-        const double day = floor(seconds / SECONDS_A_DAY);
-        const int clock = (int)(seconds - day * SECONDS_A_DAY);
-        out = date_format(dial->origin + (int64_t)day);
-        if (dial->has_clock) {
-            const size_t length = strlen(out.text);
-            snprintf(out.text + length, sizeof out.text - length, " %02d:%02d:%02d", clock / 3600,
-                     clock / 60 % 60, clock % 60);
-        }
-    }
-    return out;
-}
-
 static void turn_dial(Dial *dial, size_t pick) {
     const ResultDimension *dimension = dial->dimension;
     dial->pick = pick;
@@ -181,9 +157,7 @@ static void turn_dial(Dial *dial, size_t pick) {
     const double number =
         dimension->values ? dimension->values[dial->index] : first + (double)dial->index;
     dial->number = csv_number(number);
-    if (dial->dated) {
-        dial->date = format_date(dial, number);
-    }
+    dial->date = csv_date(&dial->calendar, number);
 }
 
 static Dial create_dial(Export *export, const Block *block, size_t axis, const char *heading,
@@ -192,10 +166,7 @@ static Dial create_dial(Export *export, const Block *block, size_t axis, const c
     Dial dial = {.dimension = dimension,
                  .picks = &block->picks[axis],
                  .stride = result_variable_stride(block->variables[0], axis)};
-    dial.dated = dimension->values && result_dimension_origin(dimension, &dial.origin);
-    for (size_t i = 0; dial.dated && i < dimension->size; i++) {
-        dial.has_clock |= dimension->values[i] != floor(dimension->values[i]);
-    }
+    dial.calendar = csv_calendar(dimension);
     if (dimension->labels) {
         dial.labels = ARENA_NEW(scratch, const char *, dial.picks->count);
         for (size_t i = 0; i < dial.picks->count; i++) {

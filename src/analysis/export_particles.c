@@ -5,6 +5,7 @@
 typedef struct {
     Particles particles;
     Picks times;
+    CsvCalendar calendar;
     VECTOR(Window) windows;
     const char **compartments; // as cells
 } Layout;
@@ -72,10 +73,14 @@ static bool add_cells(const Export *export, Window *window, size_t row, Csv *csv
 static bool write_snapshot(const Export *export, size_t snapshot, Csv *csv, Error *error) {
     Layout *layout = export->layout;
     const size_t *first_rows = layout->particles.first_rows;
-    const ShortText time = csv_number(layout->particles.time.values[snapshot]);
+    const double moment = layout->particles.time.values[snapshot];
+    const ShortText time = csv_number(moment), date = csv_date(&layout->calendar, moment);
     bool ok = true;
     for (size_t row = first_rows[snapshot]; ok && row < first_rows[snapshot + 1]; row++) {
         csv_add(csv, time.text);
+        if (layout->calendar.dated) {
+            csv_add(csv, date.text);
+        }
         for (size_t i = 0; ok && i < layout->windows.count; i++) {
             ok = add_cells(export, &layout->windows.items[i], row, csv, error);
         }
@@ -107,6 +112,10 @@ bool export_particles(Export *export, Error *error) {
             export_label(export, "compartment", particles->compartments.items[i], export->arena);
     }
     export_add_heading(export, "time");
+    layout->calendar = csv_calendar(&particles->time);
+    if (layout->calendar.dated) {
+        export_add_heading(export, "date");
+    }
     return add_arrays(export, error) &&
            selection_pick(&export->selection, &particles->time, &layout->times, error);
 }

@@ -50,6 +50,40 @@ static bool read_steps(ResultReader *reader, size_t rows, Arena *arena, Particle
     return sound || result_reader_damaged(reader, "VTKHDF/Steps/PointOffsets", error);
 }
 
+// The time axis of the result's series, or NULL if it has none.
+static bool find_outputs(ResultReader *reader, const ResultDimension **outputs, Error *error) {
+    const bool is_fluid = text_equal(result_reader_text(reader, "kind"), "fluid");
+    ResultGroup group;
+    if (!result_reader_group(reader, is_fluid ? "totals" : "mean", &group, error)) {
+        return false;
+    }
+    const ResultVariable *first = group.variable_count ? group.variables : NULL;
+    const int axis = first && first->count > 0 ? result_variable_axis(first, "time") : -1;
+    *outputs = axis >= 0 && first->dimensions[axis].values ? &first->dimensions[axis] : NULL;
+    return true;
+}
+
+// Snapshots are stored in the model's unit, and a dated model's series in days. The last snapshot
+// is at the last output, which gives the ratio.
+static bool match_outputs(ResultReader *reader, ResultDimension *time, Arena *arena, Error *error) {
+    const ResultDimension *outputs = NULL;
+    if (!find_outputs(reader, &outputs, error)) {
+        return false;
+    }
+    time->units = outputs ? outputs->units : NULL;
+    const double last = time->size ? time->values[time->size - 1] : 0;
+    int64_t origin = 0;
+    if (outputs && result_dimension_origin(outputs, &origin) && last != 0) {
+        const double ratio = outputs->values[outputs->size - 1] / last;
+        double *days = ARENA_NEW(arena, double, time->size);
+        for (size_t i = 0; i < time->size; i++) {
+            days[i] = time->values[i] * ratio;
+        }
+        time->values = days;
+    }
+    return true;
+}
+
 static void read_compartments(ResultReader *reader, const ResultVariable *array, Arena *arena,
                               Particles *particles) {
     for (const char *names = result_reader_variable_text(reader, array, "names"); *names;) {
@@ -82,5 +116,6 @@ bool particles_open(ResultReader *reader, Arena *arena, Particles *particles, Er
             read_compartments(reader, array, arena, particles);
         }
     }
-    return read_steps(reader, rows, arena, particles, error);
+    return read_steps(reader, rows, arena, particles, error) &&
+           match_outputs(reader, &particles->time, arena, error);
 }

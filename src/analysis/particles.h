@@ -5,7 +5,8 @@
 #include "result/reader.h"
 
 typedef struct {
-    ResultDimension time; // a position for each snapshot; none if the result has no snapshots
+    // A position for each snapshot, if there are any, in the unit of the result's series.
+    ResultDimension time;
     // Snapshot k has the rows from first_rows[k] up to first_rows[k + 1], of `points` and of each
     // array.
     const size_t *first_rows;

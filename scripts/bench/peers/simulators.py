@@ -59,7 +59,7 @@ def gillespy2_forms(network: Network, scratch: Path) -> Iterator[Solver]:
     model.timespan(list(range(network.end + 1)))
     solver = gillespy2.SSACSolver(model=model, variable=False)
     # Each call starts a process, which first works out what depends on what, so it runs many.
-    batch = max(32, 500 // len(network.initial))
+    batch = 500 // len(network.initial) if len(network.initial) < 100 else 32
 
     def simulate(seed: int) -> list[State]:
         paths = solver.run(number_of_trajectories=batch, seed=seed)
