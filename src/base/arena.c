@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ledger.h"
+#include "base/rescue.h"
+
 // Requests from LARGE_BYTES up get a block of their own, which arena_grow can resize in place.
 enum { BLOCK_BYTES = 64 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
 
 struct ArenaBlock {
+    LedgerEntry entry;
     ArenaBlock *next, *previous;
     size_t used, size;
     alignas(max_align_t) unsigned char bytes[];
@@ -24,7 +28,7 @@ static _Noreturn void exhausted(void) {
     if (exhaustion_handler) {
         exhaustion_handler();
     }
-    abort();
+    rescue_abandon();
 }
 
 static size_t aligned_bytes(size_t count, size_t size) {
@@ -47,6 +51,8 @@ static ArenaBlock *add_block(Arena *arena, ArenaBlock *after, size_t size) {
     if (!block) {
         exhausted();
     }
+    block->entry.ledger = ledger_current();
+    ledger_add(&block->entry);
     block->size = size;
     block->previous = after;
     block->next = after ? after->next : arena->blocks;
@@ -73,8 +79,10 @@ void *arena_copy(Arena *arena, const void *data, size_t count, size_t size) {
 }
 
 static void *resize_large(Arena *arena, void *items, size_t bytes) {
-    void *old = (unsigned char *)items - offsetof(ArenaBlock, bytes);
+    ArenaBlock *old = (void *)((unsigned char *)items - offsetof(ArenaBlock, bytes));
+    ledger_remove(&old->entry);
     ArenaBlock *block = realloc(old, sizeof *block + bytes);
+    ledger_add(block ? &block->entry : &old->entry);
     if (!block) {
         exhausted();
     }
@@ -89,17 +97,17 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size
         return items;
     }
     const size_t old_bytes = aligned_bytes(*capacity, size);
-    *capacity = count + count / 2 + 4;
-    if (old_bytes >= LARGE_BYTES) {
-        return resize_large(arena, items, aligned_bytes(*capacity, size));
-    }
-    void *moved = arena_alloc(arena, *capacity, size);
-    return old_bytes == 0 ? moved : memcpy(moved, items, old_bytes);
+    const size_t room = count + count / 2 + 4;
+    void *moved = old_bytes >= LARGE_BYTES ? resize_large(arena, items, aligned_bytes(room, size))
+                                           : arena_alloc(arena, room, size);
+    *capacity = room;
+    return old_bytes == 0 || old_bytes >= LARGE_BYTES ? moved : memcpy(moved, items, old_bytes);
 }
 
 void arena_free(Arena *arena) {
     while (arena->blocks) {
         ArenaBlock *next = arena->blocks->next;
+        ledger_remove(&arena->blocks->entry);
         free(arena->blocks);
         arena->blocks = next;
     }

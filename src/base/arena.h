@@ -11,13 +11,13 @@ typedef struct {
     ArenaBlock *blocks;
 } Arena;
 
-// Zeroed memory for `count` items. Never NULL: see arena_on_exhaustion. Callers check sizes that
-// come from input against the stated limits first.
+// Zeroed memory for `count` items. Never NULL: if the system has none left, the work is abandoned
+// (see rescue.h). Callers check sizes that come from input against the stated limits first.
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t count, size_t size);
 void arena_free(Arena *arena);
 
-// Names the function, which must not return, that runs when the system has no memory left.
+// Names a function, which must not return, to run in place of that. A program can just exit.
 void arena_on_exhaustion(void (*handler)(void));
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))

@@ -72,13 +72,15 @@ void error_suggest(Error *error, const Suggestion *suggestion) {
     }
 }
 
+ErrorReport error_report(const Error *error, const char *severity) {
+    ErrorReport report;
+    snprintf(report.text, sizeof report.text, "%s: %s: %s%s%s%s%s",
+             error->where[0] ? error->where : "episim", severity, error->message,
+             error->excerpt[0] ? "\n" : "", error->excerpt, error->hint[0] ? "\n  hint: " : "",
+             error->hint);
+    return report;
+}
+
 void error_describe(const Error *error, const char *severity, Text *out) {
-    text_printf(out, "%s: %s: %s\n", error->where[0] ? error->where : "episim", severity,
-                error->message);
-    if (error->excerpt[0]) {
-        text_printf(out, "%s\n", error->excerpt);
-    }
-    if (error->hint[0]) {
-        text_printf(out, "  hint: %s\n", error->hint);
-    }
+    text_printf(out, "%s\n", error_report(error, severity).text);
 }

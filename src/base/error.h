@@ -40,7 +40,13 @@ void error_prefix(Error *error, const char *prefix);
 // Hints "did you mean ...?" if the suggestion found something.
 void error_suggest(Error *error, const Suggestion *suggestion);
 
-// Appends the whole report, ending in a newline. `severity` is "error" or "warning".
+typedef struct {
+    char text[sizeof(Error) + 64];
+} ErrorReport;
+
+// The whole report, made without allocating. `severity` is "error" or "warning".
+ErrorReport error_report(const Error *error, const char *severity);
+// Appends that, and a newline.
 void error_describe(const Error *error, const char *severity, Text *out);
 
 #endif

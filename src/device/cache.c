@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/rescue.h"
 #include "base/version.h"
 
 enum { LARGEST_FILE = 256 << 20 };
@@ -70,7 +71,10 @@ Bytes cache_read(const CacheEntry *entry) {
     if (!file) {
         return (Bytes){0};
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, rescue_close_stream, file);
     const Bytes value = read_value(entry, file);
+    rescue_pop(&cleanup);
     fclose(file);
     return value;
 }

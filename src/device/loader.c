@@ -45,10 +45,11 @@ static void add_library(Arena *arena, const char *icd_path, Strings *libraries) 
         return;
     }
     char line[4096];
-    if (fgets(line, sizeof line, file)) {
+    const bool has_line = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    if (has_line) {
         VECTOR_PUSH(arena, *libraries, text_copy(arena, line, strcspn(line, "\r\n")));
     }
-    fclose(file);
 }
 
 static Strings registered_libraries(Arena *arena) {

@@ -1,5 +1,6 @@
 #include "ensemble/acquire.h"
 
+#include "base/rescue.h"
 #include "ensemble/selftest.h"
 
 static void tell(const Observer *observer, const char *message) {
@@ -8,9 +9,17 @@ static void tell(const Observer *observer, const char *message) {
     }
 }
 
+static void close_device(void *device) {
+    device_close(device);
+}
+
 static Device *open_tested(const DeviceInfo *info, Precision precision, Error *error) {
     Device *device = device_open(info, error);
-    if (device && !selftest_run(device, precision, error)) {
+    Cleanup cleanup;
+    rescue_push(&cleanup, close_device, device);
+    const bool ok = device && selftest_run(device, precision, error);
+    rescue_pop(&cleanup);
+    if (!ok) {
         device_close(device);
         return NULL;
     }
@@ -133,7 +142,8 @@ bool devices_acquire(Arena *arena, const char *const *choices, size_t count, Pre
     *devices = (Devices){.items = ARENA_NEW(arena, Device *, 1),
                          .are_optional = count == 1 && text_equal(choices[0], "all")};
     if (is_alone && count == 1 && !text_equal(choices[0], "all")) {
-        devices->items[devices->count++] = device_acquire(choices[0], precision, observer, error);
+        devices->items[0] = device_acquire(choices[0], precision, observer, error);
+        devices->count = 1;
         return devices->items[0] != NULL;
     }
     DeviceList list;

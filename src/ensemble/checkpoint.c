@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/rescue.h"
 #include "base/size.h"
 #include "base/version.h"
 #include "result/draft.h"
@@ -53,7 +54,8 @@ Checkpoint *checkpoint_create(const char *path, Fingerprint fingerprint) {
     return checkpoint;
 }
 
-static void output_close(Output *output) {
+static void output_close(void *context) {
+    Output *output = context;
     if (output->is_open) {
         draft_discard(&output->draft);
     }
@@ -255,8 +257,11 @@ bool checkpoint_save(Checkpoint *checkpoint, Error *error) {
     }
     forget_found(checkpoint);
     Output saved = *output;
+    Cleanup cleanup;
+    rescue_push(&cleanup, output_close, &saved);
     const bool ok = output_open(output, checkpoint->path, error) &&
                     copy_lasting(checkpoint, saved.draft.descriptor, error);
+    rescue_pop(&cleanup);
     output_close(&saved);
     return ok;
 }

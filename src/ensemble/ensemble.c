@@ -1,6 +1,7 @@
 #include "ensemble/ensemble.h"
 
 #include "base/clock.h"
+#include "base/rescue.h"
 #include "base/size.h"
 #include "ensemble/run.h"
 #include "peers/threads.h"
@@ -168,33 +169,42 @@ static bool work(void *context, Peers *peers, Error *error) {
     return ok;
 }
 
-static void run_free(Run *run) {
-    reducer_free(run->reducer);
-    courier_free(&run->courier);
-    checkpoint_close(run->checkpoint);
-    arena_free(&run->arena);
+typedef struct {
+    Run *items;
+    size_t count;
+} Runs;
+
+static void runs_free(void *context) {
+    const Runs *runs = context;
+    for (Run *run = runs->items; run < runs->items + runs->count; run++) {
+        reducer_free(run->reducer);
+        courier_free(&run->courier);
+        checkpoint_close(run->checkpoint);
+        arena_free(&run->arena);
+    }
 }
 
 bool ensemble_run(Plan *plan, const EnsembleOptions *options, const Devices *devices, Peers *world,
                   const Observer *observer, ResultWriter *writer, Error *error) {
-    Run *runs = ARENA_NEW(plan->arena, Run, devices->count);
+    Runs runs = {ARENA_NEW(plan->arena, Run, devices->count), devices->count};
     Ensemble ensemble = {ARENA_NEW(plan->arena, Run *, devices->count), devices->count,
                          run_fingerprint(plan, options), observer, writer};
     for (size_t i = 0; i < devices->count; i++) {
-        runs[i] = (Run){.options = options,
-                        .stepper = {.plan = plan,
-                                    .device = devices->items[i],
-                                    .seed = options->seed,
-                                    .max_events = options->max_events,
-                                    .driver = options->driver}};
-        ensemble.runs[i] = &runs[i];
+        runs.items[i] = (Run){.options = options,
+                              .stepper = {.plan = plan,
+                                          .device = devices->items[i],
+                                          .seed = options->seed,
+                                          .max_events = options->max_events,
+                                          .driver = options->driver}};
+        ensemble.runs[i] = &runs.items[i];
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, runs_free, &runs);
     const bool ok =
         (!devices->are_optional || runs_muster(ensemble.runs, &ensemble.count, observer, error)) &&
         (ensemble.count > 1 ? threads_run(ensemble.count, work, &ensemble, error)
                             : work(&ensemble, world, error));
-    for (size_t i = 0; i < devices->count; i++) {
-        run_free(&runs[i]);
-    }
+    rescue_pop(&cleanup);
+    runs_free(&runs);
     return ok;
 }

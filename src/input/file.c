@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/rescue.h"
+
 static bool starts_with(const Text *bytes, const char *prefix) {
     return bytes->length >= strlen(prefix) && memcmp(bytes->bytes, prefix, strlen(prefix)) == 0;
 }
@@ -46,9 +48,16 @@ static bool read_bytes(const char *path, Place named_at, Text *bytes, Error *err
     if (!file) {
         return refuse_unreadable(path, named_at, error);
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, rescue_close_stream, file);
     const bool read = read_stream(file, path, named_at, bytes, error);
+    rescue_pop(&cleanup);
     fclose(file);
     return read;
+}
+
+static void close_converter(void *converter) {
+    iconv_close(converter);
 }
 
 static bool decode(const Text *bytes, const char *encoding, Text *text) {
@@ -56,6 +65,8 @@ static bool decode(const Text *bytes, const char *encoding, Text *text) {
     if ((intptr_t)converter == -1) {
         return false;
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, close_converter, converter);
     char *in = bytes->bytes;
     size_t in_left = bytes->length;
     bool valid = true;
@@ -67,6 +78,7 @@ static bool decode(const Text *bytes, const char *encoding, Text *text) {
         valid = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1 || errno == E2BIG;
         text_add_bytes(text, chunk, sizeof chunk - out_left);
     }
+    rescue_pop(&cleanup);
     iconv_close(converter);
     return valid;
 }

@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "base/map.h"
+#include "base/rescue.h"
 #include "input/yaml.h"
 #include "input/yaml_mistakes.h"
 
@@ -282,6 +283,13 @@ static bool read_documents(Reader *reader, const YamlNode **root) {
     return false;
 }
 
+static void close_reader(void *context) {
+    Reader *reader = context;
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+    arena_free(&reader->scratch);
+}
+
 const YamlNode *yaml_parse(Arena *arena, const Source *source, Error *error) {
     if (source->length > YAML_MAX_BYTES) {
         error_record(error, STATUS_INPUT, (Place){0},
@@ -299,9 +307,10 @@ const YamlNode *yaml_parse(Arena *arena, const Source *source, Error *error) {
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)source->text,
                                  source->length);
     const YamlNode *root = NULL;
+    Cleanup cleanup;
+    rescue_push(&cleanup, close_reader, &reader);
     const bool read = read_documents(&reader, &root);
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
-    arena_free(&reader.scratch);
+    rescue_pop(&cleanup);
+    close_reader(&reader);
     return read ? root : NULL;
 }

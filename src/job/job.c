@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/rescue.h"
 #include "ensemble/acquire.h"
 #include "hosts/engine.h"
 #include "job/fluid.h"
@@ -211,26 +212,50 @@ static bool run_on(const Job *job, const Devices *devices, Peers *world, const O
     return fluid_job_run(job, devices->items[0], observer, writer, error);
 }
 
-bool job_run(const Job *job, const char *device_choice, const char *output,
-             const Observer *observer, Error *error) {
+typedef struct {
+    ResultWriter *writer; // or NULL
+    Devices devices;
+} Means;
+
+static void release(void *context) {
+    Means *means = context;
+    devices_close(&means->devices);
+    result_writer_abandon(means->writer);
+}
+
+static bool simulate(const Job *job, const char *device_choice, const Observer *observer,
+                     Means *means, Error *error) {
     Arena *arena = job->request.arena;
     Peers *world = job->request.world;
     const Words choices = job_split(arena, device_choice_or_default(device_choice));
-    ResultWriter *writer = NULL;
-    Devices devices = {0};
-    const bool ok =
-        (!peers_lead(world) ||
-         (writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error))) &&
-        devices_acquire(arena, choices.items, choices.count, job->precision, &world->link, observer,
-                        &devices, error) &&
-        run_on(job, &devices, world, observer, writer, error);
-    devices_close(&devices);
-    if (!ok || !writer) {
-        result_writer_abandon(writer);
+    if (!devices_acquire(arena, choices.items, choices.count, job->precision, &world->link,
+                         observer, &means->devices, error) ||
+        !run_on(job, &means->devices, world, observer, means->writer, error)) {
+        return false;
+    }
+    if (means->writer) {
+        result_writer_set_text(means->writer, RESULT_ROOT, "command", job->request.line);
+    }
+    return true;
+}
+
+bool job_run(const Job *job, const char *device_choice, const char *output,
+             const Observer *observer, Error *error) {
+    Means means = {0};
+    if (peers_lead(job->request.world) &&
+        !(means.writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error))) {
+        return false;
+    }
+    Cleanup cleanup;
+    rescue_push(&cleanup, release, &means);
+    const bool ok = simulate(job, device_choice, observer, &means, error);
+    rescue_pop(&cleanup);
+    if (!ok || !means.writer) {
+        release(&means);
         return ok;
     }
-    result_writer_set_text(writer, RESULT_ROOT, "command", job->request.line);
-    return result_writer_commit(writer, error);
+    devices_close(&means.devices);
+    return result_writer_commit(means.writer, error);
 }
 
 bool job_run_as_set(Job *job, const RunSettings *settings, const char *output,

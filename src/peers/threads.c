@@ -3,22 +3,27 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/rescue.h"
+#include "base/thread.h"
+
 typedef struct Crew Crew;
 
 typedef struct {
     Crew *crew;
-    pthread_t thread;
+    Thread thread;
     Peers peers;
     void *words;        // lent to the merge that is under way, or NULL
     const void *parcel; // waiting for the leader, or NULL
+    bool holds_shared;
 } Member;
 
 struct Crew {
     pthread_mutex_t mutex, shared;
     pthread_cond_t changed;
     Member *members;
-    size_t count, joined;
-    bool is_whole; // every thread has been started
+    size_t count, running, joined;
+    bool is_whole;  // every thread has been started
+    bool is_broken; // a member's work has been abandoned, so what it lent is gone
     Work work;
     void *context;
 };
@@ -57,11 +62,29 @@ static void merge_all(Crew *crew, size_t count, Merge how) {
     }
 }
 
+// With the mutex held.
+static void leave_if_broken(Crew *crew) {
+    if (crew->is_broken) {
+        pthread_mutex_unlock(&crew->mutex);
+        rescue_abandon();
+    }
+}
+
+static void lock_crew(Crew *crew) {
+    pthread_mutex_lock(&crew->mutex);
+    leave_if_broken(crew);
+}
+
+static void await_change(Crew *crew) {
+    pthread_cond_wait(&crew->changed, &crew->mutex);
+    leave_if_broken(crew);
+}
+
 // The last to join does the work.
 static void merge_start(void *context, void *words, size_t count, Merge how) {
     Member *member = context;
     Crew *crew = member->crew;
-    pthread_mutex_lock(&crew->mutex);
+    lock_crew(crew);
     member->words = words;
     if (++crew->joined == crew->count) {
         merge_all(crew, count, how);
@@ -74,9 +97,9 @@ static void merge_start(void *context, void *words, size_t count, Merge how) {
 static bool merge_finish(void *context, bool wait) {
     Member *member = context;
     Crew *crew = member->crew;
-    pthread_mutex_lock(&crew->mutex);
+    lock_crew(crew);
     while (wait && member->words) {
-        pthread_cond_wait(&crew->changed, &crew->mutex);
+        await_change(crew);
     }
     const bool finished = !member->words;
     pthread_mutex_unlock(&crew->mutex);
@@ -87,11 +110,11 @@ static void send_parcel(void *context, const void *data, size_t bytes) {
     (void)bytes;
     Member *member = context;
     Crew *crew = member->crew;
-    pthread_mutex_lock(&crew->mutex);
+    lock_crew(crew);
     member->parcel = data;
     pthread_cond_broadcast(&crew->changed);
     while (member->parcel) {
-        pthread_cond_wait(&crew->changed, &crew->mutex);
+        await_change(crew);
     }
     pthread_mutex_unlock(&crew->mutex);
 }
@@ -99,9 +122,9 @@ static void send_parcel(void *context, const void *data, size_t bytes) {
 static void receive_parcel(void *context, size_t sender, void *data, size_t bytes) {
     Crew *crew = ((Member *)context)->crew;
     Member *member = &crew->members[sender];
-    pthread_mutex_lock(&crew->mutex);
+    lock_crew(crew);
     while (!member->parcel) {
-        pthread_cond_wait(&crew->changed, &crew->mutex);
+        await_change(crew);
     }
     memcpy(data, member->parcel, bytes);
     member->parcel = NULL;
@@ -110,19 +133,40 @@ static void receive_parcel(void *context, size_t sender, void *data, size_t byte
 }
 
 static void lock_shared(void *context, bool locked) {
-    Crew *crew = ((Member *)context)->crew;
+    Member *member = context;
+    Crew *crew = member->crew;
     (locked ? pthread_mutex_lock : pthread_mutex_unlock)(&crew->shared);
+    member->holds_shared = locked;
+    lock_crew(crew); // the last holder may have left the plan half changed
+    pthread_mutex_unlock(&crew->mutex);
 }
 
 static const LinkCalls CALLS = {merge_start, merge_finish, send_parcel, receive_parcel,
                                 lock_shared};
 
-static bool member_work(Member *member, Error *error) {
-    const Crew *crew = member->crew;
-    return peers_agree(&member->peers, crew->work(crew->context, &member->peers, error), error);
+static void break_crew(void *context) {
+    const Member *member = context;
+    Crew *crew = member->crew;
+    pthread_mutex_lock(&crew->mutex);
+    crew->is_broken = true;
+    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_unlock(&crew->mutex);
+    if (member->holds_shared) {
+        pthread_mutex_unlock(&crew->shared);
+    }
 }
 
-static void *follow(void *context) {
+static bool member_work(Member *member, Error *error) {
+    const Crew *crew = member->crew;
+    Cleanup cleanup;
+    rescue_push(&cleanup, break_crew, member);
+    const bool ok =
+        peers_agree(&member->peers, crew->work(crew->context, &member->peers, error), error);
+    rescue_pop(&cleanup);
+    return ok;
+}
+
+static void follow(void *context) {
     Member *member = context;
     pthread_mutex_lock(&member->crew->mutex);
     const bool is_whole = member->crew->is_whole;
@@ -131,20 +175,26 @@ static void *follow(void *context) {
         Error error = {0};
         member_work(member, &error);
     }
-    return NULL;
 }
 
-// Returns how many members are running. None works unless all do.
-static size_t start_followers(Crew *crew) {
+// None works unless all do.
+static void start_followers(Crew *crew) {
     pthread_mutex_lock(&crew->mutex);
-    size_t running = 1;
-    while (running < crew->count && pthread_create(&crew->members[running].thread, NULL, follow,
-                                                   &crew->members[running]) == 0) {
-        running++;
+    crew->running = 1;
+    while (crew->running < crew->count && thread_start(&crew->members[crew->running].thread, follow,
+                                                       &crew->members[crew->running])) {
+        crew->running++;
     }
-    crew->is_whole = running == crew->count;
+    crew->is_whole = crew->running == crew->count;
     pthread_mutex_unlock(&crew->mutex);
-    return running;
+}
+
+// A follower that is abandoned breaks the crew, and so takes the leader with it.
+static void join_followers(void *context) {
+    Crew *crew = context;
+    for (size_t i = 1; i < crew->running; i++) {
+        thread_join(&crew->members[i].thread);
+    }
 }
 
 bool threads_run(size_t count, Work work, void *context, Error *error) {
@@ -161,13 +211,14 @@ bool threads_run(size_t count, Work work, void *context, Error *error) {
         member->crew = &crew;
         member->peers.link = (Link){.rank = i, .count = count, .calls = &CALLS, .context = member};
     }
-    const size_t running = start_followers(&crew);
+    start_followers(&crew);
+    Cleanup cleanup;
+    rescue_push(&cleanup, join_followers, &crew);
     const bool ok = crew.is_whole
                         ? member_work(crew.members, error)
                         : error_set(error, STATUS_FAILURE, "cannot start a thread for each device");
-    for (size_t i = 1; i < running; i++) {
-        pthread_join(crew.members[i].thread, NULL);
-    }
+    rescue_pop(&cleanup);
+    join_followers(&crew);
     arena_free(&arena);
     return ok;
 }

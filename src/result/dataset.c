@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/rescue.h"
 #include "result/scales.h"
 
 enum { MAX_DEPTH = 8, MAX_VISITS = 10000, MAX_LISTED = 6 };
@@ -29,7 +30,7 @@ static herr_t survey_link(hid_t group, const char *name, const H5L_info_t *link,
     if (type == H5I_GROUP && survey->depth < MAX_DEPTH) {
         survey->prefix = text_format(survey->arena, "%s%s/", prefix, name);
         survey->depth++;
-        H5Literate(object, H5_INDEX_NAME, H5_ITER_INC, NULL, survey_link, survey);
+        hdf_iterate(object, H5_INDEX_NAME, survey_link, survey);
         survey->depth--;
         survey->prefix = prefix;
     } else if (type == H5I_DATASET && hdf_is_numeric(object) && !hdf_is_scale(object)) {
@@ -42,7 +43,7 @@ static herr_t survey_link(hid_t group, const char *name, const H5L_info_t *link,
 static bool hint_at_datasets(const Request *request, hid_t group, const char *prefix,
                              Error *error) {
     Survey survey = {.arena = request->arena, .prefix = prefix};
-    H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, survey_link, &survey);
+    hdf_iterate(group, H5_INDEX_NAME, survey_link, &survey);
     Suggestion suggestion = {.typed = request->path + (request->path[0] == '/')};
     Text list = {.arena = request->arena};
     for (size_t i = 0; i < survey.paths.count; i++) {
@@ -119,15 +120,17 @@ static bool check_object(const Request *request, hid_t file, hid_t object, Error
 
 bool dataset_read(const char *file, const char *path, size_t limit, Place place, Arena *arena,
                   Dataset *dataset, Error *error) {
-    const hid_t opened = hdf_open(file, place, error);
+    hid_t opened = hdf_open(file, place, error);
     if (opened < 0) {
         return false;
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, hdf_rescue_file, &opened);
     const Request request = {file, path, place, arena};
     const hid_t object = H5Oopen(opened, path, H5P_DEFAULT);
     const bool read = check_object(&request, opened, object, error) &&
                       read_values(&request, object, limit, dataset, error);
-    hdf_close(object);
-    hdf_close(opened);
+    rescue_pop(&cleanup);
+    hdf_close_file(opened);
     return read;
 }

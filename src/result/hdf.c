@@ -1,13 +1,16 @@
 #include "result/hdf.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/rescue.h"
+
 // Fixed-length strings are read in one piece, and a damaged file may claim any size.
-enum { MAX_STRING_BYTES = 1 << 28 };
+enum { MAX_STRING_BYTES = 1 << 28, MAX_CAUSE_BYTES = 1024 };
 
 void hdf_start(void) {
     // HDF5's exit handler would try to close a file that a full disk has stranded, and crash.
@@ -19,24 +22,69 @@ herr_t hdf_close(hid_t id) {
     return id > 0 ? H5Idec_ref(id) : 0;
 }
 
+herr_t hdf_close_file(hid_t file) {
+    const unsigned kinds = H5F_OBJ_LOCAL | H5F_OBJ_DATASET | H5F_OBJ_GROUP | H5F_OBJ_ATTR;
+    hid_t object = H5I_INVALID_HID;
+    while (file > 0 && H5Fget_obj_ids(file, kinds, 1, &object) > 0) {
+        if (hdf_close(object) < 0) {
+            return -1;
+        }
+    }
+    return hdf_close(file);
+}
+
+void hdf_rescue_file(void *file) {
+    hdf_close_file(*(hid_t *)file);
+}
+
 // The system's reason, wherever it is in the stack, says more than HDF5's innermost one.
 static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *cause) {
     static const char mark[] = "errno = ";
-    Text *text = cause;
     const char *number = entry->desc ? strstr(entry->desc, mark) : NULL;
-    if (number) {
-        text->length = 0;
-        text_add(text, strerror((int)strtol(number + strlen(mark), NULL, 10)));
-    } else if (depth == 0 && entry->desc) {
-        text_add(text, entry->desc);
+    if (number || (depth == 0 && entry->desc)) {
+        snprintf(cause, MAX_CAUSE_BYTES, "%s",
+                 number ? strerror((int)strtol(number + strlen(mark), NULL, 10)) : entry->desc);
     }
     return 0;
 }
 
 const char *hdf_cause(Arena *arena) {
-    Text cause = {.arena = arena};
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, &cause);
-    return cause.length ? cause.bytes : "HDF5 gave no reason";
+    char cause[MAX_CAUSE_BYTES] = "HDF5 gave no reason";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, cause);
+    return text_format(arena, "%s", cause);
+}
+
+typedef struct {
+    H5L_iterate_t function;
+    void *context;
+    hid_t group;
+    const char *name;
+    const H5L_info_t *link;
+    herr_t outcome;
+    bool is_abandoned;
+} Visit;
+
+static void make_visit(void *context) {
+    Visit *visit = context;
+    visit->outcome = visit->function(visit->group, visit->name, visit->link, visit->context);
+}
+
+static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+    Visit *visit = context;
+    visit->group = group;
+    visit->name = name;
+    visit->link = link;
+    visit->is_abandoned = !rescue_call(make_visit, visit);
+    return visit->is_abandoned ? -1 : visit->outcome;
+}
+
+herr_t hdf_iterate(hid_t group, H5_index_t order, H5L_iterate_t function, void *context) {
+    Visit visit = {.function = function, .context = context};
+    const herr_t outcome = H5Literate(group, order, H5_ITER_INC, NULL, visit_link, &visit);
+    if (visit.is_abandoned) {
+        rescue_abandon();
+    }
+    return outcome;
 }
 
 hid_t hdf_file_access(void) {

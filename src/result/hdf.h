@@ -17,8 +17,14 @@ enum { HDF_FORMAT_VERSION = 1 };
 void hdf_start(void);
 // Closes an identifier of any type. An invalid one is ignored.
 herr_t hdf_close(hid_t id);
+// Closes a file, and whatever abandoned work (see base/rescue.h) has left open in it.
+herr_t hdf_close_file(hid_t file);
+// Likewise, as the `undo` for a pointer to the identifier.
+void hdf_rescue_file(void *file);
 // Why the HDF5 call just made failed. The next call erases the reason.
 const char *hdf_cause(Arena *arena);
+// H5Literate, for a function that allocates: a jump out of HDF5 would leave it locked.
+herr_t hdf_iterate(hid_t group, H5_index_t order, H5L_iterate_t function, void *context);
 
 hid_t hdf_file_access(void);
 // Opens a file to read; `place` is where its name was given.

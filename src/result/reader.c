@@ -1,8 +1,10 @@
 #include "result/reader.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/rescue.h"
 #include "base/version.h"
 #include "result/scales.h"
 
@@ -56,7 +58,11 @@ ResultReader *result_reader_open(const char *path, Error *error) {
     reader->scales = scales_begin(&reader->arena, true);
     reader->listed.arena = &reader->arena;
     reader->file = hdf_open(path, (Place){0}, error);
-    if (reader->file < 0 || !check_format(reader, error)) {
+    Cleanup cleanup;
+    rescue_push(&cleanup, hdf_rescue_file, &reader->file);
+    const bool ok = reader->file >= 0 && check_format(reader, error);
+    rescue_pop(&cleanup);
+    if (!ok) {
         result_reader_close(reader);
         return NULL;
     }
@@ -66,7 +72,7 @@ ResultReader *result_reader_open(const char *path, Error *error) {
 void result_reader_close(ResultReader *reader) {
     if (reader) {
         hdf_close(reader->open_dataset);
-        hdf_close(reader->file);
+        hdf_close_file(reader->file);
         Arena arena = reader->arena;
         arena_free(&arena);
     }
@@ -101,6 +107,17 @@ const char *result_reader_variable_text(ResultReader *reader, const ResultVariab
     const char *text = hdf_read_text(dataset, name, &reader->arena);
     hdf_close(dataset);
     return text ? text : "";
+}
+
+const char *result_reader_spell(ResultReader *reader, const char *name) {
+    const double number = result_reader_number(reader, name);
+    if (isnan(number)) {
+        return hdf_read_text(reader->file, name, &reader->arena);
+    }
+    // A double cannot hold every seed.
+    const uint64_t count = result_reader_count(reader, name);
+    return (double)count == number ? text_format(&reader->arena, "%" PRIu64, count)
+                                   : text_format(&reader->arena, "%s", text_number(number).text);
 }
 
 typedef struct {
@@ -165,8 +182,7 @@ static bool walk_group(Walk *walk) {
         return exists == 0;
     }
     const hid_t group = H5Gopen2(walk->reader->file, path, H5P_DEFAULT);
-    const bool sound =
-        H5Literate(group, best_order(group), H5_ITER_INC, NULL, list_link, walk) >= 0;
+    const bool sound = hdf_iterate(group, best_order(group), list_link, walk) >= 0;
     hdf_close(group);
     return sound;
 }

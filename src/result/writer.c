@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/rescue.h"
 #include "base/version.h"
 #include "result/writer_state.h"
 
@@ -74,16 +75,23 @@ static void free_writer(ResultWriter *writer) {
     arena_free(&arena);
 }
 
+static void abandon(void *writer) {
+    result_writer_abandon(writer);
+}
+
 ResultWriter *result_writer_open(const char *path, const char *kind, Error *error) {
     ResultWriter *writer = new_writer();
     if (!draft_create(&writer->draft, path, &draft_result, &writer->arena, error)) {
         free_writer(writer);
         return NULL;
     }
+    Cleanup cleanup;
+    rescue_push(&cleanup, abandon, writer);
     create_file(writer);
     write_identity(writer, kind);
     // A disk that is full already is found before the work, and not after it.
     writer_check(writer, H5Fflush(writer->file, H5F_SCOPE_LOCAL));
+    rescue_pop(&cleanup);
     if (!writer_report(writer, error)) {
         result_writer_abandon(writer);
         return NULL;
@@ -97,7 +105,7 @@ static void close_file(ResultWriter *writer) {
     writer_close_nodes(writer);
     if (writer->file > 0 && !writer->failed &&
         writer_check(writer, H5Fflush(writer->file, H5F_SCOPE_LOCAL)) >= 0) {
-        writer_check(writer, hdf_close(writer->file));
+        writer_check(writer, hdf_close_file(writer->file));
     }
     if (writer->failed) {
         draft_strand(&writer->draft);
@@ -108,9 +116,12 @@ static void close_file(ResultWriter *writer) {
 
 bool result_writer_commit(ResultWriter *writer, Error *error) {
     hdf_start();
+    Cleanup cleanup;
+    rescue_push(&cleanup, abandon, writer);
     writer_finish_scales(writer);
     close_file(writer);
     const bool published = writer_report(writer, error) && draft_publish(&writer->draft, error);
+    rescue_pop(&cleanup);
     result_writer_abandon(writer);
     return published;
 }
