@@ -4,12 +4,8 @@ PKG_CONFIG ?= pkg-config
 MPICC ?= mpicc
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-PACKAGES := OpenCL hdf5 yaml-0.1
 
-# Contraction would make the host's results depend on its processor.
-PROJECT_CFLAGS := -std=c11 -Wall -Wextra -ffp-contract=off -D_XOPEN_SOURCE=700 -Isrc -Ikernels \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl -pthread
+include mk/flags.mk
 
 MPI_SOURCE := src/peers/world_mpi.c
 SOURCES := $(filter-out $(MPI_SOURCE),$(sort $(shell find src -name '*.c')))
@@ -68,7 +64,7 @@ $(BUILD)/core.a: $(CORE_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c | check-packages
+$(BUILD)/%.o: %.c mk/flags.mk | check-packages
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -86,8 +82,8 @@ $(EMBEDDED:.o=.c): $(BUILD)/%.c: scripts/embed.sh
 	@mkdir -p $(@D)
 	scripts/embed.sh $* $(filter-out scripts/embed.sh,$^) >$@
 
-$(EMBEDDED): %.o: %.c
-	$(CC) -Isrc $(CFLAGS) -c -o $@ $<
+$(EMBEDDED): %.o: %.c mk/flags.mk
+	$(CC) -Isrc $(PIC_CFLAGS) $(CFLAGS) -c -o $@ $<
 
 check-packages:
 	@scripts/install-deps.sh --check build
@@ -136,5 +132,7 @@ sanitize:
 
 clean:
 	rm -rf $(BUILD)
+
+include mk/library.mk mk/install.mk
 
 -include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(DRIVERS:=.d) $(BUILD)/$(MPI_SOURCE:.c=.d)

@@ -40,6 +40,10 @@ need_group() {
         need oclgrind 'Oclgrind' has oclgrind
         need openmpi-bin 'MPI, with mpirun' has mpirun
         need libopenmpi-dev 'MPI, with mpicc and headers' has_mpi
+        need locales 'the sources of locales' test -e /usr/share/i18n/locales/de_DE
+        need groff-base 'groff' has groff
+        need g++ 'a C++ compiler' has c++
+        need git 'git' has git
         need netcdf-bin 'ncdump, from netCDF' has ncdump
         need r-cran-ncdf4 'R, with the package ncdf4' Rscript -e 'library(ncdf4)'
         ;;

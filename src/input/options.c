@@ -27,6 +27,7 @@ typedef struct {
     Words words, *given;
     size_t next;
     char *settings;
+    const char *dashes; // how the user writes a name
 } Parser;
 
 static bool store(Parser *parser, const Option *option, const char *text, Error *error) {
@@ -46,7 +47,7 @@ static bool reject_unknown(const Parser *parser, const char *typed, Error *error
         }
     }
     const char *best = completion ? completion : suggestion.best;
-    return best && error_hint(error, "did you mean '--%s'?", best);
+    return best && error_hint(error, "did you mean '%s%s'?", parser->dashes, best);
 }
 
 // `attached` is the value that came in the same word, or NULL.
@@ -127,7 +128,8 @@ static bool store_fallbacks(Parser *parser, Error *error) {
 
 bool options_parse(Arena *arena, const Option *table, Words words, void *settings, Words *operands,
                    Words *given, Error *error) {
-    Parser parser = {.arena = arena, .words = words, .given = given, .settings = settings};
+    Parser parser = {
+        .arena = arena, .words = words, .given = given, .settings = settings, .dashes = "--"};
     flatten(arena, table, 0, &parser.options);
     bool ok = store_fallbacks(&parser, error);
     bool options_ended = false;
@@ -142,6 +144,16 @@ bool options_parse(Arena *arena, const Option *table, Words words, void *setting
         }
     }
     return ok;
+}
+
+const Option *options_find(Arena *arena, const Option *table, const char *name, Error *error) {
+    Parser parser = {.arena = arena, .dashes = ""};
+    flatten(arena, table, 0, &parser.options);
+    const Option *option = find_name(&parser, name);
+    if (!option) {
+        reject_unknown(&parser, name, error);
+    }
+    return option;
 }
 
 // Continues a line that has reached `column`, breaking between words.

@@ -39,6 +39,9 @@ typedef struct Option {
 bool options_parse(Arena *arena, const Option *table, Words words, void *settings, Words *operands,
                    Words *given, Error *error);
 
+// The option with this name, which has no dashes.
+const Option *options_find(Arena *arena, const Option *table, const char *name, Error *error);
+
 // Reads the value of a count option by hand, for one such as `--trajectories N|all`.
 bool options_read_count(const Option *option, const char *text, uint64_t *count, Error *error);
 

@@ -1,0 +1,95 @@
+/* libepisim runs episim's models, and reads their results. It gives the same bits as the command.
+ *
+ * A function that returns int gives EPISIM_OK or the kind of failure, which episim_error explains.
+ * Text is UTF-8, and is copied. Numbers in text have a decimal point, whatever the locale.
+ *
+ * Any thread may call any function. A handle must not be changed or freed while another call is
+ * using it. Calls from several threads take turns, and a run gives up its turn as it reports
+ * progress.
+ */
+#ifndef EPISIM_H
+#define EPISIM_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The command's exit codes. Later versions may add to them. */
+enum {
+    EPISIM_OK = 0,
+    EPISIM_BAD_INPUT = 2, /* in an argument, an option, a model or a file */
+    EPISIM_FAILED = 3,    /* a device, the run or a write failed, or memory ran out */
+    EPISIM_CANCELLED = 130
+};
+
+typedef struct EpisimModel EpisimModel;   /* a model, with the options to run it with */
+typedef struct EpisimResult EpisimResult; /* the result of a run, or a stored one */
+
+/* Such as "0.1.0". */
+const char *episim_version(void);
+
+/* The place, cause and mend of this thread's latest failure. It lasts until the next one. */
+const char *episim_error(void);
+
+/* Reads and checks a model file. The files that it names are read again by each run. A failure sets
+ * *model to NULL. */
+int episim_model_load(const char *path, EpisimModel **model);
+
+/* Likewise, as if the file at `path`, which need not exist, held `text`. */
+int episim_model_parse(const char *text, const char *path, EpisimModel **model);
+
+/* Changes a parameter, an initial count, "time.end" or "time.step". */
+int episim_model_set(EpisimModel *model, const char *name, double value);
+
+/* Sets an option of `episim run`, named without its dashes: ("replicas", "1e6"), ("device", "gpu"),
+ * ("set", "I=[10, 0]"), ("output", "sir.h5"), ("resume", ""). A NULL value restores the default. */
+int episim_model_option(EpisimModel *model, const char *name, const char *value);
+
+void episim_model_free(EpisimModel *model); /* takes NULL too */
+
+/* Hears the share done, from 0 to 1, several times a second. `note` is a warning or NULL. It is
+ * called in the thread of episim_run, and must return: 0 to go on, anything else to cancel. */
+typedef int (*EpisimProgress)(void *context, double done, const char *note);
+
+/* Runs the model. A file is kept only if the option "output" names one. `progress` and `result` may
+ * be NULL. A failure sets *result to NULL. */
+int episim_run(const EpisimModel *model, EpisimProgress progress, void *context,
+               EpisimResult **result);
+
+/* Opens a stored result. A failure sets *result to NULL. */
+int episim_result_open(const char *path, EpisimResult **result);
+
+/* The functions below fill only the outputs that are not NULL. Text lasts as long as the result. */
+
+/* A fact about the run, such as "seed", "events" or "device", as text. NULL if there is none. */
+int episim_result_attribute(const EpisimResult *result, const char *name, const char **value);
+
+/* The name of each variable in turn, such as "mean/I", and NULL after the last. */
+const char *episim_result_list(const EpisimResult *result, size_t index);
+
+/* How many dimensions and values a variable has, and its units or NULL. */
+int episim_result_shape(const EpisimResult *result, const char *variable, size_t *rank,
+                        size_t *count, const char **units);
+
+/* The name, the size, and the units or NULL, of one of its dimensions, counted from 0. */
+int episim_result_dimension(const EpisimResult *result, const char *variable, size_t axis,
+                            const char **name, size_t *size, const char **units);
+
+/* What lies at `index` along a dimension: a number, such as a time, with a NULL label, or else a
+ * label, such as an age group, with NaN. */
+int episim_result_coordinate(const EpisimResult *result, const char *variable, size_t axis,
+                             size_t index, double *number, const char **label);
+
+/* Copies `count` values from the position `first` on. The last dimension runs fastest. */
+int episim_result_read(const EpisimResult *result, const char *variable, size_t first, size_t count,
+                       double *values);
+
+void episim_result_free(EpisimResult *result); /* takes NULL too */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

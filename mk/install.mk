@@ -1,0 +1,24 @@
+# Installing, and the source tarball.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+
+.PHONY: install uninstall dist
+
+# Paths go through the environment, where they need no quoting.
+export DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR
+install: all
+install uninstall:
+	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LIBS='$(strip $(PROJECT_LIBS))' \
+		scripts/install.sh $@
+
+DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md pyproject.toml \
+	docs include kernels mk models scripts share src tests
+
+dist:
+	@mkdir -p $(BUILD)
+	tar --create --gzip --file $(BUILD)/episim-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
+		--numeric-owner --mode=go-w --exclude=__pycache__ --transform='s,^,episim-$(VERSION)/,S' \
+		$(DISTRIBUTED)
