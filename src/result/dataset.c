@@ -81,8 +81,8 @@ static bool read_values(const Request *request, hid_t object, size_t limit, Data
     Scales scales = scales_begin(request->arena, false);
     Shape shape;
     if (!scales_read_shape(&scales, object, &shape)) {
-        return error_at(error, request->place, "the dimensions of '%s' in '%s' cannot be read",
-                        request->path, request->file);
+        return error_at(error, request->place, "'%s' is damaged at '%s'", request->file,
+                        request->path);
     }
     if (shape.count > limit) {
         return error_at(error, request->place, "'%s' in '%s' has more than %s values",
@@ -90,7 +90,7 @@ static bool read_values(const Request *request, hid_t object, size_t limit, Data
     }
     *dataset = (Dataset){.rank = shape.rank,
                          .dimensions = shape.dimensions,
-                         .units = hdf_read_text(object, "units", request->arena),
+                         .units = shape.units,
                          .count = shape.count,
                          .values = ARENA_NEW(request->arena, double, shape.count)};
     if (H5Dread(object, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, dataset->values) < 0) {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/rescue.h"
+#include "result/heap.h"
 
 // Fixed-length strings are read in one piece, and a damaged file may claim any size.
 enum { MAX_STRING_BYTES = 1 << 28, MAX_CAUSE_BYTES = 1024 };
@@ -78,7 +79,17 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, 
     return visit->is_abandoned ? -1 : visit->outcome;
 }
 
+static herr_t pass_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+    (void)group, (void)name, (void)link, (void)context;
+    return 0;
+}
+
 herr_t hdf_iterate(hid_t group, H5_index_t order, H5L_iterate_t function, void *context) {
+    // To sort links, HDF5 1.10 fills a table, and if it meets damage it frees what it has not
+    // filled. So a first pass, in no order, looks for damage.
+    if (H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, pass_link, NULL) < 0) {
+        return -1;
+    }
     Visit visit = {.function = function, .context = context};
     const herr_t outcome = H5Literate(group, order, H5_ITER_INC, NULL, visit_link, &visit);
     if (visit.is_abandoned) {
@@ -169,19 +180,9 @@ void hdf_block_close(HdfBlock block) {
     hdf_close(block.file);
 }
 
-static bool is_attribute(hid_t holder) {
-    return H5Iget_type(holder) == H5I_ATTR;
-}
-
-static bool read_all(hid_t holder, hid_t type, void *values) {
-    return (is_attribute(holder)
-                ? H5Aread(holder, type, values)
-                : H5Dread(holder, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0;
-}
-
 static const char **read_variable_strings(hid_t holder, hid_t type, size_t count, Arena *arena) {
     char **strings = ARENA_NEW(arena, char *, count);
-    if (!read_all(holder, type, (void *)strings)) {
+    if (!heap_read(holder, type, count, (void *)strings)) {
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
@@ -198,7 +199,7 @@ static const char **read_fixed_strings(hid_t holder, hid_t type, size_t count, A
         return NULL;
     }
     char *bytes = arena_alloc(arena, count, width);
-    if (!read_all(holder, type, bytes)) {
+    if (!heap_read(holder, type, count, bytes)) {
         return NULL;
     }
     const bool spaced = H5Tget_strpad(type) == H5T_STR_SPACEPAD;
@@ -214,7 +215,7 @@ static const char **read_fixed_strings(hid_t holder, hid_t type, size_t count, A
 }
 
 const char **hdf_read_strings(hid_t holder, size_t count, Arena *arena) {
-    const hid_t type = is_attribute(holder) ? H5Aget_type(holder) : H5Dget_type(holder);
+    const hid_t type = H5Iget_type(holder) == H5I_ATTR ? H5Aget_type(holder) : H5Dget_type(holder);
     const char **strings = NULL;
     if (H5Tget_class(type) == H5T_STRING) {
         strings = H5Tis_variable_str(type) > 0 ? read_variable_strings(holder, type, count, arena)
@@ -238,11 +239,21 @@ static hid_t open_single(hid_t object, const char *name) {
     return single ? attribute : H5I_INVALID_HID;
 }
 
-const char *hdf_read_text(hid_t object, const char *name, Arena *arena) {
+bool hdf_find_text(hid_t object, const char *name, Arena *arena, const char **text) {
     const hid_t attribute = open_single(object, name);
-    const char **strings = attribute < 0 ? NULL : hdf_read_strings(attribute, 1, arena);
+    const hid_t type = attribute < 0 ? H5I_INVALID_HID : H5Aget_type(attribute);
+    const bool is_text = type >= 0 && H5Tget_class(type) == H5T_STRING;
+    const char **strings = is_text ? hdf_read_strings(attribute, 1, arena) : NULL;
+    *text = strings ? strings[0] : NULL;
+    hdf_close(type);
     hdf_close(attribute);
-    return strings ? strings[0] : NULL;
+    return strings || !is_text;
+}
+
+const char *hdf_read_text(hid_t object, const char *name, Arena *arena) {
+    const char *text = NULL;
+    hdf_find_text(object, name, arena, &text);
+    return text;
 }
 
 bool hdf_read_number(hid_t object, const char *name, hid_t type, void *value) {

@@ -48,6 +48,8 @@ const char **hdf_read_strings(hid_t holder, size_t count, Arena *arena);
 // NULL, or false, unless the attribute exists and holds one value of a fitting type.
 const char *hdf_read_text(hid_t object, const char *name, Arena *arena);
 bool hdf_read_number(hid_t object, const char *name, hid_t type, void *value);
+// Like hdf_read_text, but false if the text is there and cannot be read.
+bool hdf_find_text(hid_t object, const char *name, Arena *arena, const char **text);
 
 bool hdf_is_numeric(hid_t dataset);
 bool hdf_is_scale(hid_t dataset);

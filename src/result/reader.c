@@ -29,14 +29,29 @@ struct ResultReader {
     hid_t open_dataset;
 };
 
+// A damaged one would otherwise pass for absent.
+static bool root_texts_are_sound(ResultReader *reader) {
+    static const char *const names[] = {"format", "kind",        "episim_version", "created",
+                                        "model",  "description", "method",         "precision",
+                                        "device", "command"};
+    const hid_t root = H5Gopen2(reader->file, "/", H5P_DEFAULT);
+    const char *text = NULL;
+    bool sound = root >= 0;
+    for (size_t i = 0; sound && i < COUNT_OF(names); i++) {
+        sound =
+            H5Aexists(root, names[i]) >= 0 && hdf_find_text(root, names[i], &reader->arena, &text);
+    }
+    hdf_close(root);
+    return sound;
+}
+
 static bool check_format(ResultReader *reader, Error *error) {
+    if (!root_texts_are_sound(reader)) {
+        return result_reader_damaged(reader, "/", error);
+    }
     if (!text_equal(result_reader_text(reader, "format"), HDF_FORMAT)) {
-        const hid_t root = H5Gopen2(reader->file, "/", H5P_DEFAULT);
-        const bool sound = H5Aexists(root, "format") >= 0;
-        hdf_close(root);
-        return sound ? error_set(error, STATUS_INPUT,
-                                 "'%s' is an HDF5 file, but not an episim result", reader->path)
-                     : result_reader_damaged(reader, "/", error);
+        return error_set(error, STATUS_INPUT, "'%s' is an HDF5 file, but not an episim result",
+                         reader->path);
     }
     const uint64_t version = result_reader_count(reader, "format_version");
     if (version > HDF_FORMAT_VERSION) {
@@ -142,7 +157,7 @@ static bool list_variable(Walk *walk, hid_t dataset, const char *name) {
                                  .rank = shape.rank,
                                  .dimensions = shape.dimensions,
                                  .count = shape.count,
-                                 .units = hdf_read_text(dataset, "units", arena)});
+                                 .units = shape.units});
     return true;
 }
 

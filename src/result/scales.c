@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "result/heap.h"
+
 // A longer dimension is left without its coordinates: a file may claim any size at no cost.
 enum { MAX_COORDINATES = 1 << 25 };
 
@@ -45,12 +47,12 @@ static bool read_scale(const Scales *scales, hid_t scale, ResultDimension *dimen
     const char *name = hdf_read_text(scale, "NAME", scales->arena);
     const bool bare = name && strncmp(name, HDF_BARE_SCALE, strlen(HDF_BARE_SCALE)) == 0;
     dimension->name = name && name[0] && !bare ? name : link_name(scale, scales->arena);
-    dimension->units = hdf_read_text(scale, "units", scales->arena);
     const hid_t space = H5Dget_space(scale);
     const bool listed = H5Sget_simple_extent_ndims(space) == 1 && !bare;
     dimension->size = listed ? (size_t)H5Sget_simple_extent_npoints(space) : 0;
     hdf_close(space);
-    return space >= 0 && (dimension->size == 0 || read_coordinates(scales, scale, dimension));
+    return space >= 0 && hdf_find_text(scale, "units", scales->arena, &dimension->units) &&
+           (dimension->size == 0 || read_coordinates(scales, scale, dimension));
 }
 
 static const ResultDimension *find_scale(Scales *scales, hid_t dataset,
@@ -95,7 +97,7 @@ static bool apply_scales(Scales *scales, hid_t dataset, size_t rank, ResultDimen
     const hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
     hvl_t lists[RESULT_MAX_RANK] = {{0}};
     bool sound = H5Sget_simple_extent_npoints(space) == (hssize_t)rank &&
-                 H5Aread(attribute, type, lists) >= 0;
+                 heap_read(attribute, type, rank, lists);
     for (size_t i = 0; i < rank; i++) {
         sound = sound && apply_scale(scales, dataset, &lists[i], &dimensions[i]);
         H5free_memory(lists[i].p);
@@ -122,5 +124,6 @@ bool scales_read_shape(Scales *scales, hid_t dataset, Shape *shape) {
         const bool fits = sizes[i] == 0 || shape->count <= SIZE_MAX / sizes[i];
         shape->count = fits ? shape->count * sizes[i] : SIZE_MAX;
     }
-    return apply_scales(scales, dataset, shape->rank, dimensions);
+    return hdf_find_text(dataset, "units", scales->arena, &shape->units) &&
+           apply_scales(scales, dataset, shape->rank, dimensions);
 }

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     size_t rank, count; // `count` is SIZE_MAX if it would be more
     const ResultDimension *dimensions;
+    const char *units; // or NULL
 } Shape;
 
 Scales scales_begin(Arena *arena, bool numbers_replicas);
