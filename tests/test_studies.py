@@ -104,6 +104,13 @@ def test_devices_and_ranks_share_a_study(workers):
     assert_same_bits(alone, run_on(workers, SIR, *sweeps, memory="400K", **options))
 
 
+def test_each_of_many_scenarios_has_its_own_values():
+    scenarios = {f"s{i}": {"beta": f"{i} * gamma"} if i % 3 else {} for i in range(40)}
+    study = run(with_scenarios(SIR, scenarios), "--sweep=gamma=0.125,0.25", replicas=2)
+    expected = [[i * gamma if i % 3 else 0.3 for gamma in (0.125, 0.25)] for i in range(40)]
+    assert study["parameters/beta"].tolist() == expected
+
+
 def test_events_are_counted_over_all_points():
     study = run(SIR, "--sweep=beta=0.1,0.3", replicas=10)
     runs = [run(SIR, settings={"beta": beta}, replicas=10) for beta in (0.1, 0.3)]

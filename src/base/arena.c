@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fuzzing.h"
 #include "base/ledger.h"
 #include "base/rescue.h"
 
 // Requests from LARGE_BYTES up get a block of their own, which arena_grow can resize in place.
-enum { BLOCK_BYTES = 64 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
+// For a fuzzer they all do, and unrounded, so that AddressSanitizer sees any overrun.
+enum { BLOCK_BYTES = 64 * 1024, LARGE_BYTES = FUZZING ? 1 : BLOCK_BYTES / 4 };
 
 struct ArenaBlock {
     LedgerEntry entry;
@@ -35,7 +37,7 @@ static size_t aligned_bytes(size_t count, size_t size) {
     if (size != 0 && count > SIZE_MAX / 2 / size) {
         exhausted();
     }
-    const size_t unit = alignof(max_align_t);
+    const size_t unit = FUZZING ? 1 : alignof(max_align_t);
     return (count * size + unit - 1) / unit * unit;
 }
 

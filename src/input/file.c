@@ -13,9 +13,9 @@ static bool starts_with(const Text *bytes, const char *prefix) {
     return bytes->length >= strlen(prefix) && memcmp(bytes->bytes, prefix, strlen(prefix)) == 0;
 }
 
-static bool refuse_size(const char *path, Place named_at, Error *error) {
-    return error_at(error, named_at, "'%s' is larger than the limit of %s for a text file", path,
-                    text_size(FILE_MAX_BYTES).text);
+static bool refuse_size(const char *path, size_t limit, Place named_at, Error *error) {
+    return error_at(error, named_at, "'%s' is larger than the limit of %s for such a file", path,
+                    text_size(limit).text);
 }
 
 static bool refuse_unreadable(const char *path, Place named_at, Error *error) {
@@ -28,29 +28,30 @@ static bool refuse_unreadable(const char *path, Place named_at, Error *error) {
 }
 
 // Counts as it goes, because a pipe has no size to check beforehand.
-static bool read_stream(FILE *file, const char *path, Place named_at, Text *bytes, Error *error) {
+static bool read_stream(FILE *file, const char *path, size_t limit, Place named_at, Text *bytes,
+                        Error *error) {
     struct stat status;
-    if (fstat(fileno(file), &status) == 0 && status.st_size > FILE_MAX_BYTES) {
-        return refuse_size(path, named_at, error);
+    if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > limit) {
+        return refuse_size(path, limit, named_at, error);
     }
     char chunk[1 << 16];
     while (!feof(file) && !ferror(file)) {
         text_add_bytes(bytes, chunk, fread(chunk, 1, sizeof chunk, file));
-        if (bytes->length > FILE_MAX_BYTES) {
-            return refuse_size(path, named_at, error);
+        if (bytes->length > limit) {
+            return refuse_size(path, limit, named_at, error);
         }
     }
     return !ferror(file) || refuse_unreadable(path, named_at, error);
 }
 
-static bool read_bytes(const char *path, Place named_at, Text *bytes, Error *error) {
+static bool read_bytes(const char *path, size_t limit, Place named_at, Text *bytes, Error *error) {
     FILE *file = fopen(path, "rb");
     if (!file) {
         return refuse_unreadable(path, named_at, error);
     }
     Cleanup cleanup;
     rescue_push(&cleanup, rescue_close_stream, file);
-    const bool read = read_stream(file, path, named_at, bytes, error);
+    const bool read = read_stream(file, path, limit, named_at, bytes, error);
     rescue_pop(&cleanup);
     fclose(file);
     return read;
@@ -109,6 +110,11 @@ static const Source *new_source(Arena *arena, const char *name, const char *text
 }
 
 const Source *file_read(Files *files, const char *path, Place named_at, Error *error) {
+    return file_read_up_to(files, path, FILE_MAX_BYTES, named_at, error);
+}
+
+const Source *file_read_up_to(Files *files, const char *path, size_t limit, Place named_at,
+                              Error *error) {
     for (size_t i = 0; i < files->sources.count; i++) {
         if (text_equal(files->sources.items[i]->name, path)) {
             return files->sources.items[i];
@@ -117,7 +123,7 @@ const Source *file_read(Files *files, const char *path, Place named_at, Error *e
     Arena scratch = {0};
     Text bytes = {.arena = &scratch};
     Text text = {.arena = files->arena};
-    const bool read = read_bytes(path, named_at, &bytes, error) &&
+    const bool read = read_bytes(path, limit, named_at, &bytes, error) &&
                       (decode_text(&bytes, &text) || refuse_binary(&bytes, path, named_at, error));
     arena_free(&scratch);
     if (!read) {

@@ -2,6 +2,34 @@
 
 #include <stdlib.h>
 
+// A table is mostly read once for its labels and once for its values, and is not worth its memory
+// after that. One that is read more often is kept, since many entries may each take a column.
+enum { PARSINGS_BEFORE_KEEPING = 2 };
+
+static Parsing *find_parsing(Files *files, const Source *source) {
+    for (size_t i = 0; i < files->parsings.count; i++) {
+        if (files->parsings.items[i].source == source) {
+            return &files->parsings.items[i];
+        }
+    }
+    VECTOR_PUSH(files->arena, files->parsings, (Parsing){.source = source});
+    return &files->parsings.items[files->parsings.count - 1];
+}
+
+static bool parse_table(Sheet *sheet, Files *files, const Source *source) {
+    Parsing *parsing = find_parsing(files, source);
+    if (parsing->table) {
+        sheet->table = *parsing->table;
+        return true;
+    }
+    const bool keep = parsing->count++ >= PARSINGS_BEFORE_KEEPING;
+    if (!table_parse(keep ? files->arena : sheet->scratch, source, &sheet->table, sheet->error)) {
+        return false;
+    }
+    parsing->table = keep ? arena_copy(files->arena, &sheet->table, 1, sizeof(Table)) : NULL;
+    return true;
+}
+
 bool sheet_open(Sheet *sheet, Files *files) {
     const YamlNode *name = yaml_require(sheet->spec, "file", "a table", sheet->error);
     if (!name || !yaml_expect(name, YAML_SCALAR, "'file'", sheet->error)) {
@@ -9,7 +37,7 @@ bool sheet_open(Sheet *sheet, Files *files) {
     }
     const char *path = file_resolve(sheet->scratch, name->text, name->place);
     const Source *source = file_read(files, path, name->place, sheet->error);
-    if (!source || !table_parse(sheet->scratch, source, &sheet->table, sheet->error)) {
+    if (!source || !parse_table(sheet, files, source)) {
         return false;
     }
     sheet->origin = text_format(sheet->scratch, "'%s'", path);

@@ -13,7 +13,7 @@ typedef struct {
 
 // A rectangle of cells, less titles, notes, blank rows and empty columns. The header, if the table
 // has one, is row 0. There is at least one cell.
-typedef struct {
+typedef struct Table {
     const Source *source;
     size_t rows, columns;
     char separator; // ',', ';', '\t', '|', ' ', or '\n' in a single column

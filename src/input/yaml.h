@@ -3,11 +3,12 @@
 #define EPISIM_INPUT_YAML_H
 
 #include "base/error.h"
+#include "base/fuzzing.h"
 
 enum {
     YAML_MAX_BYTES = 64 << 20,
     YAML_MAX_DEPTH = 64,
-    YAML_MAX_ALIASED_NODES = 10000000, // that aliases stand for, in all
+    YAML_MAX_ALIASED_NODES = SIZE_LIMIT(10000000), // that aliases stand for, in all
 };
 
 typedef enum { YAML_SCALAR, YAML_SEQUENCE, YAML_MAPPING } YamlKind;

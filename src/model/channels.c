@@ -47,12 +47,17 @@ static void add_change(Arena *arena, Channel *channel, int cell, int change) {
     }
 }
 
+static bool refuse_too_many(const Scope *scope) {
+    error_record(scope->error, STATUS_INPUT, scope->owner->place,
+                 "the transitions have more than %s instances, with their strata and stages",
+                 text_count(MODEL_MAX_CHANNELS).text);
+    return error_hint(scope->error, "multiply rates by a sparse table, read with 'default: 0'");
+}
+
 static bool push_channel(const Scope *scope, const Channel *channel) {
     Model *model = scope->model;
     if (model->channels.count == MODEL_MAX_CHANNELS) {
-        return error_at(scope->error, scope->owner->place,
-                        "the transitions have more than %s instances",
-                        text_count(MODEL_MAX_CHANNELS).text);
+        return refuse_too_many(scope);
     }
     if (channel->rate != NODE_ZERO) {
         VECTOR_PUSH(model->arena, model->channels, *channel);
@@ -144,6 +149,13 @@ static bool add_immediate(Draft *draft, NodeId speed, bool per_capita) {
             }
             draft->taken[draft->taken_count++] = member;
         }
+    }
+    double choices = 1;
+    for (size_t i = 0; i < draft->taken_count; i++) {
+        choices *= draft->taken[i]->stock->stages;
+    }
+    if (choices > MODEL_MAX_CHANNELS) {
+        return refuse_too_many(draft->scope);
     }
     if (per_capita && draft->taken_count == 0) {
         speed = MULTIPLY(speed, draft->from.members[0].stock->total);
@@ -301,16 +313,60 @@ static bool add_instance(const Scope *scope, int64_t instance, void *context) {
     return true;
 }
 
-static bool read_transition(Model *model, Symbol *symbol, Error *error) {
-    Lowering lowering = {0};
-    const Transition *transition = &lowering.transition;
-    if (!transition_parse(model, symbol, &lowering.transition, error)) {
+static bool begin_lowering(Model *model, Symbol *symbol, Lowering *lowering, Error *error) {
+    if (!transition_parse(model, symbol, &lowering->transition, error)) {
         return false;
     }
-    lowering.shares = ARENA_NEW(model->arena, NodeId, transition->branches.count);
-    return instances_of_owner(scope_outermost(model, symbol, CONTEXT_RATE, error),
-                              transition->kind == SPEED_DURATION ? NULL : transition->speed,
-                              add_instance, &lowering);
+    lowering->shares = ARENA_NEW(model->arena, NodeId, lowering->transition.branches.count);
+    return true;
+}
+
+static const Syntax *gate_of(const Transition *transition) {
+    return transition->kind == SPEED_DURATION ? NULL : transition->speed;
+}
+
+static size_t count_channels(const Scope *scope, int64_t instance, void *lowering) {
+    const size_t before = scope->model->channels.count;
+    const size_t added =
+        add_instance(scope, instance, lowering) ? scope->model->channels.count - before : 0;
+    scope->model->channels.count = before;
+    return added;
+}
+
+static bool check_prospects(Model *model, Error *error) {
+    double least = 0;
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        Lowering lowering = {.warned = true};
+        if (symbol->kind != SYMBOL_TRANSITION) {
+            continue;
+        }
+        if (!begin_lowering(model, symbol, &lowering, error)) {
+            return false;
+        }
+        const Scope scope = scope_outermost(model, symbol, CONTEXT_RATE, error);
+        least +=
+            instances_least_yield(scope, gate_of(&lowering.transition), count_channels, &lowering);
+        if (least > MODEL_MAX_CHANNELS) {
+            return refuse_too_many(&scope);
+        }
+    }
+    return true;
+}
+
+static bool visit_instance(const Scope *scope, int64_t instance, void *lowering) {
+    Model *model = scope->model;
+    const bool was_small = model->channels.count < MODEL_SAMPLED_AT;
+    return add_instance(scope, instance, lowering) &&
+           (!was_small || model->channels.count < MODEL_SAMPLED_AT ||
+            check_prospects(model, scope->error));
+}
+
+static bool read_transition(Model *model, Symbol *symbol, Error *error) {
+    Lowering lowering = {0};
+    return begin_lowering(model, symbol, &lowering, error) &&
+           instances_of_owner(scope_outermost(model, symbol, CONTEXT_RATE, error),
+                              gate_of(&lowering.transition), visit_instance, &lowering);
 }
 
 bool transitions_read(Model *model, Error *error) {

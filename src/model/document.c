@@ -51,6 +51,29 @@ static const YamlNode *without_rival_times(Arena *arena, const YamlNode *base,
     return base;
 }
 
+// The base's entries that `own` lacks, and then those of `own`.
+static const YamlNode *overlay(Arena *arena, const YamlNode *base, const YamlNode *own) {
+    const YamlNode **keys = ARENA_NEW(arena, const YamlNode *, base->count + own->count);
+    const YamlNode **items = ARENA_NEW(arena, const YamlNode *, base->count + own->count);
+    Map replaced = {.arena = arena};
+    for (size_t i = 0; i < own->count; i++) {
+        map_put_name(&replaced, own->keys[i]->text, 0);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < base->count; i++) {
+        if (map_get_name(&replaced, base->keys[i]->text) == MAP_ABSENT) {
+            keys[count] = base->keys[i];
+            items[count++] = base->items[i];
+        }
+    }
+    for (size_t i = 0; i < own->count; i++) {
+        keys[count] = own->keys[i];
+        items[count++] = own->items[i];
+    }
+    const YamlNode both = {YAML_MAPPING, base->place, "", false, count, items, keys};
+    return arena_copy(arena, &both, 1, sizeof both);
+}
+
 static const YamlNode *merge_section(Arena *arena, const char *section, const YamlNode *base,
                                      const YamlNode *own) {
     if (!base || base->kind != YAML_MAPPING || own->kind != YAML_MAPPING) {
@@ -59,10 +82,7 @@ static const YamlNode *merge_section(Arena *arena, const char *section, const Ya
     if (text_equal(section, "time")) {
         base = without_rival_times(arena, base, own);
     }
-    for (size_t i = 0; i < own->count; i++) {
-        base = with_key(arena, base, own->keys[i], own->items[i]);
-    }
-    return base;
+    return overlay(arena, base, own);
 }
 
 static bool is_symbol_section(const char *key) {
@@ -197,7 +217,8 @@ static bool read_base(Reader *reader, const YamlNode *extends, int depth) {
 static const YamlNode *read_file(Reader *reader, const char *path, Place named_at, int depth) {
     Model *model = reader->model;
     reader->chain[depth] = path;
-    const Source *source = file_read(&model->files, path, named_at, reader->error);
+    const Source *source =
+        file_read_up_to(&model->files, path, YAML_MAX_BYTES, named_at, reader->error);
     const YamlNode *root = source ? yaml_parse(model->arena, source, reader->error) : NULL;
     if (!root || !yaml_check_keys(root, file_keys, "a model file", reader->error)) {
         return NULL;

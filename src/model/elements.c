@@ -222,19 +222,19 @@ static NodeId define_at(Model *model, Symbol *symbol, int64_t element, NodeId ti
         return symbol->series ? series_read(model, symbol, element, time)
                               : define(model, symbol, element, values_context(symbol), error);
     }
-    NodeId merged = NODE_NONE;
-    for (size_t i = 0; i < symbol->versions.count; i++) {
+    Arena scratch = {0};
+    VersionValues values = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < symbol->versions.count; i++) {
         Symbol *version = symbol->versions.items[i];
         if (versions_is_used(model, version)) {
             const NodeId value = define_at(model, version, element, time, error);
-            if (value == NODE_NONE) {
-                return NODE_NONE;
-            }
-            merged = merged == NODE_NONE
-                         ? value
-                         : graph_if(model->graph, version->overruled, merged, value);
+            VECTOR_PUSH(&scratch, values, (VersionValue){version->overruled, value});
+            ok = value != NODE_NONE;
         }
     }
+    const NodeId merged = ok ? versions_merge(model->graph, values) : NODE_NONE;
+    arena_free(&scratch);
     return merged;
 }
 

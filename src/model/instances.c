@@ -1,10 +1,12 @@
 #include "model/instances.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "model/versions.h"
 
 enum { MAX_SEARCH_DEPTH = 32, MAX_SEARCH_STEPS = 1000 };
+enum { SAMPLES = 1000, FEWEST_SAMPLED = 10 * SAMPLES };
 
 // Looks for the positions of one unbound index at which an expression may be other than 0. Other
 // indices that are still unbound could be anywhere.
@@ -257,4 +259,43 @@ bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, 
     scope = scope_of_element(scope, POSITION_UNBOUND, bindings);
     return instances_visit(
         &(Instances){&scope, bindings, symbol_rank(owner), {gate}, owner->place, visit, context});
+}
+
+static bool bind_if_visited(const Instances *instances, int64_t instance) {
+    Arena arena = {0};
+    bool visited = true;
+    for (size_t level = 0; visited && level < instances->count; level++) {
+        const int64_t position = symbol_position(instances->scope->owner, instance, level);
+        Support support = {.arena = &arena};
+        visited = !narrow(instances, &instances->bindings[level], &support);
+        for (size_t i = 0; i < support.positions.count; i++) {
+            visited |= support.positions.items[i] == position;
+        }
+        instances->bindings[level].position = position;
+    }
+    arena_free(&arena);
+    return visited;
+}
+
+// The margins are 7 standard errors, and 2% for a share of instances that the sample missed. Each
+// is too little about once in 10^9 times.
+double instances_least_yield(Scope scope, const Syntax *gate, InstanceYield yield, void *context) {
+    const int64_t count = scope.owner->elements;
+    double sum = 0;
+    double squares = 0;
+    for (uint64_t i = 0; count >= FEWEST_SAMPLED && i < SAMPLES; i++) {
+        const int64_t instance = (int64_t)(hash_bytes(0, &i, sizeof i) % (uint64_t)count);
+        Binding bindings[MAX_RANK];
+        Error ignored = {0};
+        Scope sample = scope_of_element(scope, POSITION_UNBOUND, bindings);
+        sample.error = &ignored;
+        const Instances instances = {&sample, bindings, symbol_rank(scope.owner), .gates = {gate}};
+        const double things =
+            bind_if_visited(&instances, instance) ? (double)yield(&sample, instance, context) : 0;
+        sum += things;
+        squares += things * things;
+    }
+    const double mean = sum / SAMPLES;
+    const double error = sqrt(fmax(squares / SAMPLES - mean * mean, 0) / SAMPLES);
+    return (double)count * fmax(0.98 * mean - 7 * error, 0);
 }

@@ -23,6 +23,13 @@ bool instances_visit(const Instances *instances);
 // Likewise, over the indices of the owner of a scope that has no bindings yet.
 bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, void *context);
 
+// How many things one instance comes to. Whatever fails counts as none.
+typedef size_t (*InstanceYield)(const Scope *scope, int64_t instance, void *context);
+
+// What the instances of the scope's owner all but surely exceed together, judging by a sample; 0 if
+// they are too few to sample. It lets a model that is far too large be refused before it is built.
+double instances_least_yield(Scope scope, const Syntax *gate, InstanceYield yield, void *context);
+
 // Puts positions or elements in rising order.
 void instances_sort(int64_t *numbers, size_t count);
 

@@ -2,6 +2,8 @@
 
 #include "model/sections.h"
 
+enum { MOST_WARNINGS = 100 };
+
 static size_t namespace_of(SymbolKind kind) {
     return kind < SYMBOL_OUTCOME ? 0 : kind == SYMBOL_OUTCOME ? 1 : 2;
 }
@@ -30,6 +32,13 @@ NodeId model_add_cell(Model *model, unsigned depends, unsigned traits) {
 }
 
 void model_warn(Model *model, Place place, const char *hint, const char *format, ...) {
+    if (model->warnings.count >= MOST_WARNINGS) {
+        if (model->warnings.count == MOST_WARNINGS) {
+            VECTOR_PUSH(model->arena, model->warnings,
+                        "episim: warning: further warnings about this model are left out\n");
+        }
+        return;
+    }
     Text message = {.arena = model->arena};
     va_list arguments;
     va_start(arguments, format);

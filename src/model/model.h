@@ -3,19 +3,21 @@
 #ifndef EPISIM_MODEL_MODEL_H
 #define EPISIM_MODEL_MODEL_H
 
+#include "base/fuzzing.h"
 #include "model/study.h"
 #include "model/symbol.h"
 
 enum {
     MODEL_MAX_EXTENDS = 16,
-    MODEL_MAX_OUTPUT_TIMES = 1000000,
-    MODEL_MAX_ELEMENTS = 10000000, // of anything but a sparse table
-    MODEL_MAX_CELLS = 10000000,    // counts, variables and counters in a replica
-    MODEL_MAX_CHANNELS = 10000000,
+    MODEL_MAX_OUTPUT_TIMES = SIZE_LIMIT(1000000),
+    MODEL_MAX_ELEMENTS = SIZE_LIMIT(10000000), // of anything but a sparse table
+    MODEL_MAX_CELLS = SIZE_LIMIT(10000000),    // counts, variables and counters in a replica
+    MODEL_MAX_CHANNELS = SIZE_LIMIT(10000000),
+    MODEL_SAMPLED_AT = SIZE_LIMIT(50000), // so many of those, and the total is estimated
     MODEL_MAX_STAGES = 1000,
-    MODEL_MAX_NODES = 60000000,
-    MODEL_MAX_INSTANCES = 200000000, // of sums and transitions that are looked at
-    MODEL_MAX_DEPTH = 4000,          // of an expression with the definitions that it reads
+    MODEL_MAX_NODES = SIZE_LIMIT(60000000),
+    MODEL_MAX_INSTANCES = SIZE_LIMIT(200000000), // of sums and transitions that are looked at
+    MODEL_MAX_DEPTH = 4000, // of an expression with the definitions that it reads
 };
 
 typedef struct {

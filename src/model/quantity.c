@@ -11,21 +11,50 @@ typedef struct {
     Nodes nodes;
 } Listing;
 
-static bool list_element(const Scope *scope, int64_t element, void *context) {
-    Listing *listing = context;
-    Symbol *symbol = listing->symbol;
+static NodeId read_element(const Scope *scope, Symbol *symbol, int64_t element) {
     const Syntax reference = {.name = symbol->name, .place = symbol->place};
-    if (listing->nodes.count == MODEL_MAX_ELEMENTS) {
-        error_record(scope->error, STATUS_INPUT, symbol->place, "'%s' has more than %s values",
-                     symbol->name, text_count(MODEL_MAX_ELEMENTS).text);
-        return error_hint(scope->error, "read it as a sparse table, with 'default: 0'");
+    return elements_read(scope, &reference, symbol, element);
+}
+
+static size_t count_value(const Scope *scope, int64_t element, void *symbol) {
+    const NodeId node = read_element(scope, symbol, element);
+    return node != NODE_ZERO && node != NODE_NONE;
+}
+
+static bool refuse_too_many(const Scope *scope) {
+    error_record(scope->error, STATUS_INPUT, scope->owner->place, "'%s' has more than %s values",
+                 scope->owner->name, text_count(MODEL_MAX_ELEMENTS).text);
+    return error_hint(scope->error, "read it as a sparse table, with 'default: 0'");
+}
+
+static bool list_element(const Scope *scope, int64_t element, Listing *listing) {
+    const NodeId node = read_element(scope, listing->symbol, element);
+    if (node == NODE_ZERO || node == NODE_NONE) {
+        return node == NODE_ZERO;
     }
-    const NodeId node = elements_read(scope, &reference, symbol, element);
-    if (node != NODE_ZERO) {
-        VECTOR_PUSH(scope->model->arena, listing->elements, element);
-        VECTOR_PUSH(scope->model->arena, listing->nodes, node);
-    }
-    return node != NODE_NONE;
+    VECTOR_PUSH(scope->model->arena, listing->elements, element);
+    VECTOR_PUSH(scope->model->arena, listing->nodes, node);
+    return listing->nodes.count <= MODEL_MAX_ELEMENTS || refuse_too_many(scope);
+}
+
+static const Syntax *gate_of(const Symbol *symbol) {
+    return symbol->kind == SYMBOL_PARAMETER && !symbol->tabulated ? symbol->formula : NULL;
+}
+
+static bool check_prospects(Model *model, Symbol *symbol, Error *error) {
+    const Scope scope = scope_outermost(model, symbol, CONTEXT_OUTPUT, error);
+    return symbol->elements <= MODEL_MAX_ELEMENTS ||
+           instances_least_yield(scope, gate_of(symbol), count_value, symbol) <=
+               MODEL_MAX_ELEMENTS ||
+           refuse_too_many(&scope);
+}
+
+static bool visit_element(const Scope *scope, int64_t element, void *context) {
+    Listing *listing = context;
+    const bool was_small = listing->nodes.count < MODEL_SAMPLED_AT;
+    return list_element(scope, element, listing) &&
+           (!was_small || listing->nodes.count < MODEL_SAMPLED_AT ||
+            check_prospects(scope->model, listing->symbol, scope->error));
 }
 
 // Only what one of the versions lists is looked at, so sparse tables stay sparse.
@@ -65,8 +94,7 @@ static bool list_elements(const Scope *scope, Listing *listing) {
         }
         return true;
     }
-    const bool derived = symbol->kind == SYMBOL_PARAMETER && !symbol->tabulated;
-    return instances_of_owner(*scope, derived ? symbol->formula : NULL, list_element, listing);
+    return instances_of_owner(*scope, gate_of(symbol), visit_element, listing);
 }
 
 bool quantity_read(Model *model, Symbol *symbol, Quantity *quantity, Error *error) {

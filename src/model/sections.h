@@ -16,6 +16,8 @@ bool parameters_read(Model *model, Error *error);
 // Gives the compartments their stages.
 bool transitions_read_stages(Model *model, Error *error);
 // Gives the compartments and variables their cells and initial values.
+// Prepares the compartments and variables, and counts their cells, with the stages known so far.
+bool state_check_size(Model *model, Error *error);
 bool state_read(Model *model, Error *error);
 bool transitions_read(Model *model, Error *error);
 bool events_read(Model *model, Error *error);

@@ -35,7 +35,7 @@ typedef struct {
 } Choice;
 
 // Single precision can count so many items of a table.
-enum { MOST_PIECES = 1 << 24 };
+enum { MOST_PIECES = SIZE_LIMIT(1 << 24) };
 
 typedef struct {
     Arena *arena;

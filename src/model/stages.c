@@ -38,22 +38,21 @@ static bool set_stages(const Scope *outer, int64_t instance, void *context) {
                                                MODEL_MAX_STAGES, &source->stock->stages);
 }
 
-static bool add_stocks(Model *model, Symbol *symbol, Error *error) {
-    if (!symbol_prepare(model, symbol, error)) {
-        return false;
-    }
+static void add_stocks(Model *model, Symbol *symbol) {
     symbol->stocks = ARENA_NEW(model->arena, Stock, symbol->elements);
     for (int64_t element = 0; element < symbol->elements; element++) {
         symbol->stocks[element].stages = 1;
     }
-    return true;
 }
 
 bool transitions_read_stages(Model *model, Error *error) {
+    if (!state_check_size(model, error)) {
+        return false;
+    }
     for (size_t i = 0; i < model->symbols.count; i++) {
         Symbol *symbol = model->symbols.items[i];
-        if (symbol->kind == SYMBOL_COMPARTMENT && !add_stocks(model, symbol, error)) {
-            return false;
+        if (symbol->kind == SYMBOL_COMPARTMENT) {
+            add_stocks(model, symbol);
         }
     }
     for (size_t i = 0; i < model->symbols.count; i++) {

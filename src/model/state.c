@@ -17,10 +17,6 @@ static void add_stock(Model *model, Stock *stock) {
 static bool add_cells(Model *model, Symbol *symbol, Error *error) {
     symbol->first_cell = (int)model->cells.count;
     for (int64_t element = 0; element < symbol->elements; element++) {
-        if (model->cells.count > MODEL_MAX_CELLS) {
-            return error_at(error, symbol->place, "a replica has more than %s counts and variables",
-                            text_count(MODEL_MAX_CELLS).text);
-        }
         const int cell = (int)model->cells.count;
         if (symbol->kind == SYMBOL_COMPARTMENT) {
             add_stock(model, &symbol->stocks[element]);
@@ -36,14 +32,38 @@ static bool add_cells(Model *model, Symbol *symbol, Error *error) {
     return true;
 }
 
+bool state_check_size(Model *model, Error *error) {
+    int64_t cells = 0;
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind != SYMBOL_COMPARTMENT && symbol->kind != SYMBOL_VARIABLE) {
+            continue;
+        }
+        if (!symbol_prepare(model, symbol, error)) {
+            return false;
+        }
+        cells += symbol->elements;
+        for (int64_t element = 0; symbol->stocks && element < symbol->elements; element++) {
+            cells += symbol->stocks[element].stages - 1;
+        }
+        if (cells > MODEL_MAX_CELLS) {
+            return error_at(error, symbol->place, "a replica has more than %s counts and variables",
+                            text_count(MODEL_MAX_CELLS).text);
+        }
+    }
+    return true;
+}
+
 bool state_read(Model *model, Error *error) {
+    if (!state_check_size(model, error)) {
+        return false;
+    }
     bool has_compartment = false;
     for (SymbolKind kind = SYMBOL_COMPARTMENT; kind <= SYMBOL_VARIABLE; kind++) {
         for (size_t i = 0; i < model->symbols.count; i++) {
             Symbol *symbol = model->symbols.items[i];
             has_compartment |= symbol->kind == SYMBOL_COMPARTMENT;
-            if (symbol->kind == kind &&
-                !(symbol_prepare(model, symbol, error) && add_cells(model, symbol, error))) {
+            if (symbol->kind == kind && !add_cells(model, symbol, error)) {
                 return false;
             }
         }

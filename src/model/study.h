@@ -4,14 +4,15 @@
 #define EPISIM_MODEL_STUDY_H
 
 #include "base/error.h"
+#include "base/fuzzing.h"
 #include "expr/graph.h"
 
 enum {
     STUDY_MAX_SCENARIOS = 1000,
     STUDY_MAX_SWEEPS = 8,
     STUDY_MAX_AXES = STUDY_MAX_SWEEPS + 2,
-    STUDY_MAX_POINTS = 10000000,
-    STUDY_MAX_VALUES = 1 << 28, // of all the constants that vary, at all the points
+    STUDY_MAX_POINTS = SIZE_LIMIT(10000000),
+    STUDY_MAX_VALUES = SIZE_LIMIT(1 << 28), // of all the constants that vary, at all the points
 };
 
 typedef struct {

@@ -5,6 +5,10 @@
 #include "expr/build.h"
 #include "model/sections.h"
 
+// A chain of choices has a number for every point at each of its links, which is too much for many
+// scenarios.
+enum { LONGEST_CHAIN = 16 };
+
 Symbol *versions_find(const Model *model, const char *name, Place place, Error *error) {
     if (strncmp(name, "time.", strlen("time.")) == 0) {
         error_record(error, STATUS_INPUT, place,
@@ -69,4 +73,37 @@ Symbol *versions_seen_by(Symbol *symbol, const Symbol *entry) {
         }
     }
     return symbol;
+}
+
+static NodeId merge_known(Graph *graph, VersionValues values) {
+    Arena scratch = {0};
+    double *by_point = ARENA_NEW(&scratch, double, graph->points);
+    for (size_t i = 0; i < values.count; i++) {
+        for (size_t point = 0; point < graph->points; point++) {
+            if (i == 0 || graph_value_at(graph, values.items[i].overruled, point) == 0) {
+                by_point[point] = graph_value_at(graph, values.items[i].value, point);
+            }
+        }
+    }
+    const NodeId merged = graph_parameter_by_point(graph, by_point);
+    arena_free(&scratch);
+    return merged;
+}
+
+NodeId versions_merge(Graph *graph, VersionValues values) {
+    bool known = true;
+    bool same = true;
+    for (size_t i = 0; i < values.count; i++) {
+        known &= graph_is_known(graph, values.items[i].value);
+        same &= values.items[i].value == values.items[0].value;
+    }
+    if (values.count > LONGEST_CHAIN && known && !same) {
+        return merge_known(graph, values);
+    }
+    NodeId merged = NODE_NONE;
+    for (size_t i = 0; i < values.count; i++) {
+        const VersionValue next = values.items[i];
+        merged = i == 0 ? next.value : graph_if(graph, next.overruled, merged, next.value);
+    }
+    return merged;
 }

@@ -22,4 +22,14 @@ Symbol *versions_seen_by(Symbol *symbol, const Symbol *entry);
 // Whether a version holds at any point.
 bool versions_is_used(const Model *model, const Symbol *version);
 
+// One version's value of an element, which holds wherever it is not overruled.
+typedef struct {
+    NodeId overruled, value;
+} VersionValue;
+
+typedef VECTOR(VersionValue) VersionValues;
+
+// The element's value at every point. A later version wins.
+NodeId versions_merge(Graph *graph, VersionValues values);
+
 #endif

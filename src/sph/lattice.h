@@ -2,11 +2,15 @@
 #ifndef EPISIM_SPH_LATTICE_H
 #define EPISIM_SPH_LATTICE_H
 
+#include "base/fuzzing.h"
 #include "sph/sites.h"
 
 #include "sph/fluid_layout.cl"
 
-enum { LATTICE_MAX_PARTICLES = 400000000, LATTICE_MAX_SITES_ALONG = 1000000 };
+enum {
+    LATTICE_MAX_PARTICLES = SIZE_LIMIT(400000000),
+    LATTICE_MAX_SITES_ALONG = SIZE_LIMIT(1000000)
+};
 
 // Counts the particles, and refuses a geometry that cannot be laid out.
 bool lattice_plan(Arena *arena, const Fluid *fluid, Lattice *lattice, Error *error);
