@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing, on Debian and Ubuntu; elsewhere, lists them.
-# Usage: install-deps.sh [--check] GROUP...     Groups: build, run, test, lint.
+# Usage: install-deps.sh [--check] GROUP...     Groups: build, run, test, lint, fuzz.
 # With --check it only lists what is missing.
 set -eu
 
@@ -9,6 +9,10 @@ has_library() { ${PKG_CONFIG:-pkg-config} --exists "$1"; }
 has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -x c - >/dev/null; }
 has_pocl() { grep -qs pocl /etc/OpenCL/vendors/*.icd; }
 has_mpi() { ${MPICC:-mpicc} -E -include mpi.h -x c /dev/null >/dev/null; }
+has_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        clang -fsanitize=fuzzer,address -x c -o /dev/null -
+}
 has_venv() { ${PYTHON:-python3} -c 'import ensurepip'; }
 
 # need PACKAGE DESCRIPTION PROBE...
@@ -50,6 +54,11 @@ need_group() {
     lint)
         need clang-format 'clang-format' has clang-format
         need clang-tidy 'clang-tidy' has clang-tidy
+        ;;
+    fuzz)
+        need clang 'Clang' has clang
+        need libclang-rt-dev 'libFuzzer and the sanitizers' has_libfuzzer
+        need python3 'Python 3' has "${PYTHON:-python3}"
         ;;
     *)
         echo "install-deps.sh: unknown group '$1'" >&2
