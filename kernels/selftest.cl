@@ -12,6 +12,7 @@ enum {
     CHECK_LOG,
     CHECK_EXP,
     CHECK_WAIT,
+    CHECK_MEAN_WAIT,
     CHECK_COUNT
 };
 
@@ -19,6 +20,7 @@ enum {
 #define vep_log ep_log
 #define vep_exp ep_exp
 #define vep_wait ep_wait
+#define vep_mean_wait ep_mean_wait
 #endif
 
 // A number in [1, 2) with a random fraction.
@@ -45,6 +47,10 @@ static inline void selftest_answer(ulong seed, vword index, vword *answers) {
     answers[CHECK_LOG] = vreal_to_bits(vep_log(a - REAL(0.999)));
     answers[CHECK_EXP] = vreal_to_bits(vep_exp((a - b) * REAL(40.0)));
     answers[CHECK_WAIT] = vreal_to_bits(vep_wait(block.w[0], block.w[3]));
+    // Numbers just under a power of two are the hardest to invert.
+    vword ones = (vword) ~(SIGN_BIT | EXPONENT_FIELD) >> (index & 31) << (index & 31);
+    answers[CHECK_MEAN_WAIT] =
+        vreal_to_bits(vep_mean_wait(vreal_from_bits(vreal_to_bits(a) | ones)));
 }
 
 #ifdef __OPENCL_C_VERSION__

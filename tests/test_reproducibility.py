@@ -12,6 +12,7 @@ from ensembles import (
     SIR,
     assert_recorded,
     assert_same_bits,
+    check,
     differences,
     failure,
     in_both_precisions,
@@ -174,6 +175,53 @@ def test_pruning_changes_no_bit(precision):
         for name in ("link", "opaque")
     )
     assert_same_bits(pruned, full)
+
+
+def irregular_network(patches, most_links):
+    """Patches with 0 to `most_links` links, and rates that are costly, large, or read afar."""
+    rng = np.random.default_rng(patches)
+    rows = [
+        f"{a + 1},{b + 1},{rng.uniform(0.01, 0.1)}\n"
+        for a in range(patches)
+        for b in rng.choice(np.delete(np.arange(patches), a), a % (most_links + 1), replace=False)
+    ]
+    write("from,to,rate\n" + "".join(rows), "links.csv")
+    long_formula = " + ".join(f"{k} * I / (S + {k})" for k in range(1, 10))
+    return write(f"""
+        time: {{end: 8}}
+        dimensions: {{patch: {patches}}}
+        parameters:
+          link[patch, patch]: {{file: links.csv, default: 0}}
+        compartments: {{"S[patch]": 30, "I[patch]": 3, "R[patch]": 0}}
+        transitions:
+          infection[patch]: {{from: S, to: I, per_capita: "0.02 * ({long_formula})"}}
+          recovery[patch]: {{from: I, to: R, rate: "sqrt(I) + R[patch % size(patch) + 1] / 99"}}
+          visit[a in patch, b in patch]:
+            from: S[a]
+            to: S[b]
+            rate: link[a, b] * S[a] * (1 + R[b]) / (1 + S[b] + I[b] + R[b])
+        outputs:
+          cases[patch]: count(infection)
+    """)
+
+
+@pytest.mark.slow
+def test_both_forms_agree_on_an_irregular_network(precision):
+    model = irregular_network(11, 10)
+    unrolled, tabled = (
+        run(model, replicas=20, precision=precision, env={"EPISIM_FORM": form})
+        for form in ("unrolled", "tabled")
+    )
+    assert unrolled.attrs["events"] > 20 * 200
+    assert_same_bits(tabled, unrolled)
+
+
+def test_the_code_of_a_network_does_not_grow_with_its_variety(precision):
+    small, large = (
+        len(check(irregular_network(patches, links), "--kernel", precision=precision).stdout)
+        for patches, links in ((40, 3), (400, 120))
+    )
+    assert large < 1.2 * small
 
 
 def test_the_failure_reported_is_the_lowest_replicas(precision):

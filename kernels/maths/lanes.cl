@@ -18,6 +18,13 @@
 #define UNROLLED
 #endif
 
+// Its compiler takes inline PTX.
+#if defined(cl_nv_pragma_unroll) || defined(__NV_CL_C_VERSION)
+#define NVIDIA 1
+#else
+#define NVIDIA 0
+#endif
+
 // For functions whose call would cost as much as their body, or whose arguments are constants.
 #define INLINED __attribute__((always_inline))
 // For large functions with many callers. Compilers would inline them too, and take long over it.
@@ -46,7 +53,8 @@
 #define REAL_MIN BY_PRECISION(0x1p-1022, 0x1p-126f)
 #define REAL_INFINITY ((REAL_TYPE)INFINITY)
 // Devices differ in the NaN that arithmetic makes, so every function here returns this one.
-#define REAL_NAN JOIN(as_, REAL_TYPE)(BY_PRECISION(0x7FF8000000000000UL, 0x7FC00000U))
+#define NAN_BITS BY_PRECISION(0x7FF8000000000000UL, 0x7FC00000U)
+#define REAL_NAN JOIN(as_, REAL_TYPE)(NAN_BITS)
 // Every whole number up to this one is a real.
 #define COUNT_LIMIT BY_PRECISION(0x1p53, 0x1p24f)
 
@@ -86,6 +94,31 @@ typedef REAL_TYPE scalar;
 #define real_floor(x) FLOOR(x)
 // Whether the mask holds in some lane.
 #define mask_any(m) (m)
+
+// NVIDIA's integers have 32 bits, and its compiler seldom sees that half of a long would do. What
+// is written with these gives the same bits as the plain form beside it.
+#define HALVES (NVIDIA && WIDTH == 1 && !SINGLE)
+#if HALVES
+// The low half comes first.
+static inline INLINED uint2 halves_split(ulong w) {
+    uint low, high;
+    __asm__("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(w));
+    return (uint2)(low, high);
+}
+
+static inline INLINED ulong halves_join(uint low, uint high) {
+    ulong w;
+    __asm__("mov.b64 %0, {%1, %2};" : "=l"(w) : "r"(low), "r"(high));
+    return w;
+}
+
+// The low half of halves_join(low, high) >> places.
+static inline INLINED uint halves_shift(uint low, uint high, uint places) {
+    uint w;
+    __asm__("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(w) : "r"(low), "r"(high), "r"(places));
+    return w;
+}
+#endif
 
 #if WIDTH == 1
 typedef real vreal;

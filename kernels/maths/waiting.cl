@@ -14,14 +14,26 @@ static inline INLINED real ep_polynomial(real x, TABLE_POINTER coefficients, int
 
 // The power of two that takes a normal, positive x into about [1/sqrt(2), sqrt(2)], as bits.
 static inline INLINED word ep_centring_bits(real x) {
-    return (ONE_BITS + ROOT_HALF_BITS + ((WORD_TYPE)1 << FRACTION_BITS) - 1 - real_to_bits(x)) &
-           EXPONENT_FIELD;
+    const WORD_TYPE from = ONE_BITS + ROOT_HALF_BITS + ((WORD_TYPE)1 << FRACTION_BITS) - 1;
+#if HALVES
+    const uint high = (uint)(from >> 32) - halves_split(real_to_bits(x)).y;
+    return halves_join(0, high & (uint)(EXPONENT_FIELD >> 32));
+#else
+    return (from - real_to_bits(x)) & EXPONENT_FIELD;
+#endif
 }
+
+// A wait is `halvings` - log(1 + f).
+typedef struct {
+    real f, halvings;
+} RandomWait;
 
 // ep_choice(a, b) is uniform on [0, 1), and ep_wait(a, b) is exponential with mean 1 and never 0.
 // The choice takes its leading 32 bits from a and the wait from b, so the two are independent down
 // to one part in 2^32. Each goes on with the low 20 bits of the other word, to resolve rare things.
+// ep_share(a, b, total) is the choice times the total.
 // ep_wait_table approximates log(1 + f) / f for f in [-0.2929, 0.4143].
+#define WAIT_TERMS BY_PRECISION(11, 9)
 #if SINGLE
 
 // From mpmath.chebyfit.
@@ -34,8 +46,12 @@ static inline INLINED real ep_choice(word a, word b) {
     return real_from_small(a >> 8) * 0x1p-24f;
 }
 
+static inline INLINED real ep_share(word a, word b, real total) {
+    return ep_choice(a, b) * total;
+}
+
 // A float cannot hold a uniform near 1, so there we convert its distance from 1.
-static inline INLINED real ep_wait(word a, word b) {
+static inline INLINED RandomWait ep_split_wait(word a, word b) {
     word flip = 0U - (b >> 31);
     real low = real_from_small((a ^ flip) & 0xFFFFFU) + 0.5f;
     real distance = fma(low, (real)0x1p-52f, real_from_small(b ^ flip) * 0x1p-32f);
@@ -45,7 +61,7 @@ static inline INLINED real ep_wait(word a, word b) {
     real scale = real_from_bits(centring);
     real f = fma(offset, scale, fma(origin, scale, (real)-1.0f));
     real halvings = real_from_small(centring - ONE_BITS) * (LN2 * 0x1p-23f);
-    return fma(-f, ep_polynomial(f, ep_wait_table, 9, 1), halvings);
+    return (RandomWait){f, halvings};
 }
 
 #else
@@ -58,22 +74,67 @@ CONSTANT scalar ep_wait_table[] = {0x1.00000002c6199p+0, -0x1p-1,       0x1.5555
 
 // The number whose exponent is given and whose fraction is `high` followed by 20 bits of `low`.
 static inline INLINED real ep_with_fraction(ulong exponent_bits, word high, word low) {
+#if HALVES
+    return real_from_bits(halves_join((uint)high << 20 | ((uint)low & 0xFFFFFU),
+                                      halves_shift((uint)high, (uint)(exponent_bits >> 52), 12)));
+#else
     return real_from_bits(exponent_bits | high << 20 | (low & 0xFFFFFUL));
+#endif
 }
 
 static inline INLINED real ep_choice(word a, word b) {
     return ep_with_fraction(ONE_BITS, a, b) - 1.0;
 }
 
+static inline INLINED real ep_share(word a, word b, real total) {
+    return fma(ep_with_fraction(ONE_BITS, a, b), total, -total);
+}
+
 // The uniform is u = (52 bits + 1/2) / 2^52 = (1 + f) / 2^k, and the wait k log(2) - log(1 + f).
 // Converting k from an integer is slow on every device. Instead we centre u / 2, which takes the
 // exponent field 1024 + k; six places to the right, those bits spell 2^-1007 (1 + k / 64).
-static inline INLINED real ep_wait(word a, word b) {
+static inline INLINED RandomWait ep_split_wait(word a, word b) {
     real half_u = ep_with_fraction(0x3FE0000000000000UL, b, a) - (0.5 - 0x1p-54);
     word centring = ep_centring_bits(half_u);
     real f = fma(half_u, real_from_bits(centring), (real)-1.0);
     real halvings = fma(real_from_bits(centring >> 6), (real)(LN2 * 0x1p1013), (real)(LN2 * -64));
-    return fma(-f, ep_polynomial(f, ep_wait_table, 11, 1), halvings);
+    return (RandomWait){f, halvings};
 }
 
 #endif
+
+static inline INLINED real ep_wait(word a, word b) {
+    RandomWait wait = ep_split_wait(a, b);
+    return fma(-wait.f, ep_polynomial(wait.f, ep_wait_table, WAIT_TERMS, 1), wait.halvings);
+}
+
+// The waits of a block's two halves. Side by side, their chains of operations overlap on a CPU.
+static inline INLINED void ep_waits(RandomBlock block, real *waits) {
+    RandomWait first = ep_split_wait(block.w[0], block.w[1]);
+    RandomWait second = ep_split_wait(block.w[2], block.w[3]);
+    real sums[2] = {ep_wait_table[WAIT_TERMS - 1], ep_wait_table[WAIT_TERMS - 1]};
+    UNROLLED
+    for (int i = WAIT_TERMS - 2; i >= 0; i--) {
+        sums[0] = fma(sums[0], first.f, (real)ep_wait_table[i]);
+        sums[1] = fma(sums[1], second.f, (real)ep_wait_table[i]);
+    }
+    waits[0] = fma(-first.f, sums[0], first.halvings);
+    waits[1] = fma(-second.f, sums[1], second.halvings);
+}
+
+// 1 / |rate|, correctly rounded, but without the rate's last bit. For a rate that is 0, subnormal,
+// or at least 2^1022, devices differ: the first two give NaN or at least 2^1022.
+static inline INLINED real ep_mean_wait(real rate) {
+    real x = real_from_bits(real_to_bits(rate) & ~(SIGN_BIT | 1));
+#if HALVES
+    // NVIDIA's division would branch to a routine for extreme numbers. The last step here rounds
+    // correctly unless every bit of x is set (Markstein, 1990).
+    real y;
+    __asm__("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    real error = fma(-x, y, 1.0);
+    y = fma(y, fma(error, error, error), y);
+    return fma(y, fma(-x, y, 1.0), y);
+#else
+    return 1 / x;
+#endif
+}

@@ -9,6 +9,12 @@
 #define CELL_SPACE __private
 #endif
 
+#if LOCAL_CONSTANTS
+#define LANE_CONSTANT_SPACE __local const
+#else
+#define LANE_CONSTANT_SPACE CONSTANT_SPACE
+#endif
+
 typedef struct {
     CELL_SPACE real *cells;
     CONSTANT_SPACE real *constants;
@@ -23,7 +29,7 @@ typedef struct {
 // All the lanes of a work-item together.
 typedef struct {
     CELL_SPACE vreal *cells;
-    CONSTANT_SPACE real *constants;
+    LANE_CONSTANT_SPACE real *constants;
     __global const int *tables;
 } Lanes;
 
@@ -33,6 +39,22 @@ typedef struct {
 #define VK(i) (vreal)(r->constants[i])
 #define POINT(i) r->point[i]
 #define OUT(i) r->out[i]
+
+// Reads several cells before it writes any, so that a GPU waits for them all at once.
+static inline void copy_out(Replica *r, int out, int cell, int step, int count) {
+    enum { BATCH = 8 };
+    for (int i = 0; i < count; i += BATCH) {
+        real values[BATCH];
+        UNROLLED
+        for (int k = 0; k < BATCH; k++) {
+            values[k] = M(cell + min(i + k, count - 1) * step);
+        }
+        UNROLLED
+        for (int k = 0; k < BATCH; k++) {
+            OUT(out + min(i + k, count - 1)) = values[k];
+        }
+    }
+}
 
 // A team is a work-group that shares its lanes. All its members take the same way through the
 // kernel, and split the long loops between them. Without one, each work-item is a team of its own.

@@ -25,6 +25,9 @@ enum {
     BOARD_FIRED_HIGH,
 };
 
+// The slot of a lane that has none.
+#define NO_REPLICA (-1)
+
 typedef struct {
     __global const real *times;
     __global real *values, *finals;
@@ -92,8 +95,8 @@ static inline bool replica_settle(Replica *r, real t) {
     return true;
 }
 
-// Records the next output, and after the last one the finals.
-static inline bool replica_record(Replica *r, Job *job, uint slot) {
+// Records the next output.
+static inline bool replica_observe(Replica *r, Job *job, uint slot) {
     const uint output = (uint)M(CELL_OUTPUT);
     const real t = job->times[output];
     r->out = job->values + ((ulong)(output - job->first_output) * job->count + slot) * SERIES;
@@ -104,7 +107,16 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
     }
     SET(CELL_OUTPUT, (real)(output + 1));
     job->recorded++;
-    if (output + 1 == job->outputs) {
+    return true;
+}
+
+// Likewise, and after the last one the finals.
+static inline bool replica_record(Replica *r, Job *job, uint slot) {
+    if (!replica_observe(r, job, slot)) {
+        return false;
+    }
+    if ((uint)M(CELL_OUTPUT) == job->outputs) {
+        const real t = job->times[job->outputs - 1];
         model_conclude(r, t);
         r->out = job->finals + (ulong)slot * FINALS;
         model_finish(r, t);
@@ -116,7 +128,7 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
 // that ends on this keeps them in step. NVIDIA's would otherwise drift apart for good after a
 // branch that holds an atomic operation, and run one at a time.
 static inline INLINED bool neighbours_go_on(bool wanted) {
-#if defined(cl_nv_pragma_unroll) || defined(__NV_CL_C_VERSION)
+#if NVIDIA
     uint any;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, -1; "
                      "selp.u32 %0, 1, 0, p; }"

@@ -1,15 +1,29 @@
 // The exact method's kernel. A lane leaves the hot loop only to be attended to, and takes the next
 // waiting replica when its own is through.
 
-#define NO_REPLICA (-1)
 // What the slow path takes from the budget, in turns of the hot loop.
 #define RECORD_COST (1 + SERIES / 16)
 #define START_COST (1 + CELLS / 16)
+// The turns that a lane may take before its neighbours can use the slow path.
+#define BURST (!QUICK_OUTPUTS ? 1 : THINNED || HAS_TRIGGERS ? 8 : 16)
+
+// A CPU's work-items claim replicas in runs. Its cores would otherwise share lines of the cache at
+// every output, and wait for their writes to land before each claim.
+#define LONGEST_RUN (LANE_COUNT > 1 ? 64 : 1)
+
+// What a work-item keeps between launches. src/ensemble/stepper.c fills it with -1.
+typedef struct {
+    int slots[LANE_COUNT];
+    int next, end; // of the run that it has claimed
+} Holding;
 
 typedef struct {
     __global real *states;
     volatile __global uint *board;
     int budget;
+    uint run;       // slots to claim at a time
+    uint next, end; // of those claimed, and not yet taken
+    uint failed;    // the lowest failed slot that it has heard of
     ulong events, fired;
 } Worker;
 
@@ -17,9 +31,23 @@ static inline INLINED __global real *worker_state(const Worker *worker, int slot
     return worker->states + (ulong)slot * SAVED_CELLS;
 }
 
+static inline INLINED void worker_listen(Worker *worker) {
+    worker->failed = atomic_or(&worker->board[BOARD_FAILED], 0);
+}
+
 static inline INLINED int worker_claim(Worker *worker, const Job *job) {
-    const uint slot = worker->budget > 0 ? atomic_inc(&worker->board[BOARD_CLAIMED]) : job->count;
-    return slot < job->count ? (int)slot : NO_REPLICA;
+    if (worker->budget <= 0) {
+        return NO_REPLICA;
+    }
+    if (LONGEST_RUN == 1 || worker->next == worker->end) {
+        worker->next = min(atomic_add(&worker->board[BOARD_CLAIMED], worker->run), job->count);
+        worker->end = min(worker->next + worker->run, job->count);
+        worker_listen(worker);
+    }
+    if (worker->next > worker->failed) {
+        worker->next = worker->end;
+    }
+    return worker->next < worker->end ? (int)worker->next++ : NO_REPLICA;
 }
 
 // Attends to a lane's replica, and to its successors, until one is ready for the hot loop. `slot`
@@ -29,8 +57,7 @@ static inline INLINED int worker_serve(Worker *worker, Replica *r, Job *job, int
     for (;; slot = NO_REPLICA, loaded = false) {
         const bool fresh = slot == NO_REPLICA && job->first_output == 0;
         slot = slot == NO_REPLICA ? worker_claim(worker, job) : slot;
-        if (slot == NO_REPLICA ||
-            (!loaded && (uint)slot > atomic_or(&worker->board[BOARD_FAILED], 0))) {
+        if (slot == NO_REPLICA || (!loaded && (uint)slot > worker->failed)) {
             return NO_REPLICA;
         }
         replica_select(r, job, (uint)slot);
@@ -67,26 +94,33 @@ static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint la
 #endif
 }
 
-__kernel void advance(ADVANCE_PARAMETERS) {
-    Job job = ADVANCE_JOB;
-    Worker worker = {states, board, budget, 0, 0};
-    Replica replica = {0, constants, series, tables, 0, seed, 0};
+// PoCL would compile a copy of worker_run for each of a kernel's three entry points. But PoCL 3
+// loses local memory that is passed to a function, and NVIDIA reads a kernel's own arguments for
+// free.
+#if LOCAL_CONSTANTS || NVIDIA
+#define RUN_LINKAGE static inline INLINED
+#else
+#define RUN_LINKAGE static OUTLINED
+#endif
+
+RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica,
+                            LANE_CONSTANT_SPACE real *constants, __global Holding *held,
+                            int packs) {
     Replica *r = &replica;
     vreal cells[TABLED ? 1 : PACKS * CELLS] = {0};
     vword ids[PACKS] = {0};
     int slots[LANE_COUNT];
-    held += get_global_id(0) * LANE_COUNT;
     for (int lane = 0; lane < LANE_COUNT; lane++) {
-        slots[lane] = held[lane];
+        slots[lane] = held->slots[lane];
     }
-    // With few replicas, each work-item takes only its share of them.
-    const uint share = (count - 1) / (uint)get_global_size(0) / WIDTH + 1;
-    const int packs = (int)min(share, (uint)PACKS);
+    worker.next = (uint)held->next;
+    worker.end = (uint)held->end;
+    worker_listen(&worker);
 
-    // One loop, and not two nested ones: on a GPU, a work-item that left an inner loop would wait
-    // for all its neighbours to leave it too.
+    // On a GPU, a work-item that leaves the inner loop waits for all its neighbours to leave it
+    // too, so that loop is short.
     uint busy = 0;
-    for (uint waiting = ~0U >> (32 - packs * WIDTH);; worker.budget--) {
+    for (uint waiting = ~0U >> (32 - packs * WIDTH);; worker.budget -= BURST) {
         while (waiting != 0) {
             const uint lane = LANE_COUNT == 1 ? 0 : 31 - clz(waiting), bit = 1U << lane;
             lane_select(r, cells, lane);
@@ -103,23 +137,54 @@ __kernel void advance(ADVANCE_PARAMETERS) {
             break;
         }
 #if TABLED
-        const Lanes all = {r->cells, constants, tables};
+        Lanes all = {r->cells, constants, r->tables};
 #else
-        const Lanes all = {cells, constants, tables};
+        Lanes all = {cells, constants, r->tables};
 #endif
-        waiting = running ? ssa_turn(all, r, ids, packs) & busy : 0;
+#pragma unroll 1
+        for (int turn = running ? 0 : BURST; turn < BURST && waiting == 0; turn++) {
+            waiting = ssa_turn(all, r, ids, packs) & busy;
+            if (QUICK_OUTPUTS && waiting != 0) {
+                lane_select(r, cells, 0);
+                waiting = !ssa_pass_output(&all, r, &job, (uint)slots[0]);
+            }
+        }
     }
 
     for (int lane = 0; lane < LANE_COUNT; lane++) {
-        held[lane] = slots[lane];
+        held->slots[lane] = slots[lane];
         lane_select(r, cells, lane);
         if (slots[lane] != NO_REPLICA) {
             solver_save(r, worker_state(&worker, slots[lane]));
             worker.fired += ssa_events(r);
         }
     }
-    board_add(board, BOARD_HELD, popcount(busy));
-    board_add(board, BOARD_RECORDED, job.recorded);
-    board_add_events(board, worker.events);
-    board_add_wide(board, BOARD_FIRED, worker.fired);
+    const uint untaken = LONGEST_RUN > 1 ? worker.end - worker.next : 0;
+    if (LONGEST_RUN > 1) {
+        held->next = (int)worker.next;
+        held->end = (int)worker.end;
+    }
+    board_add(worker.board, BOARD_HELD, popcount(busy) + untaken);
+    board_add(worker.board, BOARD_RECORDED, job.recorded);
+    board_add_events(worker.board, worker.events);
+    board_add_wide(worker.board, BOARD_FIRED, worker.fired);
+}
+
+__kernel void advance(ADVANCE_PARAMETERS) {
+#if LOCAL_CONSTANTS
+    __local real lane_constants[CONSTANTS + 1] __attribute__((aligned(16)));
+    for (int i = get_local_id(0); i < CONSTANTS; i += get_local_size(0)) {
+        lane_constants[i] = constants[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#else
+    CONSTANT_SPACE real *lane_constants = constants;
+#endif
+    // With few replicas, each work-item takes only its share of them.
+    const uint share = (count - 1) / (uint)get_global_size(0) / WIDTH + 1;
+    const Worker worker = {states, board, budget, clamp(share / PACKS / 4, 1U, (uint)LONGEST_RUN)};
+    const Job job = ADVANCE_JOB;
+    const Replica replica = {0, constants, series, tables, 0, seed, 0};
+    worker_run(worker, job, replica, lane_constants, (__global Holding *)held + get_global_id(0),
+               (int)min(share, (uint)PACKS));
 }

@@ -82,7 +82,7 @@ static inline INLINED bool ssa_review(Replica *r, const Job *job, Chores *chores
         chores->settle = true;
         return true;
     }
-    const bool unbounded = !(M(CELL_TOTAL) < REAL_INFINITY);
+    const bool unbounded = !(M(CELL_TOTAL) < TOTAL_LIMIT);
     const real pole = pole_window(chores->t), halved = window_width(r) / 2;
     if (!chores->settle && (M(CELL_LOWEST) < 0 || (unbounded && (!THINNED || halved < pole)))) {
         return replica_fail(r, FAULT_RATE);
@@ -101,9 +101,19 @@ static inline INLINED Chores ssa_chores_at(Replica *r, real stop) {
     return (Chores){stop, stop == M(CELL_STOP), renewed ? growth * window_width(r) : 0, true};
 }
 
-// The next transition is known to come no sooner than CELL_NEXT. Does all that comes before that,
-// and returns whether the replica is to run on, up to CELL_LIMIT. Each routine is called from one
-// place, so that all of them can be inlined and a GPU can keep the replica in registers.
+// Sets the limit to the next output or stop, and returns whether it is a stop.
+static inline INLINED bool ssa_set_limit(Replica *r, const Job *job) {
+    const real output = job->times[(uint)M(CELL_OUTPUT)];
+    const real stop = THINNED ? ep_lesser(M(CELL_STOP), M(CELL_WINDOW_END)) : M(CELL_STOP);
+    const bool stops = HAS_STOPS && stop <= output + time_slack(output);
+    M(CELL_LIMIT) = stops ? stop : output;
+    return stops;
+}
+
+// The next transition is known to come no sooner than CELL_NEXT; never, if that is NaN. Does all
+// that comes before that, and returns whether the replica is to run on, up to CELL_LIMIT. Each
+// routine is called from one place, so that all of them can be inlined and a GPU can keep the
+// replica in registers.
 static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot, bool fresh) {
     Chores chores = {M(CELL_CLOCK), fresh, THINNED && fresh ? 1 : 0, false};
     if (!ssa_review(r, job, &chores)) {
@@ -113,21 +123,33 @@ static inline INLINED bool ssa_attend(Replica *r, Job *job, uint slot, bool fres
         if ((chores.settle || chores.width > 0) && !ssa_do(r, chores)) {
             return false;
         }
-        if (THINNED && chores.narrower > 0 && M(CELL_TOTAL) < REAL_INFINITY) {
+        if (THINNED && chores.narrower > 0 && M(CELL_TOTAL) < TOTAL_LIMIT) {
             chores = (Chores){chores.t, false, chores.narrower};
             continue;
         }
-        const real output = job->times[(uint)M(CELL_OUTPUT)];
-        const real stop = THINNED ? ep_lesser(M(CELL_STOP), M(CELL_WINDOW_END)) : M(CELL_STOP);
-        const bool stops = HAS_STOPS && stop <= output + time_slack(output);
-        M(CELL_LIMIT) = stops ? stop : output;
-        if (!(M(CELL_NEXT) > M(CELL_LIMIT))) {
+        const bool stops = ssa_set_limit(r, job);
+        if (M(CELL_NEXT) <= M(CELL_LIMIT)) {
             return true;
         }
-        chores = stops ? ssa_chores_at(r, stop) : (Chores){0};
+        chores = stops ? ssa_chores_at(r, M(CELL_LIMIT)) : (Chores){0};
         if (!stops && !replica_record(r, job, slot)) {
             return false;
         }
     }
     return false;
+}
+
+// A short way through ssa_attend, for a lane that needs only an output recorded, and not its last.
+// Returns whether that was so. A GPU's other lanes wait meanwhile, so it takes just one output.
+static inline INLINED bool ssa_pass_output(Lanes *lanes, Replica *r, Job *job, uint slot) {
+    const bool calm = !vany(lanes_alerted(lanes)) & (M(CELL_TOTAL) < TOTAL_LIMIT) &
+                      (M(CELL_LOWEST) >= 0) & (ssa_events(r) <= job->max_events);
+    const bool reached =
+        !(M(CELL_NEXT) <= M(CELL_LIMIT)) & ((uint)M(CELL_OUTPUT) + 1 < job->last_output);
+    if (!(calm & reached) || (HAS_STOPS && ssa_set_limit(r, job)) ||
+        !replica_observe(r, job, slot)) {
+        return false;
+    }
+    ssa_set_limit(r, job);
+    return true;
 }

@@ -10,7 +10,8 @@ static inline INLINED void solver_rates(Lanes *r) {
 }
 
 static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal choice) {
-    V(CELL_CHOICE) = go ? choice : (vreal)REAL_INFINITY;
+    // No channel holds a NaN.
+    V(CELL_CHOICE) = vreal_from_bits(vreal_to_bits(choice) | (go ? (vword)0 : (vword)NAN_BITS));
 #if THINNED
     model_doubt(r, V(CELL_CLOCK));
     if (vany(V(CELL_DOUBT) != 0)) {

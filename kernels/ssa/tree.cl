@@ -1,84 +1,135 @@
-// The solver for large models, with one replica to a work-item. The rates are kept in cells, in the
-// order of their strata, under a tree of sums with four children to a node. An event recomputes
-// only the rates that it made stale, and the sums above them, from scratch: nothing drifts.
+// The solver for large models, with one replica to a work-item. Each stratum's total rate is kept
+// in a cell, under a tree of sums with four children to a node. An event recomputes only the strata
+// that it made stale, and the sums above them, from scratch: nothing drifts.
 //
-// The tables start with where each stratum's rates begin. From RECORDS on they give the place of
-// each channel's record:
-enum {
-    RECORD_EXACT = 0,  // a slice of model_exact that gives its rate; empty if it is not thinned
-    RECORD_STALE = 2,  // a slice of model_rates
-    RECORD_STRATA = 4, // a run of the tables that lists the strata to add anew, rising
-    RECORD_CHANGES = 6 // how many; then the cell and the amount of each
+// The tables start with a record for each channel. From STRATUM_STARTS on they give the first
+// channel of each stratum.
+
+// A GPU waits long for each read that depends on another, so a record holds the start of its lists.
+// The rest of each is in the tables, and ends with -1.
+typedef struct {
+    int4 changes; // two cells, each with its amount
+    int2 strata;  // the first two to add anew, which rise; or -1
+    int more_changes, more_strata;
+    int2 stale; // a slice of model_rates
+    int2 exact; // a slice of model_exact that gives its rate; empty if it is not thinned
+} Record;
+
+typedef JOIN(REAL_TYPE, 4) Children;
+
+// A pass over one stratum's rates, which also finds where a draw falls among them.
+struct Weighing {
+    real draw, lowest;
+    real sum, before; // of all the rates so far, and of those that the draw lies beyond
+    int passed;       // how many those are
 };
+
+// A compiler may leave out the addition of this zero, but not of the other.
+#define EMPTY_SUM (-REAL(0.0))
 
 CONSTANT int level_starts[] = {LEVEL_STARTS};
 
-static inline INLINED real tree_sum(Replica *r, int first) {
-    return M(first) + M(first + 1) + M(first + 2) + M(first + 3);
+static inline INLINED void weigh(Weighing *weighing, real rate, bool is_signed) {
+    weighing->sum += rate;
+    weighing->lowest = is_signed ? ep_lesser(rate, weighing->lowest) : weighing->lowest;
+    weighing->before = weighing->draw < weighing->sum ? weighing->before : weighing->sum;
+    weighing->passed += !(weighing->draw < weighing->sum);
 }
 
-static inline INLINED void tree_add_strata(Replica *r, int begin, int end) {
+static inline INLINED Children tree_children(Replica *r, int level, int node) {
+    return ((__global const Children *)&M(level_starts[level]))[node];
+}
+
+static inline INLINED real tree_sum(Replica *r, int level, int node) {
+    const Children children = tree_children(r, level, node);
+    return children.x + children.y + children.z + children.w;
+}
+
+// Adds anew the strata `first` and `second`, and those listed from `more` on.
+static inline INLINED void tree_add_strata(Replica *r, int first, int second, int more) {
     real lowest = 0;
-    for (int i = begin; i < end; i++) {
-        int node = r->tables[i];
-        real sum = 0;
-        for (int k = r->tables[node]; k < r->tables[node + 1]; k++) {
-            sum += M(FIRST_RATE + k);
-            lowest = ep_lesser(M(FIRST_RATE + k), lowest);
-        }
-        M(level_starts[0] + node) = sum;
+    while (first >= 0) {
         // From where their paths meet, the next stratum will do the adding.
-        int next = i + 1 < end ? r->tables[i + 1] : -1;
+        int node = first, next = second;
+        first = second;
+        second = second < 0 ? -1 : r->tables[more++];
+        Weighing weighing = {0, lowest, EMPTY_SUM};
+        model_weights(r, node, &weighing);
+        lowest = weighing.lowest;
+        M(level_starts[0] + node) = weighing.sum;
         UNROLLED
         for (int level = 1; level < LEVELS; level++) {
             node >>= 2;
             next >>= 2;
             if (node != next) {
-                M(level_starts[level] + node) = tree_sum(r, level_starts[level - 1] + 4 * node);
+                M(level_starts[level] + node) = tree_sum(r, level - 1, node);
             }
         }
     }
-    M(CELL_TOTAL) = tree_sum(r, level_starts[LEVELS - 1]);
+    M(CELL_TOTAL) = tree_sum(r, LEVELS - 1, 0);
     M(CELL_LOWEST) = lowest;
 }
 
 static inline void solver_update(Replica *r) {
     model_rates(r, M(CELL_CLOCK));
-    tree_add_strata(r, EVERY_STRATUM, EVERY_STRATUM + STRATA);
+    tree_add_strata(r, 0, r->tables[EVERY_STRATUM + 1], EVERY_STRATUM + 2);
+}
+
+// The lesser, but a negative number counts as too large.
+static inline INLINED real least_rest(real a, real b) {
+    return real_from_bits(min(real_to_bits(a), real_to_bits(b)));
+}
+
+// How many of three rising sums `*draw` has reached. It becomes what is left after the last of
+// those.
+static inline INLINED int tree_pass(real *draw, real one, real two, real three) {
+    const real x = *draw;
+#if NVIDIA
+    *draw = x - (x < two ? (x < one ? 0 : one) : (x < three ? two : three));
+    return x < two ? x >= one : (x < three ? 2 : 3);
+#else
+    // A CPU's compiler would branch on a choice between reals, and this one cannot be predicted.
+    *draw = least_rest(least_rest(x, x - one), least_rest(x - two, x - three));
+    return (x >= one) + (x >= two) + (x >= three);
+#endif
+}
+
+// Starts to read the sixteen strata under a node, which are seldom in a GPU's caches.
+static inline INLINED void tree_prefetch(Replica *r, int node) {
+#if NVIDIA
+    __asm__ volatile("prefetch.global.L1 [%0]; prefetch.global.L1 [%0 + 64];" ::"l"(
+        &M(level_starts[0] + 16 * node)));
+#endif
 }
 
 // The channel in which `*draw` falls, which becomes what is left of it there. Rounding can take it
 // past the end of a node, with a chance like the precision's own: then nothing happens.
 static inline INLINED int tree_choose(Replica *r, real *draw) {
     int node = 0;
+    bool inside = true;
     UNROLLED
     for (int level = LEVELS - 1; level >= 0; level--) {
-        const int first = level_starts[level] + 4 * node;
-        const real one = M(first), two = one + M(first + 1), three = two + M(first + 2);
-        if (!(*draw < three + M(first + 3))) {
-            return -1;
+        if (level == 1) {
+            tree_prefetch(r, node);
         }
-        node = 4 * node + (*draw >= one) + (*draw >= two) + (*draw >= three);
-        *draw -= ep_greater(ep_greater(*draw >= one ? one : 0, *draw >= two ? two : 0),
-                            *draw >= three ? three : 0);
+        const Children children = tree_children(r, level, node);
+        const real one = children.x, two = one + children.y, three = two + children.z;
+        inside &= *draw < three + children.w;
+        const int child = tree_pass(draw, one, two, three);
+        node = inside ? 4 * node + child : 0;
     }
-    real sum = 0;
-    for (int k = r->tables[node]; k < r->tables[node + 1]; k++) {
-        const real before = sum;
-        sum += M(FIRST_RATE + k);
-        if (*draw < sum) {
-            *draw -= before;
-            return k;
-        }
-    }
-    return -1;
+    const int first = r->tables[STRATUM_STARTS + node];
+    Weighing weighing = {*draw, 0, EMPTY_SUM};
+    model_weights(r, node, &weighing);
+    *draw -= weighing.before;
+    return inside & (weighing.draw < weighing.sum) ? first + weighing.passed : -1;
 }
 
-static inline INLINED bool tree_accept(Replica *r, __global const int *record, real draw) {
-    if (!THINNED || record[RECORD_EXACT] == record[RECORD_EXACT + 1]) {
+static inline INLINED bool tree_accept(Replica *r, int2 exact, real draw) {
+    if (!THINNED || exact.x == exact.y) {
         return true;
     }
-    model_exact_slice(r, M(CELL_CLOCK), record[RECORD_EXACT], record[RECORD_EXACT + 1]);
+    model_exact_slice(r, M(CELL_CLOCK), exact.x, exact.y);
     if (!(M(CELL_EXACT) >= 0)) {
         replica_fail(r, FAULT_RATE);
     }
@@ -86,28 +137,34 @@ static inline INLINED bool tree_accept(Replica *r, __global const int *record, r
     return draw < M(CELL_EXACT);
 }
 
+static inline INLINED void tree_change(Replica *r, int cell, real count, int amount) {
+    if (CAN_OVERFLOW && count > COUNT_LIMIT - (real)amount) {
+        replica_fail(r, FAULT_OVERFLOW);
+    }
+    M(cell) = count + (real)amount;
+}
+
 static inline INLINED void solver_fire(Lanes *lanes, Replica *r, vmask go, real draw) {
     const int channel = go ? tree_choose(r, &draw) : -1;
     if (channel < 0) {
         return;
     }
-    __global const int *record = r->tables + r->tables[RECORDS + channel];
-    if (!tree_accept(r, record, draw)) {
+    const Record record = ((__global const Record *)r->tables)[channel];
+    if (!tree_accept(r, record.exact, draw)) {
         return;
     }
-    for (int i = 0; i < record[RECORD_CHANGES]; i++) {
-        const int cell = record[RECORD_CHANGES + 1 + 2 * i];
-        const real change = (real)record[RECORD_CHANGES + 2 + 2 * i];
-        if (M(cell) > COUNT_LIMIT - change) {
-            replica_fail(r, FAULT_OVERFLOW);
-        }
-        M(cell) += change;
+    const real first = M(record.changes.x), second = M(record.changes.z);
+    tree_change(r, record.changes.x, first, record.changes.y);
+    tree_change(r, record.changes.z, second, record.changes.w);
+#pragma unroll 1
+    for (int i = record.more_changes; MOST_CHANGES > 2 && r->tables[i] >= 0; i += 2) {
+        tree_change(r, r->tables[i], M(r->tables[i]), r->tables[i + 1]);
     }
-    model_rates_slice(r, M(CELL_CLOCK), record[RECORD_STALE], record[RECORD_STALE + 1]);
-    tree_add_strata(r, record[RECORD_STRATA], record[RECORD_STRATA + 1]);
+    model_rates_slice(r, M(CELL_CLOCK), record.stale.x, record.stale.y);
+    tree_add_strata(r, record.strata.x, record.strata.y, record.more_strata);
 }
 
-// The state stays where it is, and the rates are always current.
+// The state stays where it is, and the sums are always current.
 static inline INLINED void solver_rates(Lanes *r) {
 }
 

@@ -12,8 +12,22 @@
 // A window is halved after this many rejections, and doubled if it ends with a quarter as many.
 #define MOST_REJECTIONS 12
 
-static inline INLINED vword lanes_draws(Lanes *r) {
-    return vreal_to_bits(V(CELL_DRAWS));
+// A total rate from this on counts as infinite.
+#define TOTAL_LIMIT BY_PRECISION(0x1p1022, REAL_INFINITY)
+
+// A GPU takes two operations for one on 64 bits.
+#if WIDTH == 1
+typedef uint vcounter;
+#else
+typedef vword vcounter;
+#endif
+
+static inline INLINED vcounter lanes_draws(Lanes *r) {
+#if HALVES
+    return halves_split(vreal_to_bits(V(CELL_DRAWS))).x;
+#else
+    return (vcounter)vreal_to_bits(V(CELL_DRAWS));
+#endif
 }
 
 // Whether the last transition calls for the slow path.
@@ -33,25 +47,26 @@ static inline INLINED vmask lanes_alerted(Lanes *r) {
 
 // Uses the first or the `second` draw of a block, in the lanes whose turn it is and whose next
 // transition comes by their limit. Returns those lanes.
-static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vreal exponential, vreal uniform,
+static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vreal exponential, vword a, vword b,
                                      int second) {
-    const vmask live = ((lanes_draws(r) & 1) == (word)second) & !lanes_alerted(r);
+    const vmask live = ((lanes_draws(r) & 1) == (uint)second) & !lanes_alerted(r);
     solver_rates(r);
     const vreal clock = V(CELL_CLOCK), total = V(CELL_TOTAL);
-    vreal wait = exponential / fabs(total);
 #if SINGLE
-    wait += V(CELL_CLOCK_REST); // what the clock's own digits have left out so far
+    // With what the clock's own digits have left out so far.
+    const vreal wait = exponential / fabs(total) + V(CELL_CLOCK_REST), next = clock + wait;
+#else
+    const vreal next = fma(exponential, vep_mean_wait(total), clock);
 #endif
-    const vreal next = clock + wait;
-    const vmask go =
-        live & (next <= V(CELL_LIMIT)) & (total < REAL_INFINITY) & (V(CELL_LOWEST) >= 0);
+    const vmask go = live & (next <= V(CELL_LIMIT)) & (total < TOTAL_LIMIT) & (V(CELL_LOWEST) >= 0);
+    // A lane that sits out the first step takes the second.
+    V(CELL_NEXT) = !second ? next : live ? next : V(CELL_NEXT);
 #if SINGLE
     V(CELL_CLOCK_REST) = go ? wait - (next - clock) : V(CELL_CLOCK_REST);
 #endif
-    V(CELL_NEXT) = live ? next : V(CELL_NEXT);
     V(CELL_CLOCK) = go ? next : clock;
-    V(CELL_DRAWS) = vreal_from_bits(lanes_draws(r) - (go ? ~(vword)0 : (vword)0));
-    solver_fire(r, alone, go, uniform * total);
+    V(CELL_DRAWS) = vreal_from_bits((vword)(lanes_draws(r) - (go ? ~(vcounter)0 : (vcounter)0)));
+    solver_fire(r, alone, go, vep_share(a, b, total));
     return go;
 }
 
@@ -89,8 +104,7 @@ static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *repl
                                   vreal_to_bits(V(CELL_DRAWS_HIGH)), PURPOSE_TRANSITIONS);
     }
     EACH_PACK {
-        waits[pack][0] = vep_wait(blocks[pack].w[0], blocks[pack].w[1]);
-        waits[pack][1] = vep_wait(blocks[pack].w[2], blocks[pack].w[3]);
+        vep_waits(blocks[pack], waits[pack]);
     }
 #if UNROLL_STEPS
     UNROLLED
@@ -98,17 +112,16 @@ static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *repl
 #pragma unroll 1
 #endif
     for (int second = 0; second < 2; second++) {
-#if !UNROLL_STEPS && WIDTH > 1
+#if !UNROLL_STEPS && !TABLED
         // This adds 0, as seed (seed + 1) is even. A compiler that saw the same constants in both
-        // steps would copy them all to the stack before each turn.
-        r->constants = all.constants + (alone->seed * (alone->seed + 1) & second);
+        // steps would copy them all to the stack before each turn. Pairs of them stay aligned.
+        r->constants = all.constants + 2 * (alone->seed * (alone->seed + 1) & second);
 #endif
         EACH_PACK {
             r->cells = all.cells + pack * CELLS;
             const vword *w = blocks[pack].w;
-            const vreal choice = vep_choice(second ? w[2] : w[0], second ? w[3] : w[1]);
-            const vmask went =
-                ssa_step(r, alone, second ? waits[pack][1] : waits[pack][0], choice, second);
+            const vmask went = ssa_step(r, alone, second ? waits[pack][1] : waits[pack][0],
+                                        second ? w[2] : w[0], second ? w[3] : w[1], second);
             if (second) {
                 const vmask content = went & !lanes_alerted(r) & (lanes_draws(r) != COUNTER_PERIOD);
                 attention |= content ? (vword)0 : bits;

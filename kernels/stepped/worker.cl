@@ -1,7 +1,5 @@
 // How a team takes replicas, copies them into its lanes, and puts them back.
 
-#define NO_REPLICA (-1)
-
 typedef struct {
     __global real *states;
     volatile __global uint *board;

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "codegen/prelude.h"
+#include "codegen/strata.h"
 
 // OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
 enum { MOST_IN_CONSTANT_MEMORY = 4096 };
@@ -78,6 +79,40 @@ static void write_levels(const Plan *plan, const Routine *routine, Text *out, In
     }
 }
 
+static int copied_slot(const Plan *plan, const Routine *routine, size_t index) {
+    if (index >= routine->statements.count) {
+        return -1;
+    }
+    const Statement *statement = &routine->statements.items[index];
+    const Atom *value = &routine->atoms.items[statement->first];
+    const bool is_copy = statement->target.kind == ATOM_OUTPUT && !statement->target.guarded &&
+                         value->kind == ATOM_CELL;
+    return is_copy ? plan->slots[value->index] : -1;
+}
+
+// Writes a statement, or as one all those from it on that copy evenly spaced cells out, unless a
+// team is to share them. Returns how many it took.
+static size_t write_form(const Plan *plan, const Routine *routine, size_t index, Text *form,
+                         Integers *tables) {
+    const int first = plan_has_workspace(plan) ? -1 : copied_slot(plan, routine, index);
+    const int second = copied_slot(plan, routine, index + 1);
+    if (first < 0 || second < first) {
+        statement_write(plan, routine, &routine->statements.items[index], form, tables);
+        return 1;
+    }
+    int count = 2;
+    while (copied_slot(plan, routine, index + (size_t)count) == first + count * (second - first)) {
+        count++;
+    }
+    const int32_t operands[] = {routine->statements.items[index].target.index, first,
+                                second - first, count};
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        VECTOR_PUSH(plan->arena, *tables, operands[i]);
+    }
+    text_add(form, "copy_out(r, a[1], a[2], a[3], a[4]);");
+    return (size_t)count;
+}
+
 // In the tables, a statement is the number of its form and then its operands. The routine's slices
 // follow, as the places of their statements.
 static void write_tabled(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
@@ -85,17 +120,20 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
     Map forms = {.arena = &scratch};
     Text form = {.arena = &scratch};
     Text cases = {.arena = &scratch};
+    // Each is one more than the place, and 0 for a statement that an earlier one has taken in.
     int32_t *places = ARENA_NEW(&scratch, int32_t, routine->statements.count);
-    for (size_t i = 0; i < routine->statements.count; i++) {
-        places[i] = (int32_t)tables->count;
+    size_t written = 0;
+    for (size_t i = 0; i < routine->statements.count; written++) {
+        const size_t place = tables->count;
+        places[i] = (int32_t)place + 1;
         VECTOR_PUSH(plan->arena, *tables, 0);
         form.length = 0;
-        statement_write(plan, routine, &routine->statements.items[i], &form, tables);
+        i += write_form(plan, routine, i, &form, tables);
         if (map_get_name(&forms, form.bytes) == MAP_ABSENT) {
             text_printf(&cases, "        case %zu: %s break;\n", forms.count, form.bytes);
             map_put_name(&forms, form.bytes, (int)forms.count);
         }
-        tables->items[places[i]] = map_get_name(&forms, form.bytes);
+        tables->items[place] = map_get_name(&forms, form.bytes);
     }
     write_heading(plan, routine, "_slice", ", int begin, int end", out);
     text_printf(out,
@@ -104,14 +142,15 @@ static void write_tabled(const Plan *plan, const Routine *routine, Text *out, In
                 "        switch (a[0]) {\n%s        }\n    }\n}\n",
                 tables->count, text_string(&cases));
     for (size_t i = 0; i < routine->slices.count; i++) {
-        VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]]);
+        if (places[routine->slices.items[i]] > 0) {
+            VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]] - 1);
+        }
     }
     write_heading(plan, routine, "", "", out);
     if (routine->level_ends.count > 0) {
         write_levels(plan, routine, out, tables);
     } else {
-        text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name,
-                    routine->statements.count);
+        text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name, written);
     }
     arena_free(&scratch);
 }
@@ -129,7 +168,9 @@ KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     text_printf(&out, "#define TEAMED %d\n", teamed);
     text_add(&out, embedded_kernel("model/access.cl"));
     for (size_t i = 0; i < plan->routines.count; i++) {
-        if (plan->tabled) {
+        if (plan->routines.items[i]->strata) {
+            strata_write(plan, plan->routines.items[i], &out, &source.tables);
+        } else if (plan->tabled) {
             write_tabled(plan, plan->routines.items[i], &out, &source.tables);
         } else {
             write_unrolled(plan, plan->routines.items[i], &out);

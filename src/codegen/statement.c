@@ -10,17 +10,32 @@ typedef struct {
     Text *out;
     Integers *operands;
     size_t first_operand;
+    bool shares_cells;
 } Writer;
 
 static void write_real(Writer *writer);
 
-static void write_index(Writer *writer, int32_t index) {
+static void write_shared_index(Writer *writer, int32_t index, bool is_cell) {
+    Integers *operands = writer->operands;
+    size_t place = is_cell ? 0 : operands->count;
+    while (place < operands->count && operands->items[place] != index) {
+        place++;
+    }
+    if (place == operands->count) {
+        VECTOR_PUSH(writer->out->arena, *operands, is_cell ? index : ~index);
+    }
+    text_printf(writer->out, "%sa[%zu]", is_cell ? "" : "~", place + 1);
+}
+
+static void write_index(Writer *writer, int32_t index, bool is_cell) {
     if (!writer->operands) {
         text_printf(writer->out, "%d", index);
-        return;
+    } else if (writer->shares_cells) {
+        write_shared_index(writer, index, is_cell);
+    } else {
+        VECTOR_PUSH(writer->plan->arena, *writer->operands, index);
+        text_printf(writer->out, "a[%zu]", writer->operands->count - writer->first_operand);
     }
-    VECTOR_PUSH(writer->plan->arena, *writer->operands, index);
-    text_printf(writer->out, "a[%zu]", writer->operands->count - writer->first_operand);
 }
 
 static void write_literal(const Writer *writer, double value) {
@@ -48,7 +63,8 @@ static void write_place(Writer *writer, const Atom *atom) {
                         : atom->kind == ATOM_CONSTANT ? (*writer->v ? "VK" : "K")
                                                       : (*writer->v ? "V" : "M");
     text_printf(writer->out, "%s(", macro);
-    write_index(writer, atom->kind == ATOM_CELL ? writer->plan->slots[atom->index] : atom->index);
+    const bool is_cell = atom->kind == ATOM_CELL;
+    write_index(writer, is_cell ? writer->plan->slots[atom->index] : atom->index, is_cell);
     text_add(writer->out, ")");
 }
 
@@ -115,7 +131,7 @@ static void write_call(Writer *writer, const Atom *atom) {
     }
     if (atom->op == OP_SEARCH || atom->op == OP_LOOKUP) {
         text_add(writer->out, ", r->series + ");
-        write_index(writer, atom->index);
+        write_index(writer, atom->index, false);
     }
     text_add(writer->out, ")");
 }
@@ -136,7 +152,7 @@ static void write_draw(Writer *writer, const Atom *atom) {
     }
     open_call(writer, atom);
     text_add(writer->out, "STREAM(");
-    write_index(writer, atom->index);
+    write_index(writer, atom->index, false);
     text_add(writer->out, ", ");
     write_real(writer);
     text_add(writer->out, ")");
@@ -251,8 +267,8 @@ void statement_write(const Plan *plan, const Routine *routine, const Statement *
                      Text *out, Integers *operands) {
     const Atom *root = &routine->atoms.items[statement->first];
     const Atom *target = &statement->target;
-    Writer writer = {plan,     routine->vector ? "v" : "",    root, out,
-                     operands, operands ? operands->count : 0};
+    Writer writer = {plan,     routine->vector ? "v" : "",     root, out,
+                     operands, operands ? operands->count : 0, false};
     if (operands && root->kind == ATOM_OPERATION && (root->op == OP_SUM || root->op == OP_DOT)) {
         write_listed(&writer, statement);
         return;
@@ -264,4 +280,10 @@ void statement_write(const Plan *plan, const Routine *routine, const Statement *
     text_add(out, target->guarded ? " = ep_stored(" : " = ");
     (is_mask(target) ? write_mask : write_real)(&writer);
     text_add(out, target->guarded ? ");" : ";");
+}
+
+void statement_write_value(const Plan *plan, const Routine *routine, const Statement *statement,
+                           Text *out, Integers *operands) {
+    write_real(
+        &(Writer){plan, "", &routine->atoms.items[statement->first], out, operands, 0, true});
 }

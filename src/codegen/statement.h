@@ -10,5 +10,9 @@ typedef VECTOR(int32_t) Integers;
 // instead, so that all the statements of one form share their code.
 void statement_write(const Plan *plan, const Routine *routine, const Statement *statement,
                      Text *out, Integers *operands);
+// Its value alone. `operands` go on from those of earlier calls, in the arena of `out`. A cell that
+// is among them is not added again; what is not a cell is added as its complement.
+void statement_write_value(const Plan *plan, const Routine *routine, const Statement *statement,
+                           Text *out, Integers *operands);
 
 #endif

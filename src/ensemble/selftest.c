@@ -23,6 +23,7 @@ static const char *const FAULTS[CHECK_COUNT] = {
     [CHECK_LOG] = "its logarithms differ from the host's",
     [CHECK_EXP] = "its exponentials differ from the host's",
     [CHECK_WAIT] = "its waiting times differ from the host's",
+    [CHECK_MEAN_WAIT] = "its reciprocals differ from the host's",
 };
 
 typedef uint64_t Answers[CHECK_COUNT];

@@ -9,6 +9,8 @@
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_WARP = 32, GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32 };
+// Beside its lanes' replicas, a work-item may hold the two ends of a run of them.
+enum { HELD_RUN = 2 };
 
 // Display drivers end a kernel after 2 s, and people want Ctrl-C to answer much sooner.
 static const double LAUNCH_SECONDS = 0.1;
@@ -167,11 +169,9 @@ uint64_t stepper_fixed_bytes(const Stepper *stepper) {
 // while the device has room for more groups, each gets fewer.
 static size_t group_for(const Stepper *stepper, uint32_t slots) {
     const size_t room = (size_t)device_info(stepper->device)->compute_units * GPU_GROUPS_A_UNIT;
-    size_t group = stepper->tuning.group;
-    while (stepper->thins_groups && group > 1 && slots <= group / 2 * room) {
-        group /= 2;
-    }
-    return group;
+    const size_t group = stepper->tuning.group;
+    return stepper->thins_groups ? size_min(size_max(size_divide_up(slots, room), 1), group)
+                                 : group;
 }
 
 bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *error) {
@@ -187,8 +187,8 @@ bool stepper_allocate(Stepper *stepper, uint32_t slots, size_t rows, Error *erro
     buffer_release(stepper->states);
     buffer_release(stepper->values);
     buffer_release(stepper->finals);
-    return (stepper->held =
-                buffer_create(device, stepper->items * lanes * sizeof(int32_t), error)) &&
+    return (stepper->held = buffer_create(
+                device, stepper->items * (lanes + HELD_RUN) * sizeof(int32_t), error)) &&
            (stepper->states = buffer_create(device, column * plan->saved_cells, error)) &&
            (stepper->values = buffer_create(device, column * plan->series * rows, error)) &&
            (stepper->finals = buffer_create(device, column * plan->finals, error));

@@ -21,6 +21,7 @@
 #define OR(a, b) graph_binary(graph, OP_OR, a, b)
 #define LEAST(a, b) graph_binary(graph, OP_MIN, a, b)
 #define GREATEST(a, b) graph_binary(graph, OP_MAX, a, b)
+#define FMA(a, b, c) graph_apply(graph, OP_FMA, 0, (NodeId[]){a, b, c}, 3)
 #define IF(condition, a, b) graph_if(graph, condition, a, b)
 #define LARGEST_COUNT graph_apply(graph, OP_LIMIT, 0, NULL, 0)
 

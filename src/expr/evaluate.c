@@ -31,6 +31,8 @@ double evaluate_operation(const Graph *graph, const Node *node, const NodeId *op
     switch (node->op) {
     case OP_IF:
         return read(context, operands[result != 0 ? 1 : 2]);
+    case OP_FMA:
+        return fma(result, read(context, operands[1]), read(context, operands[2]));
     case OP_SEARCH:
         return search(&graph->tables.items[node->tag], result, read(context, operands[1]),
                       read(context, operands[2]));

@@ -187,6 +187,9 @@ static void lower_start(Plan *plan, const Checks *checks) {
 }
 
 static void lay_out_cells(Plan *plan) {
+    while (plan->alignment > 0 && plan->saved.count % plan->alignment != 0) {
+        plan_add_cell(plan, true);
+    }
     plan->slots = ARENA_NEW(plan->arena, int, plan->saved.count);
     for (size_t cell = 0; cell < plan->saved.count; cell++) {
         plan->saved_cells += plan->saved.items[cell];
@@ -195,6 +198,9 @@ static void lay_out_cells(Plan *plan) {
     for (size_t cell = 0; cell < plan->saved.count; cell++) {
         plan->slots[cell] = next[plan->saved.items[cell]]++;
     }
+    for (size_t cell = 0; plan->model_slots && cell < plan->model->cells.count; cell++) {
+        plan->slots[cell] = plan->model_slots[cell];
+    }
     plan_define(plan, "CELLS", "%zu", plan->saved.count);
     plan_define(plan, "SAVED_CELLS", "%zu", plan->saved_cells);
     plan->saved_cells += plan->trailing_cells;
@@ -202,6 +208,7 @@ static void lay_out_cells(Plan *plan) {
 
 static void define_common_macros(Plan *plan) {
     plan_define(plan, "TABLED", "%d", plan->tabled);
+    plan_define(plan, "CONSTANTS", "%zu", plan->constants.count);
     plan_define(plan, "SERIES", "%zu", plan->series);
     plan_define(plan, "FINALS", "%zu", plan->finals);
     plan_define(plan, "VARYING", "%zu", plan->varying.count);

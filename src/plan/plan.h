@@ -71,6 +71,8 @@ struct Plan {
     VECTOR(bool) saved;
     VECTOR(int) scratch;
     int *slots;
+    int *model_slots; // another order for the model's cells, or NULL
+    size_t alignment; // of each replica's state, in cells; or 0
     size_t saved_cells;
     size_t trailing_cells; // the last of those: the method's own data, which no routine reaches
     NodeId clock, now, fault, fault_value; // cells that every method has

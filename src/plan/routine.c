@@ -62,6 +62,10 @@ static void find_inner_nodes(Compiler *compiler) {
     for (size_t i = 0; i < routine->outputs.count; i++) {
         visit(compiler, routine->outputs.items[i]);
     }
+    // What is used twice gets a statement of its own.
+    for (size_t i = 0; i < 2 * routine->kept.count; i++) {
+        visit(compiler, routine->kept.items[i / 2]);
+    }
     for (size_t i = 0; i < compiler->inner.count; i++) {
         const NodeId id = compiler->inner.items[i];
         for (int k = 0; k < graph_node(graph, id)->count; k++) {
@@ -252,7 +256,9 @@ Routine *routine_compile(Plan *plan, Routine routine) {
                          .routine = arena_copy(plan->arena, &routine, 1, sizeof routine)};
     facts_update(plan);
     find_inner_nodes(&compiler);
-    add_intermediates(&compiler);
+    if (!routine.strata) {
+        add_intermediates(&compiler);
+    }
     add_outputs(&compiler);
     add_assignments(&compiler);
     for (size_t i = 0; i < compiler.inner.count; i++) {

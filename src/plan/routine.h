@@ -43,6 +43,11 @@ typedef struct {
     bool incremental; // tabled, and its intermediate values last, so that slices can update them
     Assignments assignments;
     Nodes outputs; // written out in this order
+    Nodes kept;    // values that an incremental routine keeps in cells, for later routines to read
+    // If this is set, the outputs are rates, and each is one statement. It says where each
+    // stratum's begin, and then where the last one's end.
+    const size_t *strata;
+    size_t stratum_count;
 
     VECTOR(Statement) statements;
     VECTOR(Atom) atoms;

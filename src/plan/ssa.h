@@ -27,6 +27,13 @@ typedef struct {
     NodeId total, lowest, choice, rejected;
 } Ssa;
 
+// In double precision, --max-events stops a replica before its counters can overflow.
+static inline bool ssa_can_overflow(const Plan *plan, NodeId count) {
+    return graph_has(plan->graph, count, TRAIT_HEADCOUNT)
+               ? !plan->closed
+               : plan->options.precision != PRECISION_DOUBLE;
+}
+
 // Recomputes every rate at each event, in registers and vector lanes.
 void ssa_lower_direct(Ssa *ssa);
 // Recomputes what an event changed, and walks a tree of sums.

@@ -54,6 +54,18 @@ static size_t branch_count(const Walk *walk) {
     return (walk->ssa->strata + walk->span - 1) / walk->span;
 }
 
+// IF(condition, a, b), with a factor that they share taken out, so that the products need not be
+// kept until the choice is made.
+static NodeId choose(Graph *graph, NodeId condition, NodeId a, NodeId b) {
+    if (graph_node(graph, a)->op != OP_MULTIPLY || graph_node(graph, b)->op != OP_MULTIPLY ||
+        graph_operand(graph, a, 0) != graph_operand(graph, b, 0)) {
+        return IF(condition, a, b);
+    }
+    const NodeId rest =
+        choose(graph, condition, graph_operand(graph, a, 1), graph_operand(graph, b, 1));
+    return MULTIPLY(graph_operand(graph, a, 0), rest);
+}
+
 // The weight of a child of the chosen branch.
 static NodeId chosen_weight(const Walk *walk, size_t child) {
     Graph *graph = walk->ssa->plan->graph;
@@ -63,7 +75,7 @@ static NodeId chosen_weight(const Walk *walk, size_t child) {
         const NodeId own = child < child_count(walk->ssa, branch)
                                ? weigh_child(walk->ssa, branch, child)
                                : NODE_ZERO;
-        weight = i == 0 ? own : IF(walk->reached[i], own, weight);
+        weight = i == 0 ? own : choose(graph, walk->reached[i], own, weight);
     }
     return weight;
 }
@@ -119,30 +131,35 @@ static NodeId chosen_rate(const Walk *walk, bool least) {
 }
 
 // What is left of the draw decides whether a thinned candidate is accepted. Mostly it is below the
-// least that the rate can be, and the rate itself is not needed. Returns whether that is unsound.
-static NodeId lower_acceptance(Walk *walk, Assignments *fire) {
+// least that the rate can be, and model_exact is not needed. Returns whether any is thinned.
+static bool lower_acceptance(Walk *walk) {
     const Ssa *ssa = walk->ssa;
     Plan *plan = ssa->plan;
     Graph *graph = plan->graph;
     const NodeId least = chosen_rate(walk, true);
     if (graph_node(graph, least)->op == OP_LITERAL) {
-        return NODE_ZERO;
+        return false;
     }
-    const NodeId exact = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, false);
-    const NodeId doubtful = AND(NOT(LESS(walk->rest, least)), LESS(ssa->choice, NUMBER(INFINITY)));
+    const NodeId doubtful = AND(NOT(LESS(walk->rest, least)), EQUAL(ssa->choice, ssa->choice));
+    const NodeId refused = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, false);
     Assignments doubt = {0};
-    Assignments rate = {0};
     plan_assign(plan, &doubt, plan_add_leaf(plan, "DOUBT", DEPENDS_SCRATCH, 0, false), doubtful);
-    plan_assign(plan, &rate, exact, chosen_rate(walk, false));
+    plan_assign(plan, &doubt, refused, NODE_ZERO);
     routine_compile(plan, (Routine){"doubt", true, REUSE_EPOCH, .assignments = doubt});
-    routine_compile(plan, (Routine){"exact", true, REUSE_EPOCH, .assignments = rate});
 
-    const NodeId rejected = AND(doubtful, NOT(LESS(walk->rest, exact)));
-    plan_assign(plan, fire, ssa->rejected, ADD(ssa->rejected, rejected));
+    const NodeId rate = chosen_rate(walk, false);
+    const NodeId rejected = AND(doubtful, NOT(LESS(walk->rest, rate)));
+    const NodeId unsound = AND(doubtful, NOT(AT_MOST(NODE_ZERO, rate)));
+    Assignments exact = {0};
+    plan_assign(plan, &exact, refused, rejected);
+    plan_assign(plan, &exact, ssa->rejected, ADD(ssa->rejected, rejected));
+    plan_assign(plan, &exact, plan->fault, IF(unsound, NUMBER(FAULT_RATE), plan->fault));
+    routine_compile(plan, (Routine){"exact", true, REUSE_EPOCH, .assignments = exact});
+
     for (size_t i = 0; i < walk->pick_count; i++) {
-        walk->picks[i] = AND(walk->picks[i], NOT(rejected));
+        walk->picks[i] = AND(walk->picks[i], NOT(refused));
     }
-    return AND(doubtful, NOT(AT_MOST(NODE_ZERO, exact)));
+    return true;
 }
 
 static NodeId lowest_weight(const Ssa *ssa) {
@@ -156,44 +173,55 @@ static NodeId lowest_weight(const Ssa *ssa) {
     return graph_fold(graph, OP_MIN, doubtful.items, doubtful.count, NODE_ZERO);
 }
 
-// Adds what one stratum's candidates do to each cell. Strata that are alike share these sums.
-static void add_changes(const Walk *walk, size_t stratum, NodeId *changes, NodeId *own) {
+static NodeId add_if(Graph *graph, NodeId sum, NodeId flag, int amount) {
+    return amount < 0 ? SUBTRACT(sum, MULTIPLY(flag, NUMBER(-amount)))
+                      : ADD(sum, MULTIPLY(flag, NUMBER(amount)));
+}
+
+// Adds what one stratum's candidates do to each cell. Strata that are alike share the sums in
+// `own`.
+static void add_changes(const Walk *walk, size_t stratum, NodeId *totals, NodeId *own) {
     const Ssa *ssa = walk->ssa;
     Graph *graph = ssa->plan->graph;
+    const NodeId reached = walk->reached[stratum];
+    NodeId *sums = reached == NODE_ONE ? totals : own;
     for (size_t i = ssa->starts[stratum]; i < ssa->starts[stratum + 1]; i++) {
         const Channel *channel = ssa->candidates[i].channel;
         const NodeId picked = walk->picks[i - ssa->starts[stratum]];
         for (size_t k = 0; k < channel->changes.count; k++) {
             const Change change = channel->changes.items[k];
-            own[change.cell] = ADD(own[change.cell], IF(picked, NUMBER(change.change), NODE_ZERO));
+            sums[change.cell] = add_if(graph, sums[change.cell], picked, change.change);
         }
     }
     for (size_t cell = 0; cell < ssa->plan->model->cells.count; cell++) {
-        changes[cell] = ADD(changes[cell], IF(walk->reached[stratum], own[cell], NODE_ZERO));
-        own[cell] = NODE_ZERO;
+        if (own[cell] != NODE_ZERO) {
+            totals[cell] = FMA(reached, own[cell], totals[cell]);
+            own[cell] = NODE_ZERO;
+        }
     }
 }
 
-// Assigns the counts their new values, and returns whether one overflows.
+// Assigns the counts their new values, and returns whether one overflows. The change to a count
+// that can is summed apart from it.
 static NodeId apply_changes(const Walk *walk, Assignments *fire) {
     Plan *plan = walk->ssa->plan;
     Graph *graph = plan->graph;
     const Nodes *cells = &plan->model->cells;
-    NodeId *changes = ARENA_NEW(plan->arena, NodeId, cells->count);
+    NodeId *totals = ARENA_NEW(plan->arena, NodeId, cells->count);
     NodeId *spare = ARENA_NEW(plan->arena, NodeId, cells->count);
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        totals[cell] = ssa_can_overflow(plan, cells->items[cell]) ? NODE_ZERO : cells->items[cell];
+    }
     for (size_t stratum = 0; stratum < walk->ssa->strata; stratum++) {
-        add_changes(walk, stratum, changes, spare);
+        add_changes(walk, stratum, totals, spare);
     }
     NodeId overflows = NODE_ZERO;
     for (size_t cell = 0; cell < cells->count; cell++) {
         const NodeId count = cells->items[cell];
-        plan_assign(plan, fire, count, ADD(count, changes[cell]));
-        // In double precision, --max-events stops a replica before its counters can overflow.
-        const bool safe = graph_has(graph, count, TRAIT_HEADCOUNT)
-                              ? plan->closed
-                              : plan->options.precision == PRECISION_DOUBLE;
-        if (!safe && changes[cell] != NODE_ZERO) {
-            overflows = OR(overflows, LESS(SUBTRACT(LARGEST_COUNT, changes[cell]), count));
+        const bool apart = ssa_can_overflow(plan, count);
+        plan_assign(plan, fire, count, apart ? ADD(count, totals[cell]) : totals[cell]);
+        if (apart && totals[cell] != NODE_ZERO) {
+            overflows = OR(overflows, LESS(SUBTRACT(LARGEST_COUNT, totals[cell]), count));
         }
     }
     return overflows;
@@ -212,11 +240,9 @@ void ssa_lower_direct(Ssa *ssa) {
 
     Walk walk = walk_down(ssa, root);
     Assignments fire = {0};
-    const NodeId unsound = lower_acceptance(&walk, &fire);
+    const bool thinned = lower_acceptance(&walk);
     const NodeId overflows = apply_changes(&walk, &fire);
-    const NodeId fault =
-        IF(overflows, NUMBER(FAULT_OVERFLOW), IF(unsound, NUMBER(FAULT_RATE), plan->fault));
-    plan_assign(plan, &fire, plan->fault, fault);
+    plan_assign(plan, &fire, plan->fault, IF(overflows, NUMBER(FAULT_OVERFLOW), plan->fault));
 
     // The other routines work the rates out again, which costs nothing once all are inlined.
     routine_compile(plan, (Routine){"rates", true, REUSE_EPOCH, .assignments = rates});
@@ -224,11 +250,15 @@ void ssa_lower_direct(Ssa *ssa) {
     routine_compile(plan, (Routine){"after", true, REUSE_EPOCH, .assignments = ssa->after});
     routine_compile(plan, (Routine){"total", false, REUSE_EPOCH,
                                     .assignments = plan->has_stops ? rates : (Assignments){0}});
-    plan_define(plan, "FIRE_FAULTS", "%d", fault != plan->fault);
+    plan_define(plan, "FIRE_FAULTS", "%d", thinned || overflows != NODE_ZERO);
+    const bool is_small = ssa->count <= 12;
     // A second copy of a large step would double the time to compile it, and gain nothing.
-    plan_define(plan, "UNROLL_STEPS", "%d", ssa->count <= 12);
+    plan_define(plan, "UNROLL_STEPS", "%d", is_small);
+    plan_define(plan, "QUICK_OUTPUTS", "(WIDTH == 1 && %d)", is_small && !plan_has_draws(plan));
+    // A GPU reads many constants quickest from local memory.
+    plan_define(plan, "LOCAL_CONSTANTS", "(WIDTH == 1 && %d && CONSTANTS <= 2048)", !is_small);
     plan->widest = 16;
     // A large step has enough to do at once by itself, and the lanes must fit the nearest cache.
-    plan->most_lanes = ssa->count <= 12 ? 32 : 1;
+    plan->most_lanes = is_small ? 32 : 1;
     VECTOR_PUSH(plan->arena, plan->files, "ssa/direct.cl");
 }

@@ -1,23 +1,76 @@
 // Lowers the exact method for a large model. kernels/ssa/tree.cl describes the tables.
-#include "plan/slices.h"
+#include <string.h>
+
+#include "base/size.h"
+#include "plan/facts.h"
 #include "plan/ssa.h"
+#include "plan/staleness.h"
 
-typedef struct {
-    const Ssa *ssa;
-    int first_rate;
-    int32_t *strata; // by candidate
-    Routine *rates;
-    Slice every_stratum;
-} Tree;
+// A larger part of a rate is kept in a cell, and not worked out each time that its stratum is.
+enum { LARGEST_WORKED = 48 };
+enum { RECORD_LENGTH = 12 };
+// The cells in a line of a GPU's cache.
+enum { LINE = 16 };
 
-static int32_t add_entry(Plan *plan, size_t value) {
-    VECTOR_PUSH(plan->arena, plan->tables, (int32_t)value);
-    return (int32_t)plan->tables.count - 1;
+static bool is_costly(Op op) {
+    return op == OP_MOD || (op >= OP_SQRT && op <= OP_DOT) || op == OP_SEARCH;
+}
+
+// Returns the size of what is left of a rate's formula, once its costly parts are listed as kept.
+static int find_kept(Plan *plan, NodeId id, uint8_t *sizes, Nodes *kept) {
+    const Node node = *graph_node(plan->graph, id);
+    if (sizes[id] != 0) {
+        return sizes[id];
+    }
+    int size = 1;
+    if (plan->facts.items[id].moves) {
+        for (int i = 0; i < node.count && !is_costly(node.op); i++) {
+            size += find_kept(plan, graph_operand(plan->graph, id, i), sizes, kept);
+        }
+        if (is_costly(node.op) || size > LARGEST_WORKED) {
+            VECTOR_PUSH(plan->arena, *kept, id);
+            size = 1;
+        }
+    }
+    sizes[id] = (uint8_t)size;
+    return size;
+}
+
+// Compiles model_rates, for the kept parts and the trackers, and then model_weights.
+static Staleness *lower_rates(const Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    facts_update(plan);
+    Routine rates = {"rates", .reuse = REUSE_EPOCH, .incremental = true, .assignments = ssa->after};
+    Routine weights = {"weights", .reuse = REUSE_EPOCH, .strata = ssa->starts,
+                       .stratum_count = ssa->strata};
+    uint8_t *sizes = ARENA_NEW(plan->arena, uint8_t, plan->graph->nodes.count);
+    for (size_t i = 0; i < ssa->count; i++) {
+        find_kept(plan, ssa->candidates[i].weight, sizes, &rates.kept);
+        VECTOR_PUSH(plan->arena, weights.outputs, ssa->candidates[i].weight);
+    }
+    Routine *compiled = routine_compile(plan, rates);
+    return staleness_create(plan, compiled, routine_compile(plan, weights));
+}
+
+static Routine *lower_exact(const Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    const NodeId rate = plan_add_leaf(plan, "EXACT", DEPENDS_SCRATCH, 0, true);
+    Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
+    for (size_t i = 0; i < ssa->count; i++) {
+        if (ssa->candidates[i].exact != NODE_NONE) {
+            plan_assign(plan, &exact.assignments, rate, ssa->candidates[i].exact);
+        }
+    }
+    return routine_compile(plan, exact);
 }
 
 // The levels of sums, from the strata up, each padded with zeros to whole nodes.
 static void add_levels(const Ssa *ssa) {
     Plan *plan = ssa->plan;
+    plan->alignment = LINE;
+    while (plan->saved.count % LINE != 0) {
+        plan_add_cell(plan, true);
+    }
     Text starts = {.arena = plan->arena};
     int levels = 0;
     for (size_t size = ssa->strata; levels == 0 || size > 1; levels++) {
@@ -31,98 +84,120 @@ static void add_levels(const Ssa *ssa) {
     plan_define(plan, "LEVEL_STARTS", "%s", text_string(&starts));
 }
 
-// Lists the strata whose rates a slice assigns. The rates come in order, so they do too.
-static Slice list_strata(const Tree *tree, Slice slice) {
-    Plan *plan = tree->ssa->plan;
-    if (slice.begin == 0) {
-        return tree->every_stratum;
-    }
-    const int32_t begin = (int32_t)plan->tables.count;
-    int32_t last = -1;
-    for (int32_t i = slice.begin; i < slice.end; i++) {
-        const int rate = tree->rates->statements.items[tree->rates->slices.items[i]].target.index -
-                         tree->first_rate;
-        if (rate >= 0 && rate < (int)tree->ssa->count && tree->strata[rate] != last) {
-            last = tree->strata[rate];
-            add_entry(plan, (size_t)last);
+// Lays a stratum's counts side by side, so that one read from memory brings them all. A count
+// belongs to the first stratum that takes from it, or else to the first that adds to it.
+static void gather_counts(const Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    const size_t cells = plan->model->cells.count;
+    size_t *owners = ARENA_NEW(plan->arena, size_t, cells); // from 1
+    for (int takes = 0; takes < 2; takes++) {
+        for (size_t i = ssa->count; i-- > 0;) {
+            const Channel *channel = ssa->candidates[i].channel;
+            for (size_t k = 0; k < channel->changes.count; k++) {
+                if ((channel->changes.items[k].change < 0) == takes) {
+                    owners[channel->changes.items[k].cell] = (size_t)channel->stratum + 1;
+                }
+            }
         }
     }
-    return (Slice){begin, (int32_t)plan->tables.count};
+    int *next = ARENA_NEW(plan->arena, int, ssa->strata + 2);
+    for (size_t cell = 0; cell < cells; cell++) {
+        next[owners[cell] + 1]++;
+    }
+    for (size_t owner = 1; owner <= ssa->strata; owner++) {
+        next[owner] += next[owner - 1];
+    }
+    plan->model_slots = ARENA_NEW(plan->arena, int, cells);
+    for (size_t cell = 0; cell < cells; cell++) {
+        plan->model_slots[cell] = next[owners[cell]]++;
+    }
 }
 
-static int32_t add_record(const Tree *tree, const Channel *channel, Slice stale, Slice exact) {
-    Plan *plan = tree->ssa->plan;
-    const Slice slices[] = {exact, stale, list_strata(tree, stale)};
-    const int32_t record = (int32_t)plan->tables.count;
-    for (size_t i = 0; i < COUNT_OF(slices); i++) {
-        add_entry(plan, (size_t)slices[i].begin);
-        add_entry(plan, (size_t)slices[i].end);
-    }
-    add_entry(plan, channel->changes.count);
-    for (size_t i = 0; i < channel->changes.count; i++) {
-        add_entry(plan, (size_t)channel->changes.items[i].cell);
-        VECTOR_PUSH(plan->arena, plan->tables, channel->changes.items[i].change);
-    }
-    return record;
-}
+// As the kernel has it.
+typedef struct {
+    int32_t changes[2][2];
+    int32_t strata[2];
+    int32_t more_changes, more_strata;
+    Slice stale, exact;
+} Record;
 
-static void add_tables(Tree *tree, Routine *exact) {
-    const Ssa *ssa = tree->ssa;
+// A change that is missing adds 0 to a cell that this solver has no other use for.
+static void add_changes(const Ssa *ssa, const Channel *channel, Record *record) {
     Plan *plan = ssa->plan;
-    for (size_t i = 0; i <= ssa->strata; i++) {
-        add_entry(plan, ssa->starts[i]);
+    for (size_t i = 0; i < size_max(channel->changes.count, 2); i++) {
+        const bool missing = i >= channel->changes.count;
+        const int32_t pair[] = {missing ? graph_node(plan->graph, ssa->choice)->tag
+                                        : plan->model_slots[channel->changes.items[i].cell],
+                                missing ? 0 : channel->changes.items[i].change};
+        if (i < 2) {
+            memcpy(record->changes[i], pair, sizeof pair);
+        } else {
+            VECTOR_PUSH(plan->arena, plan->tables, pair[0]);
+            VECTOR_PUSH(plan->arena, plan->tables, pair[1]);
+        }
     }
-    const size_t records = plan->tables.count;
-    for (size_t i = 0; i < ssa->count; i++) {
-        add_entry(plan, 0);
+    if (channel->changes.count > 2) {
+        VECTOR_PUSH(plan->arena, plan->tables, -1);
+        record->more_changes = (int32_t)(plan->tables.count + 3 - 2 * channel->changes.count);
     }
-    tree->every_stratum.begin = (int32_t)plan->tables.count;
-    for (size_t i = 0; i < ssa->strata; i++) {
-        tree->every_stratum.end = add_entry(plan, i) + 1;
-    }
-    Slicer *stale = slicer_create(plan, tree->rates);
+}
+
+// `nothing` is the place of an empty list.
+static void add_strata(const Plan *plan, int32_t list, int32_t nothing, Record *record) {
+    const int32_t *strata = &plan->tables.items[list];
+    record->strata[0] = strata[0];
+    record->strata[1] = strata[0] < 0 ? -1 : strata[1];
+    record->more_strata = record->strata[1] < 0 || strata[2] < 0 ? nothing : list + 2;
+}
+
+static void add_records(const Ssa *ssa, Staleness *staleness, Routine *exact) {
+    Plan *plan = ssa->plan;
     Slicer *needed = slicer_create(plan, exact);
     int32_t next_exact = (int32_t)(exact->statements.count - exact->assignments.count);
+    const int32_t nothing = staleness_every_stratum(staleness) + (int32_t)ssa->strata;
+    size_t most_changes = 0;
     for (size_t i = 0; i < ssa->count; i++) {
-        const Channel *channel = ssa->candidates[i].channel;
-        const Slice check = ssa->candidates[i].exact == NODE_NONE
-                                ? (Slice){0}
-                                : slicer_before(needed, next_exact++);
-        const Slice update = slicer_after(stale, channel->changes.items, channel->changes.count);
-        const int32_t record = add_record(tree, channel, update, check);
-        plan->tables.items[records + i] = record;
+        const Candidate *candidate = &ssa->candidates[i];
+        const Stale stale = staleness_after(staleness, candidate->channel);
+        Record record = {.more_changes = nothing, .stale = stale.statements};
+        add_strata(plan, stale.strata, nothing, &record);
+        add_changes(ssa, candidate->channel, &record);
+        if (candidate->exact != NODE_NONE) {
+            record.exact = slicer_before(needed, next_exact++);
+        }
+        memcpy(&plan->tables.items[i * RECORD_LENGTH], &record, sizeof record);
+        most_changes = size_max(most_changes, candidate->channel->changes.count);
     }
-    plan_define(plan, "STRATA", "%zu", ssa->strata);
-    plan_define(plan, "RECORDS", "%zu", records);
-    plan_define(plan, "EVERY_STRATUM", "%d", tree->every_stratum.begin);
+    plan_define(plan, "MOST_CHANGES", "%zu", most_changes);
+}
+
+static bool any_can_overflow(const Plan *plan) {
+    bool can = false;
+    for (size_t i = 0; i < plan->model->cells.count; i++) {
+        const NodeId cell = plan->model->cells.items[i];
+        can |= plan->facts.items[cell].moves && ssa_can_overflow(plan, cell);
+    }
+    return can;
 }
 
 void ssa_lower_tree(Ssa *ssa) {
     Plan *plan = ssa->plan;
-    const NodeId exact_rate = plan_add_leaf(plan, "EXACT", DEPENDS_SCRATCH, 0, true);
-    Tree tree = {.ssa = ssa,
-                 .first_rate = (int)plan->saved.count,
-                 .strata = ARENA_NEW(plan->arena, int32_t, ssa->count)};
-    Routine rates = {.name = "rates", .reuse = REUSE_EPOCH, .incremental = true};
-    Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
-    for (size_t i = 0; i < ssa->count; i++) {
-        const Candidate *candidate = &ssa->candidates[i];
-        tree.strata[i] = (int32_t)candidate->channel->stratum;
-        VECTOR_PUSH(plan->arena, rates.assignments,
-                    (Assignment){plan_add_cell(plan, true), candidate->weight});
-        if (candidate->exact != NODE_NONE) {
-            plan_assign(plan, &exact.assignments, exact_rate, candidate->exact);
-        }
+    for (size_t i = 0; i < ssa->count * RECORD_LENGTH; i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
-    for (size_t i = 0; i < ssa->after.count; i++) {
-        VECTOR_PUSH(plan->arena, rates.assignments, ssa->after.items[i]);
+    plan_define(plan, "STRATUM_STARTS", "%zu", plan->tables.count);
+    for (size_t i = 0; i < ssa->strata; i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, (int32_t)ssa->starts[i]);
     }
+    gather_counts(ssa);
     add_levels(ssa);
-    tree.rates = routine_compile(plan, rates);
-    add_tables(&tree, routine_compile(plan, exact));
-    plan_define(plan, "FIRST_RATE", "%d", tree.first_rate);
-    plan_define(plan, "FIRE_FAULTS", "1");
+    Staleness *staleness = lower_rates(ssa);
+    add_records(ssa, staleness, lower_exact(ssa));
+    plan_define(plan, "EVERY_STRATUM", "%d", staleness_every_stratum(staleness));
+    plan_define(plan, "CAN_OVERFLOW", "%d", any_can_overflow(plan));
+    plan_define(plan, "FIRE_FAULTS", "(CAN_OVERFLOW || THINNED)");
     plan_define(plan, "UNROLL_STEPS", "0");
+    plan_define(plan, "QUICK_OUTPUTS", "0");
     plan->widest = 1;
     VECTOR_PUSH(plan->arena, plan->files, "ssa/tree.cl");
 }
