@@ -113,6 +113,7 @@ def test_a_huge_rate_behind_a_gate_does_not_stall_the_run():
     [
         ({"pole": 3}, ["'blowup'", "no bound", "at t = 2.99"]),
         ({"root": 2.5}, ["'undefined'", "undefined rate", "root = 2.5"]),
+        ({"root": 3}, ["'undefined'", "undefined rate", "at t = 3."]),  # where a window starts
         ({"fall": 1}, ["'dwindling'", "negative rate", "fall = 1"]),
     ],
 )

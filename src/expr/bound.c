@@ -59,8 +59,13 @@ static Interval modulus(Graph *graph, Interval a, Interval b) {
 }
 
 // The part of `a` where a root or a logarithm exists. If there is none, the bounds become NaN.
+// The rest is mirrored into it, so that events are proposed there too, and find the rate undefined.
 static Interval positive_part(Graph *graph, Interval a) {
-    return (Interval){GREATEST(a.low, NODE_ZERO), a.high};
+    if (graph_has(graph, a.low, TRAIT_NONNEGATIVE)) {
+        return a;
+    }
+    return (Interval){GREATEST(a.low, NODE_ZERO),
+                      IF(LESS(a.high, NODE_ZERO), a.high, GREATEST(a.high, NEGATE(a.low)))};
 }
 
 static Interval power(Graph *graph, Interval a, Interval b) {
