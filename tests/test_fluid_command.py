@@ -33,7 +33,7 @@ def write(text):
 
 @pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])
 def test_xarray_opens_probes_and_totals(engine):
-    Path("seats.csv").write_text("Seat;Y;X\nfront left;0,25;0,5\n01;0,75;0,5\n")
+    Path("seats.csv").write_text("Seat;Y;X\nfront left;0,25;0,5\n01;0,75;0,5\nTotal;1;1\n")
     fill = "  fill: {box: {min: [0, 0], max: [1, 1]}, velocity: [y, 0]}\n"
     probes = "probes: {seats: {points: {file: seats.csv}}, plain: {points: [[0.1, 0.2]]}}\n"
     run(BOX + fill + probes).close()

@@ -103,6 +103,7 @@ MISTAKES = {
     "two documents": ("a: 1\n---\nb: 2\n", "2:1", "second YAML document"),
     "empty": ("# nothing\n", "'m.yaml' is empty"),
     "tab": ("a:\n\tb: 1\n", "2:1", "with a tab"),
+    "fence": ("```yaml\na: 1\n```\n", "1:1", "Markdown fence"),
     "later tab": ("a:\n  b: 1\n\tc: 2\n", "3:1", "with a tab"),
     "call": ("a: {b: min(x, y)}\n", "1:8", "ends 'min(x' at the comma", "quotes"),
     "call in a list": ("a: [min(x,y)]\n", "1:5", "quotes"),

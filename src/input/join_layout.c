@@ -275,7 +275,7 @@ static void take_value_columns(Layout *layout, const Axis *across) {
     Sheet *sheet = layout->sheet;
     for (size_t column = 0; column < sheet->table.columns; column++) {
         const char *name = sheet_header(sheet, column);
-        sheet->taken[column] |= column > 0 && sheet_is_total(name) && !axis_has(across, name);
+        sheet->taken[column] |= column > 0 && table_is_total(name) && !axis_has(across, name);
     }
     const size_t numbers = sheet_count_free_numbers(sheet);
     const TableRange all = {0, 1, 0, sheet->table.columns};

@@ -55,11 +55,6 @@ bool sheet_take(Sheet *sheet, const YamlNode *name, const char *what, size_t *co
     return true;
 }
 
-bool sheet_is_total(const char *text) {
-    return table_names_agree(text, "total") || table_names_agree(text, "totals") ||
-           table_names_agree(text, "grand total");
-}
-
 static bool refuse_unmatched(const Sheet *sheet, size_t column, const YamlNode *value) {
     const Table *table = &sheet->table;
     Suggestion suggestion = {.typed = value->text};
@@ -105,7 +100,7 @@ static bool apply_condition(Sheet *sheet, const YamlNode *name, const YamlNode *
 static void drop_totals(Sheet *sheet, const Axis *axes, size_t rank) {
     const size_t last = sheet->table.rows - 1;
     const char *label = table_text(&sheet->table, last, 0);
-    bool totals = last > 1 && !sheet->taken[0] && sheet_is_total(label);
+    bool totals = last > 1 && !sheet->taken[0] && table_is_total(label);
     for (size_t i = 0; i < rank; i++) {
         totals = totals && !axis_has(&axes[i], label);
     }

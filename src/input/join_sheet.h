@@ -23,7 +23,6 @@ bool sheet_open(Sheet *sheet, Files *files);
 bool sheet_pick_rows(Sheet *sheet, bool headed, const Axis *axes, size_t rank);
 // Finds the column that a scalar names, and marks it as taken.
 bool sheet_take(Sheet *sheet, const YamlNode *name, const char *what, size_t *column);
-bool sheet_is_total(const char *text);
 
 const char *sheet_header(const Sheet *sheet, size_t column);
 // The share of the column's cells that are labels of `axis`, or numbers if that is NULL.

@@ -213,6 +213,11 @@ bool table_names_agree(const char *a, const char *b) {
     }
 }
 
+bool table_is_total(const char *text) {
+    return table_names_agree(text, "total") || table_names_agree(text, "totals") ||
+           table_names_agree(text, "grand total");
+}
+
 static int find_from(const Table *table, size_t start, const char *name,
                      bool (*same)(const char *, const char *)) {
     for (size_t column = start; column < table->columns; column++) {

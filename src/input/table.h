@@ -42,6 +42,8 @@ bool table_require_column(const Table *table, const char *name, Place named_at, 
 
 // Whether two names differ only in case, spaces and punctuation.
 bool table_names_agree(const char *a, const char *b);
+// Whether the text heads a row or a column of totals.
+bool table_is_total(const char *text);
 
 // Whether the text is a number in any of the styles that table_numbers knows.
 bool table_is_number(const char *text);

@@ -59,6 +59,10 @@ bool yaml_explain(const char *problem, Place place, Place opened, Error *error) 
     if (explain_indentation(place, error)) {
         return false;
     }
+    if (strncmp(text_at(place), "```", 3) == 0) {
+        return error_at(error, place, "this is a Markdown fence, not YAML") ||
+               error_hint(error, "delete the lines that start with ```");
+    }
     const char *glued = strstr(place.source->text, ":\xC2\xA0");
     if (glued && glued < text_at(place)) {
         place.offset = (size_t)(glued + 1 - place.source->text);

@@ -71,6 +71,7 @@ static bool read_table(const SettingReader *reader, const YamlNode *file, Probe 
     if (!source || !table_parse(reader->arena, source, &table, reader->error)) {
         return false;
     }
+    table.rows -= table.rows > 2 && table_is_total(table_text(&table, table.rows - 1, 0));
     for (size_t row = 1; row < table.rows; row++) {
         VECTOR_PUSH(reader->arena, probes->points,
                     (ProbePoint){.place = table_place(&table, row, 0)});
