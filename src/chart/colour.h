@@ -6,7 +6,12 @@
 
 typedef unsigned Colour; // 0xRRGGBB
 
-enum { COLOUR_INK = 0x222222, COLOUR_MUTED = 0x666666, COLOUR_GRID = 0xE6E6E6 };
+enum {
+    COLOUR_INK = 0x222222,
+    COLOUR_MUTED = 0x666666,
+    COLOUR_FAINT = 0xBBBBBB,
+    COLOUR_GRID = 0xE6E6E6
+};
 enum { COLOUR_CATEGORIES = 8 };
 
 typedef enum {

@@ -27,6 +27,11 @@ void figure_add_key(Figure *figure, Section *section, Mark key) {
         }
     }
     VECTOR_PUSH(figure->arena, section->keys, key);
+    Mark *keys = section->keys.items;
+    for (size_t i = section->keys.count - 1; !key.is_style && i > 0 && keys[i - 1].is_style; i--) {
+        keys[i] = keys[i - 1];
+        keys[i - 1] = key;
+    }
 }
 
 Panel *figure_add_panel(Figure *figure, Section *section, const char *title, Axis *x, Axis *y) {

@@ -30,6 +30,7 @@ typedef struct {
     const double *values;
     size_t columns, rows;
     const char *const *names;
+    bool is_style; // of a key: it explains a way of drawing, such as a band
 } Mark;
 
 typedef struct {
@@ -57,7 +58,7 @@ typedef struct {
 } Figure;
 
 Section *figure_add_section(Figure *figure, const char *heading);
-// Neither of these adds what is there already.
+// Neither of these adds what is there already. Keys for styles go after those for things.
 void figure_add_footnote(Figure *figure, const char *text);
 void figure_add_key(Figure *figure, Section *section, Mark key);
 

@@ -2,8 +2,22 @@
 
 #include "base/size.h"
 
-enum { COLUMN_GAP = 20, ROW_GAP = 10, TITLE_ROOM = 20, NOTE_LINES = 3, NOTE_HEIGHT = 13 };
-enum { NARROWEST = 190, LOWEST = 84, HIGHEST = 340, HIGHEST_TO_SCALE = 460, USUAL_MARGIN = 48 };
+enum {
+    COLUMN_GAP = 20,
+    ROW_GAP = 10,
+    TITLE_LINES = 2,
+    NOTE_LINES = 3,
+    HEADING_LINE = 13,
+    HEADING_GAP = 7
+};
+enum {
+    NARROWEST = 190,
+    LOWEST = 84,
+    HIGHEST = 340,
+    HIGHEST_SHARED = 200,
+    HIGHEST_TO_SCALE = 460,
+    USUAL_MARGIN = 48
+};
 
 // All panels of a section are one size, and have the same room at their sides.
 typedef struct {
@@ -23,19 +37,20 @@ static double true_shape(const Section *section) {
     return fmin(fmax((y.high - y.low) / (x.high - x.low), 0.02), 50);
 }
 
-static size_t choose_columns(const Section *section, double width) {
+static size_t choose_columns(const Section *section, const Page *page) {
     const size_t count = section->panels.count;
     if (section->columns) {
         return size_min(section->columns, count);
     }
     const double shape = section->to_scale ? true_shape(section) : 0.6;
-    const double most = fmax(floor(width / NARROWEST), 1);
+    const double most = fmax(floor(page->width / NARROWEST), 1);
     if (section->period > 1 && section->period < count && count % section->period == 0 &&
         (double)section->period <= most + 1) {
         return section->period;
     }
-    // A block half again as wide as it is high, and then no wider than its rows need.
-    const double wanted = section->to_scale ? round(sqrt(1.6 * shape * (double)count))
+    // A block about so many times as wide as it is high, and then no wider than its rows need.
+    const double block = page->is_shared ? 5 : 2;
+    const double wanted = section->to_scale ? round(sqrt(block * shape * (double)count))
                           : count == 3      ? 3
                                             : ceil(sqrt((double)count));
     const size_t columns = (size_t)fmin(fmax(wanted, 1), most);
@@ -63,8 +78,10 @@ static void size_panels(Layout *layout, const Page *page) {
     layout->width = fmax(layout->pitch - COLUMN_GAP - layout->left - layout->right, 1);
     const bool to_scale = layout->section->to_scale;
     const double shape = to_scale ? true_shape(layout->section) : 0.56;
-    layout->natural_height = to_scale ? fmin(shape * layout->width, HIGHEST_TO_SCALE)
-                                      : fmin(fmax(shape * layout->width, LOWEST), HIGHEST);
+    layout->natural_height =
+        to_scale ? fmin(shape * layout->width, HIGHEST_TO_SCALE)
+                 : fmin(fmax(shape * layout->width, LOWEST),
+                        page->is_shared && !layout->shared_colours ? HIGHEST_SHARED : HIGHEST);
     layout->height = fmax(page->stretch * layout->natural_height, 1);
     if (to_scale) {
         layout->height = fmin(layout->height, shape * layout->width);
@@ -75,7 +92,7 @@ static void size_panels(Layout *layout, const Page *page) {
 
 // The margins depend on the ticks, and those on the size, so a guess comes first.
 static Layout lay_out(const Section *section, const Page *page) {
-    Layout layout = {section, choose_columns(section, page->width), shared_colours(section),
+    Layout layout = {section, choose_columns(section, page), shared_colours(section),
                      .left = USUAL_MARGIN};
     Arena *arena = page->out->arena;
     for (int round = 0; round < 2; round++) {
@@ -95,8 +112,18 @@ static Layout lay_out(const Section *section, const Page *page) {
     return layout;
 }
 
-static Lines note_lines(const Layout *layout, const Panel *panel, Arena *arena) {
-    return svg_wrap(panel->note, FONT_SMALL, layout->width + layout->right, NOTE_LINES, arena);
+typedef struct {
+    Lines title, note;
+} Heading;
+
+static double heading_room(const Layout *layout) {
+    return layout->width + layout->right + COLUMN_GAP / 2.0;
+}
+
+static Heading wrap_heading(const Layout *layout, const Panel *panel, Arena *arena) {
+    const double room = heading_room(layout);
+    return (Heading){svg_wrap(panel->title, FONT_NORMAL, room / BOLD_WIDENING, TITLE_LINES, arena),
+                     svg_wrap(panel->note, FONT_SMALL, room, NOTE_LINES, arena)};
 }
 
 // An axis's title is left out where the panel below has the same.
@@ -111,12 +138,14 @@ static const char *x_title(const Layout *layout, size_t index) {
 
 static void draw_heading(const Layout *layout, const Panel *panel, double x, double top,
                          Text *out) {
-    const double room = layout->width + layout->right + COLUMN_GAP / 2.0;
-    svg_text(out, x, top + FONT_NORMAL, panel->title,
-             (Lettering){"panel-title", FONT_NORMAL, COLOUR_INK, .bold = true, .room = room});
-    const Lines lines = note_lines(layout, panel, out->arena);
-    for (size_t i = 0; i < lines.count; i++) {
-        svg_text(out, x, top + FONT_NORMAL + NOTE_HEIGHT * (double)(i + 1), lines.items[i],
+    const Heading heading = wrap_heading(layout, panel, out->arena);
+    const double room = heading_room(layout);
+    for (size_t i = 0; i < heading.title.count; i++) {
+        svg_text(out, x, top += HEADING_LINE, heading.title.items[i],
+                 (Lettering){"panel-title", FONT_NORMAL, COLOUR_INK, .bold = true, .room = room});
+    }
+    for (size_t i = 0; i < heading.note.count; i++) {
+        svg_text(out, x, top += HEADING_LINE, heading.note.items[i],
                  (Lettering){"note", FONT_SMALL, COLOUR_MUTED, .room = room});
     }
 }
@@ -149,13 +178,14 @@ static double draw_panel(const Layout *layout, size_t index, Rectangle box, doub
 // Returns the box that holds the row's data.
 static Rectangle draw_row(const Layout *layout, size_t first, Page *page) {
     const size_t end = size_min(first + layout->columns, layout->section->panels.count);
-    size_t notes = 0;
+    size_t lines = 0;
     for (size_t i = first; i < end; i++) {
-        const Panel *panel = layout->section->panels.items[i];
-        notes = size_max(notes, note_lines(layout, panel, page->out->arena).count);
+        const Heading heading =
+            wrap_heading(layout, layout->section->panels.items[i], page->out->arena);
+        lines = size_max(lines, heading.title.count + heading.note.count);
     }
     const Rectangle row = {
-        page->x + layout->left, page->y + TITLE_ROOM + NOTE_HEIGHT * (double)notes,
+        page->x + layout->left, page->y + HEADING_GAP + HEADING_LINE * (double)lines,
         layout->pitch * (double)(layout->columns - 1) + layout->width, layout->height};
     double below = 0;
     for (size_t i = first; i < end; i++) {

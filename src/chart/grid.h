@@ -8,6 +8,7 @@
 typedef struct {
     Text *out;
     double x, y, width;
+    bool is_shared;     // by several sections, so that each is kept low
     double stretch;     // panels are so many times their natural height
     double stretchable; // the natural height of the rows drawn so far
     double least_side;  // of the panels drawn so far; one drawn to scale counts its longer side

@@ -1,7 +1,7 @@
 #include "chart/guides.h"
 
-#define SLANT_SINE 0.71
-enum { TICK_LENGTH = 4, LABEL_GAP = 7, SLANT = -45, HALF_DIGIT = 4 };
+#define SLANT_SINE 0.87
+enum { TICK_LENGTH = 4, LABEL_GAP = 7, SLANT = -60, HALF_DIGIT = 4 };
 enum { BAR_GAP = 14, BAR_WIDTH = 12, BAR_TALLEST = 260, BAR_STEPS = 64 };
 enum { KEY_WIDTH = 22, KEY_HEIGHT = 10, KEY_GAP = 16, KEY_ROOM = 260, LEGEND_ROW = 18 };
 
@@ -66,7 +66,7 @@ void guides_draw_axes(const Canvas *canvas, const char *x_title, const char *y_t
     const double bottom = box.y + box.height;
     draw_spines(canvas, out);
     for (const Tick *tick = x->ticks.items; tick < x->ticks.items + x->ticks.count; tick++) {
-        svg_text(out, canvas_x(canvas, tick->value), bottom + (x->slanted ? 12 : 16), tick->label,
+        svg_text(out, canvas_x(canvas, tick->value), bottom + (x->slanted ? 11 : 16), tick->label,
                  tick_lettering(x, "x-tick", x->slanted ? ANCHOR_END : ANCHOR_MIDDLE));
     }
     for (const Tick *tick = y->ticks.items; tick < y->ticks.items + y->ticks.count; tick++) {

@@ -2,6 +2,7 @@
 
 // Values are rounded to so many colours, and all that have one colour make one path.
 enum { SHADES = 64, NO_SHADE = -1 };
+#define STRAY 0.12 // pixels by which a line may miss a point
 
 double canvas_x(const Canvas *canvas, double value) {
     return canvas->box.x + canvas->box.width * ruler_share(&canvas->x, value);
@@ -11,16 +12,26 @@ double canvas_y(const Canvas *canvas, double value) {
     return canvas->box.y + canvas->box.height * (1 - ruler_share(&canvas->y, value));
 }
 
-static void add_point(const Canvas *canvas, char command, Points points, size_t i, Text *out) {
-    svg_point(out, command, canvas_x(canvas, points.x[i]), canvas_y(canvas, points.y[i]));
+typedef struct {
+    double x, y;
+} Pixel;
+
+static Pixel pixel_of(const Canvas *canvas, Points points, size_t i) {
+    return (Pixel){canvas_x(canvas, points.x[i]), canvas_y(canvas, points.y[i])};
 }
 
-static bool is_present(Points points, size_t i) {
+static void add_point(const Canvas *canvas, char command, Points points, size_t i, Text *out) {
+    const Pixel pixel = pixel_of(canvas, points, i);
+    svg_point(out, command, pixel.x, pixel.y);
+}
+
+static bool is_present(const Canvas *canvas, Points points, size_t i) {
+    (void)canvas;
     return i < points.count && axis_accepts(points.x[i]) && axis_accepts(points.y[i]);
 }
 
 static bool is_visible(const Canvas *canvas, Points points, size_t i) {
-    return is_present(points, i) && (!canvas->y.log || points.y[i] >= canvas->y.low);
+    return is_present(canvas, points, i) && (!canvas->y.log || points.y[i] >= canvas->y.low);
 }
 
 static void add_dot(const Canvas *canvas, Points points, size_t i, Text *out) {
@@ -28,51 +39,60 @@ static void add_dot(const Canvas *canvas, Points points, size_t i, Text *out) {
     text_add(out, "h.01"); // some viewers give no caps to a line without length
 }
 
-static bool is_level(Points points, size_t i) {
-    return points.y[i - 1] == points.y[i] && points.y[i + 1] == points.y[i];
-}
-
 static Points thinned(const Canvas *canvas, Points points, Keep keep, Arena *arena) {
     return points_thin(points, canvas->x.log ? points.count : (size_t)canvas->box.width + 1, keep,
                        arena);
-}
-
-static void trace_line(const Mark *mark, const Canvas *canvas, Text *out) {
-    const Points points = thinned(canvas, mark->points, KEEP_BOTH, out->arena);
-    for (size_t i = 0; i < points.count; i++) {
-        if (!is_visible(canvas, points, i)) {
-            continue;
-        }
-        const bool follows = i > 0 && is_visible(canvas, points, i - 1);
-        const bool leads = is_visible(canvas, points, i + 1);
-        if (!follows && !leads) {
-            add_dot(canvas, points, i, out);
-        } else if (!follows || !leads || !is_level(points, i)) {
-            add_point(canvas, follows ? 'L' : 'M', points, i, out);
-        }
-    }
 }
 
 typedef struct {
     size_t first, end;
 } Run;
 
-static Run next_run(Points points, size_t from) {
+typedef bool PointTest(const Canvas *canvas, Points points, size_t i);
+
+static Run next_run(const Canvas *canvas, Points points, size_t from, PointTest *test) {
     Run run = {from, from};
-    while (run.first < points.count && !is_present(points, run.first)) {
+    while (run.first < points.count && !test(canvas, points, run.first)) {
         run.first++;
     }
-    for (run.end = run.first; is_present(points, run.end); run.end++) {
+    run.end = run.first;
+    while (test(canvas, points, run.end)) {
+        run.end++;
     }
     return run;
 }
 
-static void trace_edge(const Canvas *canvas, Points points, Run run, bool forwards, Text *out) {
-    for (size_t k = run.first; k < run.end; k++) {
-        const size_t i = forwards ? k : run.end - 1 - (k - run.first);
-        if (i == run.first || i + 1 == run.end || !is_level(points, i)) {
-            add_point(canvas, forwards && i == run.first ? 'M' : 'L', points, i, out);
+// Leaves out each point that a straight line passes within STRAY. `least` and `most` bound the
+// slopes from the last point written that pass all those since.
+static void trace_run(const Canvas *canvas, Points points, Run run, bool forwards, Text *out) {
+    const size_t start = forwards ? run.first : run.end - 1;
+    Pixel anchor = pixel_of(canvas, points, start);
+    Pixel previous = anchor;
+    double least = -INFINITY;
+    double most = INFINITY;
+    svg_point(out, forwards ? 'M' : 'L', anchor.x, anchor.y);
+    for (size_t k = 1; k < run.end - run.first; k++) {
+        const Pixel next = pixel_of(canvas, points, forwards ? start + k : start - k);
+        const double slope = (next.y - anchor.y) / fabs(next.x - anchor.x);
+        if (k > 1 && !(slope >= least && slope <= most && isfinite(slope))) {
+            svg_point(out, 'L', previous.x, previous.y);
+            anchor = previous;
+            least = -INFINITY;
+            most = INFINITY;
         }
+        least = fmax(least, (next.y - STRAY - anchor.y) / fabs(next.x - anchor.x));
+        most = fmin(most, (next.y + STRAY - anchor.y) / fabs(next.x - anchor.x));
+        previous = next;
+    }
+    // A lone point becomes a very short line, which its caps make a dot.
+    svg_point(out, 'L', previous.x + (run.end - run.first == 1 ? 0.1 : 0), previous.y);
+}
+
+static void trace_line(const Mark *mark, const Canvas *canvas, Text *out) {
+    const Points points = thinned(canvas, mark->points, KEEP_BOTH, out->arena);
+    for (Run run = next_run(canvas, points, 0, is_visible); run.first < run.end;
+         run = next_run(canvas, points, run.end, is_visible)) {
+        trace_run(canvas, points, run, true, out);
     }
 }
 
@@ -80,13 +100,14 @@ static void trace_edge(const Canvas *canvas, Points points, Run run, bool forwar
 static void trace_band(const Mark *mark, const Canvas *canvas, Text *out) {
     const Points upper = thinned(canvas, mark->points, KEEP_HIGH, out->arena);
     const Points lower = thinned(canvas, mark->lower, KEEP_LOW, out->arena);
-    Run below = {0};
-    for (Run above = next_run(upper, 0); above.first < above.end;
-         above = next_run(upper, above.end)) {
-        below = next_run(lower, below.end);
-        trace_edge(canvas, upper, above, true, out);
-        trace_edge(canvas, lower, below, false, out);
+    Run above = next_run(canvas, upper, 0, is_present);
+    Run below = next_run(canvas, lower, 0, is_present);
+    while (above.first < above.end && below.first < below.end) {
+        trace_run(canvas, upper, above, true, out);
+        trace_run(canvas, lower, below, false, out);
         text_add(out, "z");
+        above = next_run(canvas, upper, above.end, is_present);
+        below = next_run(canvas, lower, below.end, is_present);
     }
 }
 
@@ -106,7 +127,7 @@ static void trace_bars(const Mark *mark, const Canvas *canvas, Text *out) {
 
 static void trace_whiskers(const Mark *mark, const Canvas *canvas, Text *out) {
     for (size_t i = 0; i < mark->points.count; i++) {
-        if (is_present(mark->points, i) && is_present(mark->lower, i)) {
+        if (is_present(canvas, mark->points, i) && is_present(canvas, mark->lower, i)) {
             add_point(canvas, 'M', mark->lower, i, out);
             add_point(canvas, 'L', mark->points, i, out);
         }
@@ -156,7 +177,8 @@ static void draw_shaded(const Mark *mark, const Canvas *canvas, Text *out) {
     for (int shade = 0; shade < SHADES; shade++) {
         bool is_open = false;
         for (size_t i = 0; i < count; i++) {
-            if (shades[i] != shade || (mark->kind != MARK_RASTER && !is_present(mark->points, i))) {
+            if (shades[i] != shade ||
+                (mark->kind != MARK_RASTER && !is_present(canvas, mark->points, i))) {
                 continue;
             }
             if (!is_open) {
@@ -185,7 +207,8 @@ static void add_style(const Mark *mark, const Canvas *canvas, Text *out) {
         text_printf(out, " transform=\"matrix(%.6g 0 0 %.6g %.6g %.6g)\"",
                     box.width / (double)mark->columns, -height, box.x,
                     box.y + box.height - height / 2);
-        text_add(out, " shape-rendering=\"crispEdges\"");
+        text_add(out,
+                 " shape-rendering=\"crispEdges\" stroke-width=\"1.03\""); // overlap leaves no seam
         return;
     }
     if (mark->kind == MARK_BAND || mark->kind == MARK_BARS) {
@@ -211,8 +234,8 @@ static void draw_rims(const Mark *mark, const Canvas *canvas, Text *out) {
 }
 
 static void draw_names(const Mark *mark, const Canvas *canvas, Text *out) {
-    const Lettering lettering = {"place", FONT_SMALL, COLOUR_INK, .anchor = ANCHOR_MIDDLE,
-                                 .room = 90};
+    const Lettering lettering = {"place",          FONT_SMALL, COLOUR_INK, .anchor = ANCHOR_MIDDLE,
+                                 .has_halo = true, .room = 90};
     for (size_t i = 0; i < mark->points.count; i++) {
         svg_text(out, canvas_x(canvas, mark->points.x[i]),
                  canvas_y(canvas, mark->points.y[i]) - stroke_width(mark, canvas) / 2 - 5,

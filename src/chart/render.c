@@ -2,11 +2,11 @@
 
 #include "chart/grid.h"
 
-enum { MARGIN = 14, RIGHT_MARGIN = 26, SECTION_GAP = 6, SMALLEST_PANEL = 24, FITTING_ROUNDS = 4 };
+enum { MARGIN = 14, SECTION_GAP = 6, SMALLEST_PANEL = 24, FITTING_ROUNDS = 4 };
 
 static void draw_paragraph(const char *text, Lettering lettering, size_t most_lines, Page *page) {
     lettering.room = page->width;
-    const double room = page->width * (lettering.bold ? 0.92 : 1);
+    const double room = page->width / (lettering.bold ? BOLD_WIDENING : 1);
     const Lines lines = svg_wrap(text, lettering.size, room, most_lines, page->out->arena);
     for (size_t i = 0; i < lines.count; i++) {
         svg_text(page->out, page->x, page->y + lettering.size, lines.items[i], lettering);
@@ -27,7 +27,9 @@ static void draw_section(const Section *section, Page *page) {
 }
 
 static Page draw_page(const Figure *figure, double width, double stretch, Text *out) {
-    Page page = {out, MARGIN, MARGIN - 4, width - MARGIN - RIGHT_MARGIN, stretch, 0, INFINITY};
+    Page page = {
+        out,     MARGIN, MARGIN - 4, width - MARGIN - RULER_OVERHANG, figure->sections.count > 1,
+        stretch, 0,      INFINITY};
     draw_paragraph(figure->title, (Lettering){"title", FONT_LARGE, COLOUR_INK, .bold = true}, 2,
                    &page);
     draw_paragraph(figure->subtitle,

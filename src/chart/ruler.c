@@ -6,7 +6,7 @@
 #define PADDING 0.04 // of the range, at each end
 // A log axis ends this far below its top, or one value near 0 would flatten all the rest.
 #define LOG_DEPTH 1e-12
-enum { LEVELS = 128, WIDEST_NAME = 76 };
+enum { LEVELS = 128, WIDEST_NAME = 96 };
 
 static Ruler linear_span(const Axis *axis) {
     double low = axis->low <= axis->high ? axis->low : 0;
@@ -81,11 +81,24 @@ static bool is_spaced(const Ruler *ruler, double length, bool stacked, double ga
 }
 
 // Numbers are given air. Names are not, since one that is left out cannot be inferred.
-static double wanted_gap(const Axis *axis, double length, bool upright) {
+static double wanted_gap(const Axis *axis, double length, bool stacked) {
     if (axis->labels) {
-        return upright ? 1 : 4;
+        return stacked ? 0.5 : 4;
     }
-    return (upright ? 10 : 14) + length / 25;
+    return (stacked ? 10 : 14) + length / 25;
+}
+
+static void keep_alternate(Ticks *ticks) {
+    ticks->count = (ticks->count + 1) / 2;
+    for (size_t i = 0; i < ticks->count; i++) {
+        ticks->items[i] = ticks->items[2 * i];
+    }
+}
+
+static bool overhangs(const Ruler *ruler, double length) {
+    const Tick *last = &ruler->ticks.items[ruler->ticks.count - 1];
+    return svg_text_width(last->label, FONT_SMALL) / 2 >
+           length * (1 - ruler_share(ruler, last->value)) + RULER_OVERHANG;
 }
 
 static void choose_ticks(Ruler *ruler, const Axis *axis, double length, bool upright,
@@ -98,12 +111,12 @@ static void choose_ticks(Ruler *ruler, const Axis *axis, double length, bool upr
         }
         ruler->ticks = ticks;
         if (ticks.count > 0 &&
-            is_spaced(ruler, length, stacked, wanted_gap(axis, length, upright))) {
+            is_spaced(ruler, length, stacked, wanted_gap(axis, length, stacked))) {
             return;
         }
     }
-    if (!is_spaced(ruler, length, stacked, 2)) {
-        ruler->ticks.count = 1;
+    while (!is_spaced(ruler, length, stacked, 2)) {
+        keep_alternate(&ruler->ticks);
     }
 }
 
@@ -115,12 +128,15 @@ Ruler ruler_create(const Axis *axis, double length, bool upright, Arena *arena) 
         ruler.slanted = !is_spaced(&all, length, false, wanted_gap(axis, length, false));
     }
     choose_ticks(&ruler, axis, length, upright, arena);
+    if (!upright && !ruler.slanted && ruler.ticks.count > 1 && overhangs(&ruler, length)) {
+        ruler.ticks.count--;
+    }
     for (size_t i = 0; i < ruler.ticks.count; i++) {
         const double width = svg_text_width(ruler.ticks.items[i].label, FONT_SMALL);
         ruler.label_width = fmax(ruler.label_width, width);
     }
     if (axis->labels) {
-        const double room = upright         ? 1.5 * WIDEST_NAME
+        const double room = upright         ? 1.25 * WIDEST_NAME
                             : ruler.slanted ? WIDEST_NAME
                                             : length / (double)axis->label_count;
         ruler.label_width = fmin(ruler.label_width, room);

@@ -4,6 +4,8 @@
 
 #include "chart/ticks.h"
 
+enum { RULER_OVERHANG = 26 }; // pixels by which a label may pass the right end
+
 typedef struct {
     double low, high;
     bool log;

@@ -6,7 +6,6 @@
 #include "base/utf8.h"
 
 #define ELLIPSIS "…"
-#define BOLD_WIDENING 1.08
 
 // In units of the font's size.
 static double character_width(const char *at) {
@@ -90,17 +89,27 @@ void svg_title(Text *out, const char *text) {
     text_add(out, "</title>");
 }
 
-void svg_text(Text *out, double x, double y, const char *text, Lettering lettering) {
+static void open_text(Text *out, double x, double y, const char *role, const Lettering *lettering) {
     static const char *const anchors[] = {"", " text-anchor=\"middle\"", " text-anchor=\"end\""};
+    text_printf(out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\" font-size=\"%d\" fill=\"#%06x\"%s%s",
+                role, x, y, lettering->size, lettering->colour, anchors[lettering->anchor],
+                lettering->bold ? " font-weight=\"bold\"" : "");
+    if (lettering->angle) {
+        text_printf(out, " transform=\"rotate(%d %.1f %.1f)\"", lettering->angle, x, y);
+    }
+}
+
+void svg_text(Text *out, double x, double y, const char *text, Lettering lettering) {
     text = utf8_printable(out->arena, text);
     const double size = lettering.size * (lettering.bold ? BOLD_WIDENING : 1);
     const char *shown = shortened(text, size, lettering.room, out->arena);
-    text_printf(out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\" font-size=\"%d\" fill=\"#%06x\"%s%s",
-                lettering.role, x, y, lettering.size, lettering.colour, anchors[lettering.anchor],
-                lettering.bold ? " font-weight=\"bold\"" : "");
-    if (lettering.angle) {
-        text_printf(out, " transform=\"rotate(%d %.1f %.1f)\"", lettering.angle, x, y);
+    if (lettering.has_halo) { // a copy beneath, since not every viewer knows paint-order
+        open_text(out, x, y, "halo", &lettering);
+        text_add(out, " stroke=\"#ffffff\" stroke-width=\"3\">");
+        add_escaped(out, shown);
+        text_add(out, "</text>");
     }
+    open_text(out, x, y, lettering.role, &lettering);
     text_add(out, ">");
     add_escaped(out, shown);
     if (shown != text) {

@@ -10,6 +10,7 @@ typedef struct {
 } Rectangle;
 
 enum { FONT_SMALL = 11, FONT_NORMAL = 12, FONT_LARGE = 16 };
+#define BOLD_WIDENING 1.08
 
 typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } Anchor;
 
@@ -19,8 +20,9 @@ typedef struct {
     Colour colour;
     bool bold;
     Anchor anchor;
-    int angle;   // clockwise, in degrees
-    double room; // wider text loses its middle; 0 is no limit
+    int angle;     // clockwise, in degrees
+    bool has_halo; // a white edge, for text over data
+    double room;   // wider text loses its middle; 0 is no limit
 } Lettering;
 
 typedef VECTOR(const char *) Lines;

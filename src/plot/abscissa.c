@@ -9,7 +9,7 @@
 int abscissa_named(const Sheet *sheet, const View *view) {
     const char *against = sheet->options->against;
     const int named = view_first(view_axes(view) & axis_bit(view_axis(view, against)));
-    const bool is_probe = strncmp(view->variable->path, "probes/", strlen("probes/")) == 0;
+    const bool is_probe = view_is_under(view, "probes/");
     return named == NO_AXIS && is_probe && space_axis(against) != NO_AXIS ? view_axis(view, "point")
                                                                           : named;
 }
@@ -79,17 +79,17 @@ static bool place_points(Sheet *sheet, const View *view, ResultDimension *dimens
 bool abscissa_create(Sheet *sheet, const View *view, int along, Abscissa *abscissa) {
     ResultDimension dimension = view->variable->dimensions[along];
     const bool is_named = along == abscissa_named(sheet, view);
+    const bool is_placed = is_named && !text_equal(dimension.name, sheet->options->against);
     sheet->used_against |= is_named;
-    if (is_named && !text_equal(dimension.name, sheet->options->against) &&
-        !place_points(sheet, view, &dimension)) {
+    if (is_placed && !place_points(sheet, view, &dimension)) {
         return false;
     }
     *abscissa =
         (Abscissa){.axis = dimension.labels ? *labels_cell_axis(view, axis_bit(along), sheet->arena)
                                             : *labels_coordinate_axis(&dimension, sheet->arena),
-                   .is_continuous = dimension.values};
+                   .is_continuous = is_placed || view_is_measure(view, along)};
     sort_picks(&dimension, &view->picks[along], abscissa, sheet->arena);
-    const bool is_sweep = dimension.values && (view_study(view) & axis_bit(along));
+    const bool is_sweep = abscissa->is_continuous && (view_study(view) & axis_bit(along));
     abscissa->axis.log = is_sweep && is_geometric(abscissa);
     abscissa->axis.padded = !dimension.labels && !text_equal(dimension.name, "time");
     return true;

@@ -31,7 +31,7 @@ bool bins_survey(Column *column, Extent *extent, Error *error) {
     }
     extent->bulk_low = fmin(extent->bulk_low, bulk[0]);
     extent->bulk_high = fmax(extent->bulk_high, bulk[1]);
-    extent->count = fmax(extent->count, moments.count);
+    extent->count += moments.count;
     return true;
 }
 

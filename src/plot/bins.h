@@ -9,7 +9,7 @@
 typedef struct {
     double low, high;           // of the finite values
     double bulk_low, bulk_high; // without the outer 0.5% at each end
-    double count;               // of the values in the largest column
+    double count;               // of the values in all the columns
     bool whole;
 } Extent;
 

@@ -1,6 +1,7 @@
 #include "plot/catalogue.h"
 
 #include "plot/layers.h"
+#include "plot/snapshots.h"
 
 static bool is_drawable(DataSource source, const ResultVariable *variable) {
     switch (source) {
@@ -166,17 +167,6 @@ static bool choose_named(Sheet *sheet, const Catalogue *all, PlotKind kind, Cata
     return find_named(sheet, &suited, names, chosen);
 }
 
-static bool is_tracer(const ResultVariable *variable) {
-    static const char *const others[] = {"velocity", "pressure", "density", "compartment",
-                                         "stratum"};
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (text_equal(variable->name, others[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool is_leading_array(const ResultVariable *variable) {
     return text_equal(variable->name, "velocity") || text_equal(variable->name, "compartment");
 }
@@ -207,7 +197,7 @@ static bool has_several_points(Sheet *sheet, const ResultVariable *outcome) {
 static void choose_overview(Sheet *sheet, Catalogue *chosen) {
     ChosenVariables *of = chosen->of;
     of[SOURCE_DENSITY].count = of[SOURCE_TRANSFER].count = 0;
-    prefer(&of[SOURCE_PROBE], is_tracer);
+    prefer(&of[SOURCE_PROBE], snapshots_is_tracer);
     prefer(&of[SOURCE_TOTAL], is_leading_total);
     of[SOURCE_TOTAL].count = of[SOURCE_PROBE].count ? 0 : of[SOURCE_TOTAL].count;
     if (of[SOURCE_OUTCOME].count == 0) {
@@ -237,7 +227,7 @@ bool catalogue_choose(Sheet *sheet, const Catalogue *all, PlotKind kind, Catalog
     if (catalogue_size(chosen) == 0) {
         return refuse_kind(sheet, all, result_reader_path(sheet->reader), kind);
     }
-    if (!prefer(&chosen->of[SOURCE_PARTICLE], is_tracer)) {
+    if (!prefer(&chosen->of[SOURCE_PARTICLE], snapshots_is_tracer)) {
         prefer(&chosen->of[SOURCE_PARTICLE], is_leading_array);
     }
     if (kind == PLOT_AUTO) {

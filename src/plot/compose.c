@@ -5,13 +5,25 @@
 #include "plot/abscissa.h"
 #include "plot/kinds.h"
 
-// An overview with more panels than this adds strata up.
-enum { MOST_OVERVIEW_PANELS = 16, MOST_OVERLAID_HISTOGRAMS = 4, MOST_MAPS = 12 };
+enum {
+    MOST_OVERVIEW_PANELS = 16, // with more, strata are added up
+    MOST_OVERLAID_HISTOGRAMS = 4,
+    MOST_SECTIONS = 12, // for each source
+};
 
 typedef bool Drawer(Sheet *sheet, Section *section, View *view);
 
+// Whether a source that has so many sections may have another. If not, a footnote says so.
+static bool has_room(Sheet *sheet, size_t sections) {
+    if (sections >= MOST_SECTIONS) {
+        figure_add_footnote(&sheet->figure, "Some variables are left out. Choose them with --var.");
+    }
+    return sections < MOST_SECTIONS;
+}
+
+// Without a section, each variable gets its own.
 static bool draw_views(Sheet *sheet, ChosenVariables variables, Section *section, Drawer *draw) {
-    for (size_t i = 0; i < variables.count; i++) {
+    for (size_t i = 0; i < variables.count && (section || has_room(sheet, i)); i++) {
         View view;
         if (!view_open(sheet, variables.items[i], &view) ||
             !draw(sheet, section ? section : figure_add_section(&sheet->figure, NULL), &view)) {
@@ -19,19 +31,6 @@ static bool draw_views(Sheet *sheet, ChosenVariables variables, Section *section
         }
     }
     return true;
-}
-
-// For kinds that give each variable a section.
-static ChosenVariables first_maps(Sheet *sheet, ChosenVariables variables) {
-    if (variables.count > MOST_MAPS) {
-        variables.count = MOST_MAPS;
-        figure_add_footnote(
-            &sheet->figure,
-            text_format(sheet->arena,
-                        "Only the first %d variables are drawn. Choose others with --var.",
-                        MOST_MAPS));
-    }
-    return variables;
 }
 
 // The panels that the series would take with one for each stratum.
@@ -81,7 +80,14 @@ static bool draw_series(Sheet *sheet, ChosenVariables variables) {
 // Each group of a fluid, such as a probe, has its own points and so its own legend.
 static bool draw_groups(Sheet *sheet, ChosenVariables variables) {
     bool *is_drawn = ARENA_NEW(sheet->arena, bool, variables.count);
+    size_t sections = 0;
     for (size_t i = 0; i < variables.count; i++) {
+        if (is_drawn[i]) {
+            continue;
+        }
+        if (!has_room(sheet, sections++)) {
+            break;
+        }
         const char *path = variables.items[i]->path;
         const size_t length = (size_t)(strrchr(path, '/') - path);
         ChosenVariables group = {0};
@@ -91,8 +97,7 @@ static bool draw_groups(Sheet *sheet, ChosenVariables variables) {
                 is_drawn[k] = true;
             }
         }
-        if (group.count &&
-            !draw_curves(sheet, group, text_copy(sheet->arena, path, length), false)) {
+        if (!draw_curves(sheet, group, text_copy(sheet->arena, path, length), false)) {
             return false;
         }
     }
@@ -152,13 +157,13 @@ static bool draw_outcome(Sheet *sheet, Section *section, View *view) {
 
 static bool draw_means(Sheet *sheet, ChosenVariables variables) {
     return sheet->options->places
-               ? draw_views(sheet, first_maps(sheet, variables), NULL, places_draw)
+               ? draw_views(sheet, variables, NULL, places_draw)
                : draw_views(sheet, variables, figure_add_section(&sheet->figure, NULL),
                             maps_draw_table);
 }
 
 static bool draw_arrays(Sheet *sheet, ChosenVariables arrays, PlotKind kind) {
-    for (size_t i = 0; i < arrays.count; i++) {
+    for (size_t i = 0; i < arrays.count && has_room(sheet, i); i++) {
         Section *section = figure_add_section(&sheet->figure, NULL);
         if (!(kind == PLOT_MAP ? particles_draw_mean : particles_draw)(sheet, section,
                                                                        arrays.items[i])) {
@@ -178,9 +183,9 @@ static bool draw_source(Sheet *sheet, DataSource source, ChosenVariables variabl
                    : draw_views(sheet, variables, figure_add_section(&sheet->figure, NULL),
                                 kind == PLOT_HISTOGRAM ? histogram_draw : draw_outcome);
     case SOURCE_PARTICLE:
-        return draw_arrays(sheet, first_maps(sheet, variables), kind);
+        return draw_arrays(sheet, variables, kind);
     case SOURCE_DENSITY:
-        return draw_views(sheet, first_maps(sheet, variables), NULL, maps_draw_space);
+        return draw_views(sheet, variables, NULL, maps_draw_space);
     case SOURCE_TRANSFER:
         return draw_means(sheet, variables);
     default:

@@ -6,7 +6,15 @@
 #include "plot/layers.h"
 #include "plot/spread.h"
 
-enum { USUAL_PATHS = 5, MOST_BANDED_LAYERS = 5, MOST_DOTTED = 25, MOST_OUTCOMES = 2000 };
+enum {
+    USUAL_PATHS = 5,
+    MOST_PANELS_WITH_PATHS = 9,
+    MOST_BANDED_LAYERS = 5,
+    MOST_DOTTED = 25,
+    MOST_OUTCOMES = 2000
+};
+
+#define DOT_SIZE 6.5
 
 typedef struct {
     Sheet *sheet;
@@ -17,6 +25,7 @@ typedef struct {
     Track track;
     Abscissa abscissa;
     Layers layers;
+    size_t panels; // in the section, roughly
 } Curves;
 
 // One layer of one panel.
@@ -27,13 +36,17 @@ typedef struct {
     Arena scratch;
 } Stroke;
 
+static bool is_shared(const Curves *curves) {
+    return curves->statistics && layers_are_variables(curves->sheet);
+}
+
 static bool is_joined(const Curves *curves) {
     return curves->abscissa.count > 1 && (curves->abscissa.is_continuous || curves->layers.bar);
 }
 
 // Dots shrink as they grow in number.
 static double dot_size(const Curves *curves, const Stroke *stroke) {
-    return fmin(fmax(240 / (double)(curves->abscissa.count * stroke->count), 2), 6.5);
+    return fmin(fmax(240 / (double)(curves->abscissa.count * stroke->count), 2), DOT_SIZE);
 }
 
 static Points points_of(const Curves *curves, Stroke *stroke, const double *values) {
@@ -47,6 +60,7 @@ static Points points_of(const Curves *curves, Stroke *stroke, const double *valu
 static void add_key(const Curves *curves, const Stroke *stroke, Mark mark, const char *name) {
     mark.colour = stroke->count > 1 || curves->sheet->options->overlay ? COLOUR_MUTED : mark.colour;
     mark.name = name;
+    mark.is_style = true;
     figure_add_key(&curves->sheet->figure, curves->section, mark);
 }
 
@@ -66,11 +80,13 @@ static void add_band(const Curves *curves, Stroke *stroke, const Spread *spread,
     Mark key = mark;
     key.opacity = 1 - 0.82 * pow(0.78, (double)number); // it lies over the wider ones
     if (!is_joined(curves)) {
+        const double thickness = number == 0 ? 0.2 : 0.55;
         mark.kind = MARK_WHISKERS;
-        mark.opacity = 0.6;
-        mark.size = dot_size(curves, stroke) * (number == 0 ? 0.2 : 0.55);
+        mark.opacity = 0.6 * dot_size(curves, stroke) / DOT_SIZE;
+        mark.size = dot_size(curves, stroke) * thickness;
         key = mark;
-        key.size = number == 0 ? 1.3 : 3.6;
+        key.opacity = 0.6;
+        key.size = DOT_SIZE * thickness;
     }
     add_key(curves, stroke, key, band->name);
     const Points low = points_of(curves, stroke, band->low);
@@ -83,7 +99,7 @@ static void add_band(const Curves *curves, Stroke *stroke, const Spread *spread,
 static Mark centre_style(const Curves *curves) {
     return is_joined(curves)
                ? (Mark){MARK_LINE, "centre", .opacity = 1, .size = curves->layers.bar ? 1.3 : 1.8}
-               : (Mark){MARK_DOTS, "centre", .opacity = 1, .size = 6.5};
+               : (Mark){MARK_DOTS, "centre", .opacity = 1, .size = DOT_SIZE};
 }
 
 static void add_spread(const Curves *curves, Stroke *stroke, const Spread *spread) {
@@ -112,22 +128,21 @@ static void add_spread(const Curves *curves, Stroke *stroke, const Spread *sprea
         add_band(curves, stroke, spread, i);
     }
     if (spread->note) {
-        const bool is_own = !curves->statistics && stroke->layer.name;
-        sheet_annotate(curves->sheet, stroke->panel,
-                       is_own
-                           ? text_format(figure->arena, "%s: %s", stroke->layer.name, spread->note)
-                           : spread->note);
+        const bool is_own = !curves->statistics || is_shared(curves);
+        sheet_annotate(curves->sheet, stroke->panel, is_own ? stroke->layer.name : NULL,
+                       spread->note);
     }
 }
 
-static size_t count_paths(const Curves *curves, const Stroke *stroke) {
+static size_t count_paths(const Curves *curves, const Stroke *stroke, const Spread *spread) {
     Sheet *sheet = curves->sheet;
     const size_t stored = statistics_path_count(curves->statistics);
     const int time = view_axis(curves->view, "time");
     if (!sheet->options->has_paths) {
         const bool are_chosen = stored > 0 && curves->statistics->paths.picks[time].chosen;
-        const bool are_clear =
-            stroke->count == 1 && curves->track.along == time && is_joined(curves);
+        const bool are_clear = stroke->count == 1 && curves->track.along == time &&
+                               is_joined(curves) && curves->panels <= MOST_PANELS_WITH_PATHS &&
+                               !spread->is_risk;
         return size_min(stored, are_chosen ? PLOT_MOST_PATHS : are_clear ? USUAL_PATHS : 0);
     }
     if (sheet->options->paths > stored && curves->statistics->sd.variable) {
@@ -140,12 +155,10 @@ static size_t count_paths(const Curves *curves, const Stroke *stroke) {
     return size_min(stored, sheet->options->paths);
 }
 
-static bool add_paths(const Curves *curves, Stroke *stroke) {
-    const size_t count = count_paths(curves, stroke);
-    const double *values = NULL;
+static bool add_paths(const Curves *curves, Stroke *stroke, size_t count) {
     for (size_t i = 0; i < count; i++) {
         arena_free(&stroke->scratch);
-        values =
+        const double *values =
             spread_path(curves->sheet, curves->statistics, &curves->track, i, &stroke->scratch);
         if (!values) {
             return false;
@@ -168,14 +181,11 @@ static bool add_stroke(const Curves *curves, Stroke *stroke) {
                                                         &stroke->scratch, &spread);
     if (added) {
         add_spread(curves, stroke, &spread);
-        added = !curves->statistics || add_paths(curves, stroke);
+        added =
+            !curves->statistics || add_paths(curves, stroke, count_paths(curves, stroke, &spread));
     }
     arena_free(&stroke->scratch);
     return added;
-}
-
-static bool is_shared(const Curves *curves) {
-    return curves->statistics && layers_are_variables(curves->sheet);
 }
 
 // Overlaid variables meet in the panels that have one title.
@@ -212,16 +222,11 @@ static Stroke variable_stroke(const Curves *curves, Panel *panel) {
 
 static bool fill_panel(Curves *curves, Panel *panel) {
     const Layers *layers = &curves->layers;
-    // All the layers' keys come before those of the styles.
-    Layer *entered = ARENA_NEW(curves->sheet->arena, Layer, layers->count);
     for (size_t i = 0; i < layers->count; i++) {
-        entered[i] = layers_enter(curves->sheet, layers, i, &curves->track.spot, curves->section,
-                                  centre_style(curves));
-    }
-    for (size_t i = 0; i < layers->count; i++) {
-        view_locate(curves->view, axis_bit(layers->axis), i, &curves->track.spot);
+        const Layer layer = layers_enter(curves->sheet, layers, i, &curves->track.spot,
+                                         curves->section, centre_style(curves));
         Stroke stroke = is_shared(curves) ? variable_stroke(curves, panel)
-                                          : (Stroke){panel, entered[i], i, layers->count, {0}};
+                                          : (Stroke){panel, layer, i, layers->count, {0}};
         if (!add_stroke(curves, &stroke)) {
             return false;
         }
@@ -242,6 +247,7 @@ static bool draw(Curves *curves) {
         return false;
     }
     const size_t first = section->panels.count;
+    curves->panels = view_count(view, facets) * curves->company.count;
     for (size_t i = 0; i < view_count(view, facets); i++) {
         view_locate(view, facets, i, &curves->track.spot);
         Panel *panel = find_panel(

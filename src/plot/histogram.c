@@ -1,4 +1,6 @@
 // How an outcome is distributed over the replicas.
+#include <string.h>
+
 #include "analysis/wording.h"
 #include "plot/bins.h"
 #include "plot/kinds.h"
@@ -27,23 +29,19 @@ static void note_left_out(const Histogram *histogram, Panel *panel, const Bins *
     const bool whole = panel->x->whole;
     Text note = {.arena = arena};
     if (counts->missing) {
-        text_printf(
-            &note, ", %s never (NaN, %s)", text_count(counts->missing).text,
-            labels_share((double)counts->missing / (double)histogram->column.replicas, arena));
+        text_printf(&note, ", never (NaN) in %s of %s", text_count(counts->missing).text,
+                    text_count(histogram->column.replicas).text);
     }
     if (counts->below) {
-        text_printf(&note, ", %s below %s", text_count(counts->below).text,
+        text_printf(&note, ", %s more below %s", text_count(counts->below).text,
                     wording_number(whole ? ceil(bins->first) : bins->first, arena));
     }
     if (counts->above) {
-        text_printf(&note, ", %s above %s", text_count(counts->above).text,
+        text_printf(&note, ", %s more above %s", text_count(counts->above).text,
                     wording_number(whole ? floor(end) : end, arena));
     }
     if (note.length) {
-        sheet_annotate(histogram->sheet, panel,
-                       text_format(arena, "%s%s%s%s",
-                                   panel->note ? "" : "not shown: ", text_string(&note) + 2,
-                                   layer ? " in " : "", layer ? layer : ""));
+        sheet_annotate(histogram->sheet, panel, layer, text_string(&note) + strlen(", "));
     }
 }
 
@@ -83,6 +81,11 @@ static bool fill_panel(Histogram *histogram, Panel *panel) {
     panel->colours = histogram->layers.bar;
     panel->x->whole = extent.whole;
     panel->x->padded = true;
+    if (extent.low == extent.high) {
+        sheet_annotate(histogram->sheet, panel, NULL,
+                       text_format(histogram->sheet->arena, "every value is %s",
+                                   wording_number(extent.low, histogram->sheet->arena)));
+    }
     if (bins.count == 1) { // or it would fill the panel
         axis_include(panel->x, bins.first - 2 * bins.width);
         axis_include(panel->x, bins.first + 3 * bins.width);

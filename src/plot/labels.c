@@ -1,5 +1,7 @@
 #include "plot/labels.h"
 
+#include <ctype.h>
+
 #include "analysis/wording.h"
 
 enum { MOST_NAMES = 100 };
@@ -44,25 +46,31 @@ static const char *moment_text(const ResultDimension *time, size_t index, Arena 
                              text_equal(text, "1") ? "" : plural_ending(time->units));
 }
 
-static const char *named_coordinate(const ResultDimension *dimension, size_t index, Arena *arena) {
+static const char *bare_coordinate(const View *view, int axis, size_t index, Arena *arena) {
+    return coordinate_text(&view->variable->dimensions[axis], index, arena);
+}
+
+static const char *named_coordinate(const View *view, int axis, size_t index, Arena *arena) {
+    const ResultDimension *dimension = &view->variable->dimensions[axis];
     if (text_equal(dimension->name, "time")) {
         return moment_text(dimension, index, arena);
     }
     const char *text = coordinate_text(dimension, index, arena);
-    return text_equal(dimension->name, "scenario")
+    const bool is_word = isalpha((unsigned char)text[0]) || (unsigned char)text[0] >= 0x80;
+    return dimension->labels && is_word
                ? text
-               : text_format(arena, "%s %s%s", dimension->name, dimension->values ? "= " : "",
-                             text);
+               : text_format(arena, "%s %s%s", dimension->name,
+                             view_is_measure(view, axis) ? "= " : "", text);
 }
 
 static const char *join_coordinates(const View *view, AxisSet axes, const Spot *spot,
-                                    const char *(*word)(const ResultDimension *, size_t, Arena *),
+                                    const char *(*word)(const View *, int, size_t, Arena *),
                                     Arena *arena) {
     Text text = {.arena = arena};
     for (int axis = 0; axis < (int)view->variable->rank; axis++) {
         if (axes & axis_bit(axis)) {
             text_printf(&text, "%s%s", text.length ? ", " : "",
-                        word(&view->variable->dimensions[axis], spot->at[axis], arena));
+                        word(view, axis, spot->at[axis], arena));
         }
     }
     return text_string(&text);
@@ -100,7 +108,10 @@ double labels_coordinate(const ResultDimension *dimension, size_t index) {
 
 Axis *labels_coordinate_axis(const ResultDimension *dimension, Arena *arena) {
     Axis *axis = axis_create(dimension->name, arena);
-    axis->whole = !dimension->values;
+    axis->whole = true;
+    for (size_t i = 0; dimension->values && i < dimension->size; i++) {
+        axis->whole = axis->whole && dimension->values[i] == floor(dimension->values[i]);
+    }
     axis->dated = result_dimension_origin(dimension, &axis->origin);
     if (axis->dated) {
         axis->title = "date";
@@ -148,7 +159,7 @@ Axis *labels_cell_axis(const View *view, AxisSet axes, Arena *arena) {
     for (size_t i = 0; i < axis->label_count; i++) {
         Spot spot = {0};
         view_locate(view, axes, i * axis->label_step, &spot);
-        labels[i] = join_coordinates(view, axes, &spot, coordinate_text, arena);
+        labels[i] = join_coordinates(view, axes, &spot, bare_coordinate, arena);
     }
     axis->labels = labels;
     axis_include(axis, -0.5);

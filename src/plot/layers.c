@@ -59,6 +59,16 @@ Colour layers_colour(size_t number, size_t count, bool is_ordered) {
                                    : colour_category(number);
 }
 
+static bool is_rising(const View *view, int axis) {
+    const Picks *picks = &view->picks[axis];
+    const double *values = view->variable->dimensions[axis].values;
+    bool rises = view_is_measure(view, axis);
+    for (size_t i = 1; rises && i < picks->count; i++) {
+        rises = values[picks_index(picks, i)] > values[picks_index(picks, i - 1)];
+    }
+    return rises;
+}
+
 Layer layers_enter(Sheet *sheet, const Layers *layers, size_t number, Spot *spot, Section *section,
                    Mark key) {
     if (layers->axis == NO_AXIS) {
@@ -66,8 +76,7 @@ Layer layers_enter(Sheet *sheet, const Layers *layers, size_t number, Spot *spot
     }
     const View *view = layers->view;
     view_locate(view, axis_bit(layers->axis), number, spot);
-    const bool is_ordered = view->variable->dimensions[layers->axis].values;
-    key.colour = layers_colour(number, layers->count, is_ordered);
+    key.colour = layers_colour(number, layers->count, is_rising(view, layers->axis));
     key.name = labels_spot(view, axis_bit(layers->axis), spot, sheet->arena);
     if (!layers->bar) {
         figure_add_key(&sheet->figure, section, key);

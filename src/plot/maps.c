@@ -1,6 +1,4 @@
 // A variable's mean as a grid of coloured cells.
-#include <string.h>
-
 #include "base/size.h"
 #include "plot/abscissa.h"
 #include "plot/kinds.h"
@@ -27,7 +25,7 @@ static Tally create_cells(Sheet *sheet, const View *view, TallyAxes axes, size_t
         size_t *longer = columns > rows ? &columns : &rows;
         --*longer;
     }
-    if (rows < down && !text_equal(view->variable->dimensions[view_last(axes.down)].name, "y")) {
+    if (rows < down && !view_is_measure(view, view_last(axes.down))) {
         figure_add_footnote(
             &sheet->figure,
             text_format(sheet->arena, "A row of a map is the mean of about %.2g neighbours in %s.",
@@ -151,11 +149,11 @@ bool maps_draw_table(Sheet *sheet, Section *section, View *view) {
     }
     const bool has_replicas = result_reader_count(sheet->reader, "replicas") > 1;
     Chart chart = chart_of(sheet, view, axes, has_replicas ? "mean" : NULL);
-    if (strncmp(view->variable->path, "transfer/", strlen("transfer/")) == 0) {
+    if (view_is_under(view, "transfer/")) {
         const bool is_turned = axes.across < axes.down;
         (is_turned ? chart.y : chart.x)->title = "source";
         (is_turned ? chart.x : chart.y)->title = "receiver";
-        chart.meaning = "concentration per unit of shedding";
+        chart.meaning = "concentration per rate of shedding";
     }
     return draw_chart(sheet, section, view, &chart);
 }

@@ -55,6 +55,16 @@ static Points members_of(const Dots *dots, size_t compartment, Arena *arena) {
     return (Points){members.x.items, members.y.items, members.x.count};
 }
 
+// The first, which is usually the susceptible, is a background for the others.
+static Colour compartment_colour(size_t number, size_t count) {
+    static const size_t order[] = {1, 0, 2, 3, 4, 5, 6, 7};
+    if (number == 0) {
+        return COLOUR_FAINT;
+    }
+    return layers_colour(count - 1 > COUNT_OF(order) ? number - 1 : order[number - 1], count - 1,
+                         false);
+}
+
 // The largest compartment is drawn first, so that it hides no small one.
 static void add_compartments(Film *film, Panel *panel, const Dots *dots, double size,
                              Arena *arena) {
@@ -64,7 +74,7 @@ static void add_compartments(Film *film, Panel *panel, const Dots *dots, double 
     Mark *marks = ARENA_NEW(arena, Mark, count);
     for (size_t i = 0; i < count; i++) {
         Mark mark = {
-            MARK_DOTS, "hosts",  particles->compartments.items[i], layers_colour(i, count, false),
+            MARK_DOTS, "hosts",  particles->compartments.items[i], compartment_colour(i, count),
             1,         .size = 7};
         figure_add_key(figure, film->section, mark);
         mark.size = size;
@@ -88,7 +98,7 @@ static void add_dots(Film *film, Panel *panel, const Dots *dots, Arena *arena) {
     } else if (dots->x.count > 0) {
         figure_add_mark(&film->sheet->figure, panel,
                         (Mark){MARK_DOTS, "particles", .opacity = 1, .size = size,
-                               .diameter = 1.25 * film->scene.spacing,
+                               .diameter = 1.45 * film->scene.spacing,
                                .points = {dots->x.items, dots->y.items, dots->x.count},
                                .values = dots->values.items});
     }
@@ -108,12 +118,12 @@ static bool fill_panel(Film *film, Panel *panel, size_t snapshot, Arena *arena) 
     if (is_fluid && step != 1) {
         Tally field = scene_create_field(
             scene, size_min(SHEET_MOST_CELLS / film->panels, MOST_CELLS_A_PANEL), arena);
-        const bool read = scene_add_to_field(scene, snapshot, &field);
+        const bool read = scene_paint(scene, snapshot, &field);
         add_field(film, panel, &field);
         return read;
     }
     if (step > 1) {
-        sheet_annotate(film->sheet, panel,
+        sheet_annotate(film->sheet, panel, NULL,
                        text_format(film->sheet->arena, "one in %zu hosts", step));
     }
     add_dots(film, panel, &dots, arena);
@@ -187,7 +197,7 @@ static bool add_probe(Film *film, Panel *panel, const char *group) {
 bool particles_draw_mean(Sheet *sheet, Section *section, const ResultVariable *array) {
     Film film;
     ResultGroup probes;
-    if (!open_film(sheet, section, array, SIZE_MAX, &film) ||
+    if (!open_film(sheet, section, array, 0, &film) ||
         !result_reader_group(sheet->reader, "probes", &probes, sheet->error)) {
         return false;
     }
@@ -201,10 +211,7 @@ bool particles_draw_mean(Sheet *sheet, Section *section, const ResultVariable *a
     Panel *panel = figure_add_panel(&sheet->figure, section, title, film.scene.x, film.scene.y);
     panel->colours = sheet_value_axis(sheet, name);
     Tally field = scene_create_field(&film.scene, MOST_CELLS_A_PANEL, sheet->arena);
-    bool drawn = true;
-    for (size_t i = 0; drawn && i < picks->count; i++) {
-        drawn = scene_add_to_field(&film.scene, picks_index(picks, i), &field);
-    }
+    bool drawn = scene_paint_mean(&film.scene, &field);
     add_field(&film, panel, &field);
     for (size_t i = 0; drawn && i < probes.group_count; i++) {
         drawn = add_probe(&film, panel, probes.groups[i]);

@@ -1,6 +1,7 @@
 #include "plot/plot.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/wording.h"
 #include "base/date.h"
@@ -21,10 +22,12 @@ static const char *describe_run(const Sheet *sheet) {
     const char *work =
         particles ? text_format(arena, "%s particles", text_count(particles).text)
         : replicas == 1 && text_equal(method, "ode")
-            ? "ode"
+            ? "Solved as an ODE"
             : text_format(arena, "%s replica%s, %s, seed %" PRIu64, text_count(replicas).text,
                           replicas == 1 ? "" : "s", method, result_reader_count(reader, "seed"));
-    return description[0] ? text_format(arena, "%s (%s)", description, work) : work;
+    const size_t length = strlen(description);
+    const char *stop = length == 0 ? "" : description[length - 1] == '.' ? " " : ". ";
+    return text_format(arena, "%s%s%s.", description, stop, work);
 }
 
 static bool check_named(const Sheet *sheet, const char *option, const char *name, bool is_used,
@@ -83,9 +86,12 @@ static void finish_panel(Panel *panel, Arena *arena) {
 static void finish_figure(Sheet *sheet) {
     const PlotOptions *options = sheet->options;
     Figure *figure = &sheet->figure;
-    figure->title =
-        options->title ? options->title : wording_attribute(sheet->reader, "model", sheet->arena);
-    figure->subtitle = options->title ? NULL : describe_run(sheet);
+    if (options->title) {
+        figure->title = text_equal(options->title, "none") ? "" : options->title;
+    } else {
+        figure->title = wording_attribute(sheet->reader, "model", sheet->arena);
+        figure->subtitle = describe_run(sheet);
+    }
     for (size_t i = 0; i < figure->sections.count; i++) {
         Section *section = figure->sections.items[i];
         section->columns = options->columns;

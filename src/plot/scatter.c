@@ -80,9 +80,9 @@ static void note_missing(Sheet *sheet, Panel *panel, Points points, const char *
         missing += isnan(points.y[i]) != 0;
     }
     if (missing) {
-        sheet_annotate(sheet, panel,
-                       text_format(sheet->arena, "%s never (NaN)%s%s", text_count(missing).text,
-                                   layer ? " in " : "", layer ? layer : ""));
+        sheet_annotate(sheet, panel, layer,
+                       text_format(sheet->arena, "never (NaN) in %s of %s",
+                                   text_count(missing).text, text_count(points.count).text));
     }
 }
 
@@ -101,9 +101,8 @@ static bool fill_panel(Sheet *sheet, Section *section, Panel *panel, const Layer
         mark.name = view_count(view, replicas) > 1 ? "a sample's mean"
                     : replicas                     ? "a sample"
                                                    : "a replica";
-        if (i + 1 == layers->count) {
-            figure_add_key(&sheet->figure, section, mark);
-        }
+        mark.is_style = true;
+        figure_add_key(&sheet->figure, section, mark);
         const double *x = read_parameter(sheet, view, parameter, along, &spot);
         const double *y = x ? tally_along(sheet, view, along, replicas, &spot, sheet->arena) : NULL;
         if (!y) {

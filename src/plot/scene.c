@@ -1,6 +1,11 @@
 #include "plot/scene.h"
 
-#define REACH 0.7         // of a particle in a field, in spacings: enough to leave no holes
+#include "base/size.h"
+
+// In spacings of a fluid:
+#define REACH 0.9         // of a particle in a field: enough to leave no holes
+#define FLUID_MARGIN 0.51 // a wall is half a spacing beyond the particles
+#define FLUID_SLICE 1.4   // the thickness of a slice
 #define HOST_SLICE 0.1    // the thickness of a slice through hosts, as a share of the depth
 #define HOST_MARGIN 0.015 // of the longest side
 
@@ -30,7 +35,7 @@ static bool find_box(Scene *scene) {
         enclose(scene, (const double[3]){0}, 0);
     }
     const double side = fmax(scene->high[0] - scene->low[0], scene->high[1] - scene->low[1]);
-    const double margin = scene->spacing > 0 ? REACH * scene->spacing
+    const double margin = scene->spacing > 0 ? FLUID_MARGIN * scene->spacing
                           : side > 0         ? HOST_MARGIN * side
                                              : 1;
     for (int k = 0; k < (scene->low[2] < scene->high[2] ? 3 : 2); k++) {
@@ -47,6 +52,17 @@ static Axis *create_axis(const Scene *scene, int k, Arena *arena) {
     return axis;
 }
 
+// A tracer usually starts at 0, which is not worth a panel.
+static void keep_moments(Snapshots *snapshots, size_t moments, Arena *arena) {
+    Picks *picks = snapshots->times.picks;
+    if (picks->count > moments + 1 && snapshots_is_tracer(snapshots->array)) {
+        view_thin(&snapshots->times, 0, moments + 1, arena);
+        picks->spans.items++;
+        picks->spans.count = --picks->count;
+    }
+    view_thin(&snapshots->times, 0, moments, arena);
+}
+
 bool scene_open(Sheet *sheet, const ResultVariable *array, size_t moments, Scene *scene) {
     const double spacing = result_reader_number(sheet->reader, "spacing");
     *scene = (Scene){.spacing = spacing > 0 && axis_accepts(spacing) ? spacing : 0,
@@ -55,8 +71,8 @@ bool scene_open(Sheet *sheet, const ResultVariable *array, size_t moments, Scene
     if (!snapshots_open(sheet, array, &scene->snapshots)) {
         return false;
     }
-    if (!scene->snapshots.times.picks->chosen) {
-        view_thin(&scene->snapshots.times, 0, moments, sheet->arena);
+    if (moments > 0 && !scene->snapshots.times.picks->chosen) {
+        keep_moments(&scene->snapshots, moments, sheet->arena);
     }
     if (!find_box(scene) ||
         !space_choose_viewpoint(sheet, scene->low, scene->high, &scene->viewpoint)) {
@@ -65,7 +81,7 @@ bool scene_open(Sheet *sheet, const ResultVariable *array, size_t moments, Scene
     const int depth = scene->viewpoint.depth;
     if (depth != NO_AXIS) {
         scene->thickness = scene->spacing > 0
-                               ? 2 * REACH * scene->spacing
+                               ? FLUID_SLICE * scene->spacing
                                : HOST_SLICE * (scene->high[depth] - scene->low[depth]);
     }
     scene->x = create_axis(scene, scene->viewpoint.across, sheet->arena);
@@ -128,18 +144,24 @@ typedef struct {
     Tally *field;
 } Painter;
 
+// A particle's place and reach along one axis of a field, in cells, and the cells that it reaches.
 typedef struct {
+    double centre, reach;
     size_t first, last;
 } Cover;
 
-// The cells whose centres a particle reaches, or else the one that it is in.
 static Cover cover(const Axis *axis, size_t cells, double position, double reach) {
     const double scale = (double)cells / (axis->high - axis->low);
     const double centre = (position - axis->low) * scale - 0.5;
-    reach = fmax(reach * scale, 0.5);
     const double last = (double)cells - 1;
-    return (Cover){(size_t)fmin(fmax(ceil(centre - reach), 0), last),
+    reach = fmax(reach * scale, REACH);
+    return (Cover){centre, reach, (size_t)fmin(fmax(ceil(centre - reach), 0), last),
                    (size_t)fmin(fmax(floor(centre + reach), 0), last)};
+}
+
+// It falls to 0 at the reach, which makes the field smooth.
+static double weight(const Cover *cover, size_t cell) {
+    return fmax(1 - fabs((double)cell - cover->centre) / cover->reach, 0);
 }
 
 static void paint(void *context, const double position[3], double value) {
@@ -153,11 +175,38 @@ static void paint(void *context, const double position[3], double value) {
     const Cover rows = cover(scene->y, field->rows, position[scene->viewpoint.up], reach);
     for (size_t row = rows.first; row <= rows.last; row++) {
         for (size_t column = columns.first; column <= columns.last; column++) {
-            tally_add(field, column, row, value);
+            tally_add(field, column, row, value, weight(&columns, column) * weight(&rows, row));
         }
     }
 }
 
-bool scene_add_to_field(Scene *scene, size_t snapshot, Tally *field) {
+// Each snapshot stands for the time that is nearer to it than to any other, as in the trapezoid
+// rule.
+static double duration(const Scene *scene, size_t pick) {
+    const Picks *picks = scene->snapshots.times.picks;
+    const double *times = scene->snapshots.times.variable->dimensions->values;
+    const double before = times[picks_index(picks, pick > 0 ? pick - 1 : 0)];
+    const double after = times[picks_index(picks, size_min(pick + 1, picks->count - 1))];
+    return picks->count > 1 ? fabs(after - before) : 1;
+}
+
+bool scene_paint(Scene *scene, size_t snapshot, Tally *field) {
     return snapshots_visit(&scene->snapshots, snapshot, paint, &(Painter){scene, field});
+}
+
+bool scene_paint_mean(Scene *scene, Tally *field) {
+    const Picks *picks = scene->snapshots.times.picks;
+    bool read = true;
+    for (size_t i = 0; read && i < picks->count; i++) {
+        Arena scratch = {0};
+        Tally moment = tally_create(field->columns, field->rows, &scratch);
+        read = scene_paint(scene, picks_index(picks, i), &moment);
+        const double *values = tally_means(&moment);
+        const double share = duration(scene, i);
+        for (size_t cell = 0; cell < field->columns * field->rows; cell++) {
+            tally_add(field, cell % field->columns, cell / field->columns, values[cell], share);
+        }
+        arena_free(&scratch);
+    }
+    return read;
 }

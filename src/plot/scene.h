@@ -15,7 +15,7 @@ typedef struct {
     Axis *x, *y;
 } Scene;
 
-// Unless the user has chosen times, keeps at most `moments` of them.
+// Unless the user has chosen times, keeps at most `moments` of them; 0 keeps all.
 bool scene_open(Sheet *sheet, const ResultVariable *array, size_t moments, Scene *scene);
 // Whether a position is in the slice, if there is one.
 bool scene_shows(const Scene *scene, const double position[3]);
@@ -31,6 +31,8 @@ bool scene_read_dots(Scene *scene, size_t snapshot, size_t most, Dots *dots, siz
 // An empty field of at most so many cells, which fills the scene.
 Tally scene_create_field(const Scene *scene, size_t cells, Arena *arena);
 // Adds each particle to the cells that it covers.
-bool scene_add_to_field(Scene *scene, size_t snapshot, Tally *field);
+bool scene_paint(Scene *scene, size_t snapshot, Tally *field);
+// The mean over the chosen times.
+bool scene_paint_mean(Scene *scene, Tally *field);
 
 #endif

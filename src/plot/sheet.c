@@ -1,5 +1,7 @@
 #include "plot/sheet.h"
 
+#include <string.h>
+
 // Panels share an axis if each then fills at least this much of it.
 #define LEAST_FILL 0.125
 
@@ -50,10 +52,11 @@ void sheet_align(Section *section, size_t first, size_t period) {
     }
 }
 
-void sheet_annotate(Sheet *sheet, Panel *panel, const char *text) {
+void sheet_annotate(Sheet *sheet, Panel *panel, const char *layer, const char *text) {
+    text = layer ? text_format(sheet->arena, "%s: %s", layer, text) : text;
     if (!panel->note) {
         panel->note = text;
-    } else if (!text_equal(panel->note, text)) {
+    } else if (!strstr(panel->note, text)) {
         panel->note = text_format(sheet->arena, "%s; %s", panel->note, text);
     }
 }

@@ -30,8 +30,8 @@ Axis *sheet_value_axis(const Sheet *sheet, const char *title);
 void sheet_share_y(Section *section, size_t first);
 // Says that the panels from `first` on come in groups of `period`, each of which should have a row.
 void sheet_align(Section *section, size_t first, size_t period);
-// Adds to the panel's note.
-void sheet_annotate(Sheet *sheet, Panel *panel, const char *text);
+// Adds to the panel's note. `layer` names what the text is about, or is NULL.
+void sheet_annotate(Sheet *sheet, Panel *panel, const char *layer, const char *text);
 
 // The name with its units, and a part of the variable such as "age 0-4", which may be empty.
 const char *sheet_title(const Sheet *sheet, const ResultVariable *variable, const char *part);

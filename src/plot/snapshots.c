@@ -5,6 +5,17 @@
 
 enum { BATCH = 1 << 16 };
 
+bool snapshots_is_tracer(const ResultVariable *variable) {
+    static const char *const others[] = {"velocity", "pressure", "density", "compartment",
+                                         "stratum"};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (text_equal(variable->name, others[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // The time axis of the result's other groups, or NULL.
 static bool find_outputs(Sheet *sheet, const ResultDimension **outputs) {
     ResultGroup group;

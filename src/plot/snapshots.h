@@ -15,6 +15,9 @@ typedef struct {
     double *positions, *values; // of the last batch
 } Snapshots;
 
+// Of an array, or of a probe's reading.
+bool snapshots_is_tracer(const ResultVariable *variable);
+
 // --select chooses along `time`, and along `axis` if the array is of vectors.
 bool snapshots_open(Sheet *sheet, const ResultVariable *array, Snapshots *snapshots);
 size_t snapshots_size(const Snapshots *snapshots, size_t snapshot);

@@ -44,8 +44,9 @@ bool space_choose_viewpoint(Sheet *sheet, const double low[3], const double high
         return true;
     }
     sheet->used_depth = true;
-    // A room is seen from above, and a tank from the side.
-    viewpoint->depth = high[1] - low[1] > 1.5 * (high[2] - low[2]) ? 2 : 1;
+    // A wide, low room is seen from above, and a tank from the side.
+    const double width = high[1] - low[1];
+    viewpoint->depth = width > 1.5 * (high[2] - low[2]) && high[0] - low[0] < 2.5 * width ? 2 : 1;
     if (options->project && (viewpoint->depth = space_axis(options->project)) == NO_AXIS) {
         return error_set(sheet->error, STATUS_INPUT, "--project takes x, y or z, not '%s'",
                          options->project);

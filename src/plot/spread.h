@@ -2,6 +2,7 @@
 #ifndef EPISIM_PLOT_SPREAD_H
 #define EPISIM_PLOT_SPREAD_H
 
+#include "analysis/column.h"
 #include "plot/view.h"
 
 enum { SPREAD_MOST_BANDS = 4 };
@@ -17,6 +18,7 @@ typedef struct {
     size_t band_count;
     Band bands[SPREAD_MOST_BANDS]; // the widest first
     const char *note;              // or NULL
+    bool is_risk; // every value is 0 or 1, so the mean says all, and there are no bands
 } Spread;
 
 // A series of an ensemble has its statistics in groups beside its mean.
@@ -44,6 +46,8 @@ const double *spread_path(Sheet *sheet, const Statistics *statistics, const Trac
 bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena *arena,
                        Spread *spread);
 
+// Whether the values are all 0 or 1.
+bool spread_is_yes_or_no(const Moments *moments);
 // The number that column.h gives the outcome's element at the spot.
 size_t spread_element(const View *view, const Spot *spot);
 

@@ -1,5 +1,4 @@
 // The spread of an outcome, from its replicas' values.
-#include "analysis/column.h"
 #include "plot/labels.h"
 #include "plot/spread.h"
 
@@ -17,7 +16,7 @@ size_t spread_element(const View *view, const Spot *spot) {
 }
 
 // Of values from 0 to 1, only those that are all 0 or 1 reach the variance of a coin.
-static bool is_yes_or_no(const Moments *moments) {
+bool spread_is_yes_or_no(const Moments *moments) {
     const double variance = moments->sd * moments->sd * (moments->count - 1) / moments->count;
     return !(moments->min < 0 || moments->max > 1 ||
              variance < moments->mean * (1 - moments->mean) - 1e-9);
@@ -49,15 +48,16 @@ bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena
             edges[level * count + i] = quantiles[level];
         }
         most_missing = fmax(most_missing, 1 - moments.count / (double)column.replicas);
-        is_risk = is_risk && is_yes_or_no(&moments);
+        is_risk = is_risk && spread_is_yes_or_no(&moments);
     }
-    // The quantiles of a yes or no say less than its mean, the risk.
+
     *spread = (Spread){column.replicas > 1 ? "mean" : NULL,
                        means,
                        column.replicas > 1 && !is_risk ? 2 : 0,
                        {{"95% of replicas", edges, edges + 3 * count},
                         {"50% of replicas", edges + count, edges + 2 * count}},
-                       NULL};
+                       NULL,
+                       is_risk};
     if (most_missing > 0) {
         spread->note = text_format(sheet->arena, "never (NaN) in up to %s of replicas, left out",
                                    labels_share(most_missing, sheet->arena));

@@ -35,8 +35,7 @@ static bool open_sibling(Sheet *sheet, const View *mean, const char *group, bool
 
 bool statistics_open(Sheet *sheet, const View *mean, Statistics *statistics) {
     *statistics = (Statistics){.mean = mean};
-    if (strncmp(mean->variable->path, "mean/", strlen("mean/")) != 0 ||
-        result_reader_count(sheet->reader, "replicas") < 2) {
+    if (!view_is_under(mean, "mean/") || result_reader_count(sheet->reader, "replicas") < 2) {
         return true;
     }
     if (!open_sibling(sheet, mean, "sd", false, &statistics->sd) ||
@@ -129,27 +128,67 @@ static bool add_quantiles(Sheet *sheet, const Statistics *statistics, const Trac
         }
     }
     size_t middle = 0;
-    if (spread->band_count > 0 || levels.picks->chosen) {
-        if (find_level(levels, 0.5 - 1e-9, 0.5 + 1e-9, 0.5, &middle)) {
-            spread->name = "median";
-            spread->centre = read_member(sheet, statistics, view, middle, track, arena);
-        }
+    if ((spread->band_count > 0 || levels.picks->chosen) &&
+        find_level(levels, 0.5 - 1e-9, 0.5 + 1e-9, 0.5, &middle)) {
+        spread->name = "median";
+        spread->centre = read_member(sheet, statistics, view, middle, track, arena);
     }
     return spread->centre;
 }
 
-// The band stops at the least and the greatest replica, so a count's never goes below 0.
-static bool add_deviation(Sheet *sheet, const Statistics *statistics, const Track *track,
-                          Arena *arena, Spread *spread) {
-    const double *sd = read_track(sheet, &statistics->sd, track, arena);
-    double *low = sd ? read_track(sheet, &statistics->min, track, arena) : NULL;
-    double *high = low ? read_track(sheet, &statistics->max, track, arena) : NULL;
-    for (size_t i = 0; high && i < statistics->mean->picks[track->along].count; i++) {
-        low[i] = fmax(low[i], spread->centre[i] - sd[i]);
-        high[i] = fmin(high[i], spread->centre[i] + sd[i]);
+// The sd, and the least and the greatest replica.
+typedef struct {
+    double *sd, *min, *max;
+    size_t count;
+} Dispersion;
+
+// A series that never varies is no risk, even if it is 0 or 1.
+static bool is_risk(const Dispersion *dispersion, const double *mean, double replicas) {
+    bool varies = false;
+    for (size_t i = 0; i < dispersion->count; i++) {
+        if (!spread_is_yes_or_no(&(Moments){replicas, mean[i], dispersion->sd[i],
+                                            dispersion->min[i], dispersion->max[i]})) {
+            return false;
+        }
+        varies = varies || dispersion->sd[i] > 0;
     }
-    spread->bands[spread->band_count++] = (Band){"mean ± sd", low, high};
-    return high;
+    return varies;
+}
+
+// The band stops at the least and the greatest replica, so a count's never goes below 0.
+static void add_deviation(const Dispersion *dispersion, Spread *spread) {
+    for (size_t i = 0; i < dispersion->count; i++) {
+        dispersion->min[i] = fmax(dispersion->min[i], spread->centre[i] - dispersion->sd[i]);
+        dispersion->max[i] = fmin(dispersion->max[i], spread->centre[i] + dispersion->sd[i]);
+    }
+    spread->bands[spread->band_count++] = (Band){"mean ± sd", dispersion->min, dispersion->max};
+}
+
+static bool add_bands(Sheet *sheet, const Statistics *statistics, const Track *track, Arena *arena,
+                      Spread *spread) {
+    Dispersion dispersion = {.count = statistics->mean->picks[track->along].count};
+    if (!(dispersion.sd = read_track(sheet, &statistics->sd, track, arena)) ||
+        !(dispersion.min = read_track(sheet, &statistics->min, track, arena)) ||
+        !(dispersion.max = read_track(sheet, &statistics->max, track, arena))) {
+        return false;
+    }
+    const View *quantiles = &statistics->quantiles;
+    const bool are_chosen =
+        quantiles->variable && quantiles->picks[extra_axis(statistics->mean)].chosen;
+    spread->name = "mean";
+    if (!are_chosen && is_risk(&dispersion, spread->centre,
+                               (double)result_reader_count(sheet->reader, "replicas"))) {
+        *spread =
+            (Spread){.centre = spread->centre, .note = "share of replicas at 1", .is_risk = true};
+        return true;
+    }
+    if (quantiles->variable && !add_quantiles(sheet, statistics, track, arena, spread)) {
+        return false;
+    }
+    if (spread->band_count == 0 && !are_chosen) {
+        add_deviation(&dispersion, spread);
+    }
+    return true;
 }
 
 bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *track, Arena *arena,
@@ -157,22 +196,11 @@ bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *t
     const View *mean = statistics->mean;
     const bool has_spread =
         statistics->sd.variable && statistics->min.variable && statistics->max.variable;
-    *spread =
-        (Spread){has_spread ? "mean" : NULL, read_track(sheet, mean, track, arena), .note = NULL};
-    if (!spread->centre) {
-        return false;
-    }
+    *spread = (Spread){.centre = read_track(sheet, mean, track, arena)};
     if (track->summed) { // of which no quantile or sd was stored
         spread->note = text_format(sheet->arena, "%stotal over %s", has_spread ? "mean " : "",
                                    labels_dimensions(mean, track->summed, sheet->arena));
-        spread->name = NULL;
-        return true;
     }
-    const View *quantiles = &statistics->quantiles;
-    if (quantiles->variable && !add_quantiles(sheet, statistics, track, arena, spread)) {
-        return false;
-    }
-    const bool is_done = spread->band_count > 0 ||
-                         (quantiles->variable && quantiles->picks[extra_axis(mean)].chosen);
-    return is_done || !has_spread || add_deviation(sheet, statistics, track, arena, spread);
+    return spread->centre &&
+           (track->summed || !has_spread || add_bands(sheet, statistics, track, arena, spread));
 }

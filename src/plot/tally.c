@@ -10,16 +10,16 @@ Tally tally_create(size_t columns, size_t rows, Arena *arena) {
     return (Tally){columns, rows, ARENA_NEW(arena, double, cells), ARENA_NEW(arena, double, cells)};
 }
 
-void tally_add(Tally *tally, size_t column, size_t row, double value) {
+void tally_add(Tally *tally, size_t column, size_t row, double value, double weight) {
     if (!isnan(value)) {
-        tally->sums[row * tally->columns + column] += value;
-        tally->counts[row * tally->columns + column]++;
+        tally->sums[row * tally->columns + column] += weight * value;
+        tally->weights[row * tally->columns + column] += weight;
     }
 }
 
 double *tally_means(Tally *tally) {
     for (size_t i = 0; i < tally->columns * tally->rows; i++) {
-        tally->sums[i] = tally->counts[i] > 0 ? tally->sums[i] / tally->counts[i] : NAN;
+        tally->sums[i] = tally->weights[i] > 0 ? tally->sums[i] / tally->weights[i] : NAN;
     }
     return tally->sums;
 }
@@ -104,9 +104,9 @@ static void add_value(const Scan *scan, const size_t *at, double value, Tally *t
         across = scan->axes.across >> axis & 1 ? across * count + pick : across;
         down = scan->axes.down >> axis & 1 ? down * count + pick : down;
     }
-    tally_add(tally,
-              size_min((size_t)(((double)across + 0.5) * scan->column_scale), tally->columns - 1),
-              size_min((size_t)(((double)down + 0.5) * scan->row_scale), tally->rows - 1), value);
+    tally_add(
+        tally, size_min((size_t)(((double)across + 0.5) * scan->column_scale), tally->columns - 1),
+        size_min((size_t)(((double)down + 0.5) * scan->row_scale), tally->rows - 1), value, 1);
 }
 
 static bool add_block(Sheet *sheet, const Scan *scan, Spot corner, double *values, Tally *tally) {

@@ -6,11 +6,11 @@
 
 typedef struct {
     size_t columns, rows;
-    double *sums, *counts; // row by row; NaN is not counted
+    double *sums, *weights; // row by row; NaN is not counted
 } Tally;
 
 Tally tally_create(size_t columns, size_t rows, Arena *arena);
-void tally_add(Tally *tally, size_t column, size_t row, double value);
+void tally_add(Tally *tally, size_t column, size_t row, double value, double weight);
 // Turns the sums into means, with NaN in an empty cell, and returns them.
 double *tally_means(Tally *tally);
 

@@ -1,5 +1,7 @@
 #include "plot/view.h"
 
+#include <string.h>
+
 // More than a run can store along any axis but that of the replicas.
 enum { LONGEST_AXIS = 1 << 26 };
 
@@ -52,6 +54,10 @@ void view_step(View *view, int axis, size_t step, Arena *arena) {
     view->picks[axis] = kept;
 }
 
+bool view_is_under(const View *view, const char *group) {
+    return strncmp(view->variable->path, group, strlen(group)) == 0;
+}
+
 int view_axis(const View *view, const char *dimension) {
     return dimension ? result_variable_axis(view->variable, dimension) : NO_AXIS;
 }
@@ -71,6 +77,13 @@ AxisSet view_study(const View *view) {
 
 AxisSet view_strata(const View *view) {
     return view_axes(view) & ~view_study(view) & ~divider(view);
+}
+
+bool view_is_measure(const View *view, int axis) {
+    const ResultDimension *dimension = &view->variable->dimensions[axis];
+    const bool is_space = view_is_under(view, "maps/");
+    return dimension->values && !text_equal(dimension->name, "sample") &&
+           (is_space || !(view_strata(view) & axis_bit(axis)));
 }
 
 AxisSet view_varying(const View *view, AxisSet axes) {

@@ -30,10 +30,14 @@ void view_thin(View *view, int axis, size_t most, Arena *arena);
 // Keeps the first pick, and one in every `step` after it.
 void view_step(View *view, int axis, size_t step, Arena *arena);
 
+// `group` ends with a slash.
+bool view_is_under(const View *view, const char *group);
 int view_axis(const View *view, const char *dimension); // or NO_AXIS
 AxisSet view_axes(const View *view);                    // all but that of the replicas
 AxisSet view_strata(const View *view);                  // those after time or the replicas
 AxisSet view_study(const View *view);                   // those before them
+// Whether its coordinates measure something, as times and sweeps do, and do not just number.
+bool view_is_measure(const View *view, int axis);
 // Of these axes, those with more than one pick.
 AxisSet view_varying(const View *view, AxisSet axes);
 int view_first(AxisSet axes); // or NO_AXIS
