@@ -136,9 +136,7 @@ Ruler ruler_create(const Axis *axis, double length, bool upright, Arena *arena) 
         ruler.label_width = fmax(ruler.label_width, width);
     }
     if (axis->labels) {
-        const double room = upright         ? 1.25 * WIDEST_NAME
-                            : ruler.slanted ? WIDEST_NAME
-                                            : length / (double)axis->label_count;
+        const double room = upright ? 1.25 * WIDEST_NAME : ruler.slanted ? WIDEST_NAME : length;
         ruler.label_width = fmin(ruler.label_width, room);
     }
     return ruler;
