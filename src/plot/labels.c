@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/wording.h"
+#include "base/utf8.h"
 
 enum { MOST_NAMES = 100 };
 #define EVEN_ENOUGH 0.25 // of a step
@@ -73,7 +74,7 @@ static const char *join_coordinates(const View *view, AxisSet axes, const Spot *
                         word(view, axis, spot->at[axis], arena));
         }
     }
-    return text_string(&text);
+    return utf8_printable(arena, text_string(&text)); // as it will be drawn, and so measured
 }
 
 const char *labels_spot(const View *view, AxisSet axes, const Spot *spot, Arena *arena) {
