@@ -95,8 +95,14 @@ static double *pack(const Box *box, size_t level, const double *values, double *
         memcpy(packed, values, box->width * sizeof *packed);
         return packed + box->width;
     }
-    for (size_t i = 0; i < box->spans[level].count; i++) {
-        packed = pack(box, level + 1, values + i * box->spans[level].stride, packed);
+    const Span span = box->spans[level];
+    const bool one_by_one = level + 1 == box->rank && box->width == 1; // too few for a call each
+    for (size_t i = 0; i < span.count; i++) {
+        if (one_by_one) {
+            *packed++ = values[i * span.stride];
+        } else {
+            packed = pack(box, level + 1, values + i * span.stride, packed);
+        }
     }
     return packed;
 }

@@ -9,11 +9,16 @@
 #include "result/writer_state.h"
 
 enum {
-    CHUNK_VALUES = 1 << 15,        // several chunks fit in HDF5's default cache of 1 MiB
-    CHUNK_TIMES = 8,               // results arrive a slab of times at once
+    CHUNK_VALUES = 1 << 12, // small, as a part of a chunk costs as much to write as all of it
+    CHUNK_TIMES = 16,       // results arrive a slab of times at once
     SPARSE_CHUNK_VALUES = 1 << 10, // smaller ones would slow a reader of the whole array
     GROWING_CHUNK_ROWS = 1 << 12,
 };
+
+// Where a variable has these dimensions, or SIZE_MAX.
+typedef struct {
+    size_t time, quantile;
+} Axes;
 
 static hid_t stored_type(ResultType type) {
     const hid_t types[] = {[RESULT_FLOAT64] = H5T_NATIVE_DOUBLE,
@@ -28,15 +33,17 @@ static size_t even_piece(size_t size, size_t longest) {
     return size_divide_up(size, size_divide_up(size, longest));
 }
 
-// Long in the last dimensions, and short in time unless there is room to spare.
-static void shape_dense_chunk(const Node *node, size_t time_axis, hsize_t *chunk) {
+// Long in the last dimensions, and short in time unless there is room to spare. Quantiles arrive
+// one by one.
+static void shape_dense_chunk(const Node *node, Axes axes, hsize_t *chunk) {
     size_t room = CHUNK_VALUES;
     for (size_t i = node->rank; i-- > 0;) {
-        chunk[i] = even_piece(node->sizes[i], i == time_axis ? size_min(room, CHUNK_TIMES) : room);
+        const size_t longest = i == axes.time ? CHUNK_TIMES : i == axes.quantile ? 1 : room;
+        chunk[i] = even_piece(node->sizes[i], size_min(room, longest));
         room /= chunk[i];
     }
-    if (time_axis < node->rank) {
-        chunk[time_axis] = even_piece(node->sizes[time_axis], chunk[time_axis] * room);
+    if (axes.time < node->rank) {
+        chunk[axes.time] = even_piece(node->sizes[axes.time], chunk[axes.time] * room);
     }
 }
 
@@ -50,7 +57,7 @@ static void shape_sparse_chunk(const Node *node, hsize_t *chunk) {
     }
 }
 
-static hid_t choose_layout(const Node *node, size_t time_axis, bool sparse) {
+static hid_t choose_layout(const Node *node, Axes axes, bool sparse) {
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_fill_time(creation, H5D_FILL_TIME_ALLOC);
     double values = 1;
@@ -63,7 +70,7 @@ static hid_t choose_layout(const Node *node, size_t time_axis, bool sparse) {
         H5Pset_chunk(creation, (int)node->rank, chunk);
         H5Pset_deflate(creation, 1);
     } else if (values > CHUNK_VALUES) {
-        shape_dense_chunk(node, time_axis, chunk);
+        shape_dense_chunk(node, axes, chunk);
         H5Pset_chunk(creation, (int)node->rank, chunk);
     }
     return creation;
@@ -99,16 +106,17 @@ static ResultNode add_variable(ResultWriter *writer, ResultNode group,
                                const ResultDeclaration *declaration) {
     size_t sizes[RESULT_MAX_RANK];
     const Node shape = {.type = declaration->type, .rank = declaration->rank, .sizes = sizes};
-    size_t time_axis = SIZE_MAX;
+    Axes axes = {SIZE_MAX, SIZE_MAX};
     for (size_t i = 0; i < shape.rank; i++) {
         const ResultDimension *dimension = &writer->dimensions.items[declaration->dimensions[i]];
         sizes[i] = dimension->size;
-        time_axis = text_equal(dimension->name, "time") ? i : time_axis;
+        axes.time = text_equal(dimension->name, "time") ? i : axes.time;
+        axes.quantile = text_equal(dimension->name, "quantile") ? i : axes.quantile;
     }
     const char *name = writer_free_name(writer, group, declaration->name);
     const ResultNode variable = writer_add_dataset(
         writer, group, name, stored_type(shape.type), hdf_space(shape.rank, sizes),
-        choose_layout(&shape, time_axis, declaration->sparse));
+        choose_layout(&shape, axes, declaration->sparse));
     describe_node(writer, variable, &shape);
     if (!text_equal(name, declaration->name)) {
         result_writer_set_text(writer, variable, "long_name", declaration->name);
