@@ -30,7 +30,7 @@ static inline vreal selftest_operand(vword high, vword low) {
 }
 
 // The operands come from the seed, so no compiler can work the answers out in advance.
-static inline void selftest_answer(ulong seed, vword index, vword *answers) {
+static OUTLINED void selftest_answer(ulong seed, vword index, vword *answers) {
     vRandomBlock block = vep_philox(seed, index, ~index, index << 16, index + 1);
     vreal a = selftest_operand(block.w[0], block.w[1]);
     vreal b = selftest_operand(block.w[2], block.w[3]);

@@ -10,6 +10,7 @@ from .harness import BUILD, CORES, Bench
 
 BENCHMARKS = [
     "sir",
+    "overheads",
     "age",
     "network",
     "cluster",
