@@ -208,13 +208,16 @@ def test_the_hat_and_the_quick_bounds_hold(probe, precision):
     ends = 0.5 - np.geomspace(1e-4, 0.05, 2000)
     u = np.concatenate([np.linspace(-0.45, 0.45, 10_000), ends, -ends])
     for n, p, mean in rejection_laws(precision):
-        count, slope, least, most, rarity = (
+        count, slope, least, most, rarity, squeeze = (
             probe(part, n, p, mean, u, precision=precision)
-            for part in ("proposal", "slope", "least_rarity", "most_rarity", "rarity")
+            for part in ("proposal", "slope", "least_rarity", "most_rarity", "rarity", "squeeze")
         )
         possible = (count >= 0) & (count <= n)
         for low, high in [(slope, rarity), (least, rarity), (rarity, most)]:
             assert (low <= high)[possible].all(), (n, p, mean)
+        inside = squeeze > 0
+        assert inside.any() and possible[inside].all(), (n, p, mean)
+        assert (squeeze[inside] * rarity[inside] < slope[inside]).all(), (n, p, mean)
 
 
 def log_chance(k, n, p, mean):

@@ -125,12 +125,22 @@ static inline INLINED real ep_count_proposal(ep_law law, real u, real *slope) {
     return real_floor(fma(u, law.b + (bend + bend), law.centre));
 }
 
+// Hormann's squeeze: a uniform that is below this, once multiplied by b, is accepted whatever the
+// rarity. That settles up to four attempts in five. The tests check it.
+static inline INLINED real ep_count_squeeze(ep_law law, real u) {
+    return fabs(u) < REAL(0.43) ? fma(law.b, (real)REAL(0.92), (real)REAL(-4.2)) : REAL(0.0);
+}
+
 // Keeps a finite `chosen`. Otherwise returns an accepted offset, or infinity.
 static inline INLINED real ep_count_attempt(ep_law law, word a, word b, real chosen) {
-    real slope, offset = ep_count_proposal(law, ep_choice(a, b) - REAL(0.5), &slope);
+    real u = ep_choice(a, b) - REAL(0.5), uniform = ep_fine_uniform(b, a);
+    real slope, offset = ep_count_proposal(law, u, &slope);
+    if (!mask_any(chosen == REAL_INFINITY && uniform * law.b >= ep_count_squeeze(law, u))) {
+        return chosen == REAL_INFINITY ? offset : chosen;
+    }
     ep_outcome outcome = ep_count_outcome(law, offset);
     ep_pair bounds = ep_rarity_bounds(outcome);
-    real height = ep_fine_uniform(b, a) * (ROOF * law.b), rarity = bounds.high;
+    real height = uniform * (ROOF * law.b), rarity = bounds.high;
     slope = outcome.successes * outcome.failures > REAL(0.0) ? slope : -REAL_INFINITY;
     slope = chosen < REAL_INFINITY ? -REAL_INFINITY : slope;
     mask doubtful = height * bounds.low < slope && !(height * bounds.high < slope);
@@ -159,7 +169,7 @@ static inline INLINED real ep_count_by_rejection(RandomStream *stream, RandomBlo
 }
 
 // The mean is n p, or for the Poisson law any amount, with p = 0 and an infinite n.
-static OUTLINED real ep_count(RandomStream *stream, real n, real p, real mean) {
+static inline INLINED real ep_count_in_line(RandomStream *stream, real n, real p, real mean) {
     real count = REAL(0.0);
     if (!mask_any(mean > REAL(0.0))) {
         return count;
@@ -177,6 +187,10 @@ static OUTLINED real ep_count(RandomStream *stream, real n, real p, real mean) {
     return count;
 }
 
+static OUTLINED real ep_count(RandomStream *stream, real n, real p, real mean) {
+    return ep_count_in_line(stream, n, p, mean);
+}
+
 // Draws above COUNT_LIMIT are rounded. A mean above 2^100 is invalid.
 static inline real ep_poisson(RandomStream *stream, real mean) {
     mask valid = mean >= REAL(0.0) && mean <= REAL(0x1p100);
@@ -186,6 +200,13 @@ static inline real ep_poisson(RandomStream *stream, real mean) {
 
 static inline INLINED mask ep_is_count(real n) {
     return n >= REAL(0.0) && n <= COUNT_LIMIT && real_floor(n) == n;
+}
+
+// For the one call in a hot loop, where `n` is known to be a count and `p` a chance.
+static inline INLINED real ep_binomial_in_line(RandomStream *stream, real n, real p) {
+    real rarer = p > REAL(0.5) ? REAL(1.0) - p : p;
+    real count = ep_count_in_line(stream, n, rarer, n * rarer);
+    return p > REAL(0.5) ? n - count : count;
 }
 
 static inline real ep_binomial(RandomStream *stream, real n, real p) {

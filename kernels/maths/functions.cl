@@ -117,13 +117,17 @@ static inline real ep_log10(real x) {
     return ep_log_limits(x, result.high + result.low);
 }
 
+// (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2.
+static inline INLINED real ep_exp_series(real r) {
+    return ep_split_polynomial(r, ep_inverse_factorials + 2, BY_PRECISION(12, 6));
+}
+
 // Writes exp(x + small) as 2^exponent (1 + high + low), with |high| under 0.35.
 static inline INLINED ep_pair ep_exp_reduce(real x, real small, real *exponent) {
     real k = fma(x, (real)REAL(1.4426950408889634), (real)ROUNDER) - ROUNDER;
     real leading = fma(k, (real)-LN2, x), trailing = fma(k, (real)-LN2_LOW, small);
     real r = leading + trailing, lost = (leading - r) + trailing;
-    real series = ep_split_polynomial(r, ep_inverse_factorials + 2, BY_PRECISION(12, 6));
-    ep_pair result = {r, fma(r, fma(r, series, lost), lost)};
+    ep_pair result = {r, fma(r, fma(r, ep_exp_series(r), lost), lost)};
     *exponent = k;
     return result;
 }
@@ -148,6 +152,9 @@ static inline real ep_exp(real x) {
 
 // Computes half of the result first, since 2^k may overflow when the result does not.
 static inline real ep_expm1(real x) {
+    if (!mask_any(!(fabs(x) < REAL(0.34)))) { // what follows comes to this where k is 0
+        return fabs(x) < REAL_EPSILON / 4 ? x : x + x * (x * ep_exp_series(x));
+    }
     real k;
     ep_pair r = ep_exp_reduce(ep_clamp(x, REAL(-40.0), BY_PRECISION(710.0, 89.0f)), REAL(0.0), &k);
     real scale = ep_power_of_two(k - REAL(1.0));

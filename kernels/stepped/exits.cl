@@ -54,9 +54,9 @@ static inline INLINED void group_ready(Lanes *r, Group group, vreal length) {
     if (group_is_births(group)) {
         FIRED(group.begin) = vep_lesser(expected, (vreal)(2 * COUNT_LIMIT));
     } else {
-        const vmask open = (expected > 0) & (V(group.number / 2) > 0);
+        const vreal present = V(group.number / 2);
         FIRED(group.begin) =
-            vany(open) ? method_chance(open ? expected / V(group.number / 2) : none) : none;
+            vany(expected > 0) ? method_chance(present > 0 ? expected / present : none) : none;
     }
 }
 
@@ -66,10 +66,10 @@ static inline INLINED void group_draw(Lanes *r, const Turn *turn, Group group, v
     const vreal odds = FIRED(group.begin);
     vreal count = 0;
     if (vany(odds > 0)) {
-        count =
-            group_is_births(group)
-                ? vep_poisson(&stream, odds)
-                : vep_binomial(&stream, odds > 0 ? V(group.number / 2) - reserved : count, odds);
+        count = group_is_births(group)
+                    ? vep_poisson(&stream, odds)
+                    : vep_binomial_in_line(&stream,
+                                           odds > 0 ? V(group.number / 2) - reserved : count, odds);
     }
     group_split(r, group, &stream, count);
 }

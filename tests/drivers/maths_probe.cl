@@ -16,8 +16,12 @@ static FORM(real) probe_rejection(int which, const FORM(real) * x) {
     FORM(ep_outcome) outcome = FORM(ep_count_outcome)(law, offset);
     FORM(ep_pair) bounds = FORM(ep_rarity_bounds)(outcome);
     FORM(real)
-    parts[] = {law.whole + offset, slope / (ROOF * law.b), bounds.low, bounds.high,
-               FORM(ep_rarity)(outcome.successes, outcome.failures, outcome.gap)};
+    parts[] = {law.whole + offset,
+               slope / (ROOF * law.b),
+               bounds.low,
+               bounds.high,
+               FORM(ep_rarity)(outcome.successes, outcome.failures, outcome.gap),
+               FORM(ep_count_squeeze)(law, x[3]) / law.b};
     return parts[which];
 }
 
