@@ -169,6 +169,15 @@ def test_width_and_host_change_no_bit(probe, name, precision):
         assert_same_bits(probe(name, x, y, precision=precision, width=width), expected, x, y)
 
 
+@both_precisions
+def test_expm1_of_a_small_number_does_not_depend_on_the_other_lanes(probe, precision):
+    sizes = [0, *np.geomspace(np.finfo(REAL[precision]).tiny, 0.35, 3000), *np.linspace(0, 0.35)]
+    x = np.concatenate([np.negative(sizes), sizes])
+    options = {"precision": precision, "width": 4}
+    beside_large = probe("expm1", np.column_stack([x, np.ones_like(x)]).ravel(), **options)[::2]
+    assert_same_bits(probe("expm1", x, **options), beside_large, x)
+
+
 def philox(probe, seed, counters, precision, width):
     arguments = [as_reals(counter, precision) for counter in counters]
     options = {"precision": precision, "width": width, "seed": seed}

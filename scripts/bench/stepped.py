@@ -30,7 +30,7 @@ def run(bench: Bench) -> None:
     peer = peer_seconds(bench, replicas, ours.summary["outcomes"]["final_size"]["mean"])
     name = "JAX" if bench.on_gpu else "NumPy on every core"
     report(name, replicas / peer, "replicas/s")
-    report(f"episim over {name}", peer / seconds, "times", "1" if bench.on_gpu else "3")
+    report(f"episim over {name}", peer / seconds, "times", "3" if bench.on_gpu else "5")
     bench.chart(
         "stepped", "replicas/s", {"episim": replicas / seconds, name.split()[0]: replicas / peer}
     )
