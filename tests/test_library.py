@@ -274,10 +274,10 @@ def uses(*arguments):
 
 
 def test_repeated_runs_hold_on_to_nothing():
-    rows = uses("repeat", 40, SIR, "replicas", 4, "set", "time.end=3")
-    assert len(rows) == 40 and {row[:3] for row in rows} == {(0, 0, rows[0][2])}
+    rows = uses("repeat", 30, SIR, "replicas", 4, "set", "time.end=3")
+    assert len(rows) == 30 and {row[:3] for row in rows} == {(0, 0, rows[0][2])}
     # HDF5's free lists take a while to fill. A device that was left open would add far more.
-    assert rows[-1][3] - rows[19][3] < 20 * 8192
+    assert rows[-1][3] - rows[9][3] < 20 * 8192
 
 
 @pytest.mark.parametrize(

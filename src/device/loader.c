@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/rescue.h"
+
 #define VENDORS "/etc/OpenCL/vendors"
 #define NVIDIA_LIBRARY "libnvidia-opencl.so.1"
 
@@ -52,14 +54,21 @@ static void add_library(Arena *arena, const char *icd_path, Strings *libraries) 
     }
 }
 
+static void free_glob(void *files) {
+    globfree(files);
+}
+
 static Strings registered_libraries(Arena *arena) {
     Strings libraries = {0};
     glob_t files = {0};
+    Cleanup cleanup;
+    rescue_push(&cleanup, free_glob, &files);
     if (glob(VENDORS "/*.icd", 0, NULL, &files) == 0) {
         for (size_t i = 0; i < files.gl_pathc; i++) {
             add_library(arena, files.gl_pathv[i], &libraries);
         }
     }
+    rescue_pop(&cleanup);
     globfree(&files);
     return libraries;
 }

@@ -50,7 +50,7 @@ static int work_in_turn(Call *call) {
     Attempt attempt = {.call = call};
     Ledger ledger = {.mutex = PTHREAD_MUTEX_INITIALIZER};
     Ledger *outer = ledger_current(); // of a run whose callback has made this call
-    ledger_make_current(call->grows_handle ? NULL : &ledger);
+    ledger_make_current(&ledger);
     const bool finished = rescue_call(try_work, &attempt);
     ledger_make_current(outer);
     arena_free(&call->scratch);

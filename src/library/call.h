@@ -6,12 +6,11 @@
 #include "library/turn.h"
 
 typedef struct Call {
+    // If memory runs out, all that it has allocated is freed. So it may add to the arena of an
+    // existing handle only with its last allocation.
     bool (*work)(struct Call *call, Error *error);
     void *arguments;
     bool uses_drivers;
-    // The work adds to the arenas of a handle. Otherwise all that it has allocated is freed if
-    // memory runs out.
-    bool grows_handle;
 
     Arena scratch; // freed when the work has returned
     Turn turn;

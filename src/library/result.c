@@ -109,7 +109,7 @@ int episim_result_attribute(const EpisimResult *result, const char *name, const 
     }
     const char *unwanted = NULL;
     Asking asking = {result->reader, name, value ? value : &unwanted};
-    return call_make((Call){.work = spell_attribute, .arguments = &asking, .grows_handle = true});
+    return call_make((Call){.work = spell_attribute, .arguments = &asking});
 }
 
 const char *episim_result_list(const EpisimResult *result, size_t index) {
@@ -225,5 +225,5 @@ int episim_result_read(const EpisimResult *result, const char *variable, size_t 
                        double *values) {
     Range range = {.result = result, .path = variable, .first = first, .count = count};
     range.values = values;
-    return call_make((Call){.work = read_values, .arguments = &range, .grows_handle = true});
+    return call_make((Call){.work = read_values, .arguments = &range});
 }

@@ -180,17 +180,33 @@ void hdf_block_close(HdfBlock block) {
     hdf_close(block.file);
 }
 
+// Strings that HDF5 has allocated.
+typedef struct {
+    char **items;
+    size_t next, count;
+} HeldStrings;
+
+static void free_rest(void *context) {
+    const HeldStrings *held = context;
+    for (size_t i = held->next; i < held->count; i++) {
+        H5free_memory(held->items[i]);
+    }
+}
+
 static const char **read_variable_strings(hid_t holder, hid_t type, size_t count, Arena *arena) {
-    char **strings = ARENA_NEW(arena, char *, count);
-    if (!heap_read(holder, type, count, (void *)strings)) {
+    HeldStrings held = {.items = ARENA_NEW(arena, char *, count), .count = count};
+    if (!heap_read(holder, type, count, (void *)held.items)) {
         return NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        char *held = strings[i];
-        strings[i] = text_format(arena, "%s", held ? held : "");
-        H5free_memory(held);
+    Cleanup cleanup;
+    rescue_push(&cleanup, free_rest, &held);
+    for (; held.next < count; held.next++) {
+        char *string = held.items[held.next];
+        held.items[held.next] = text_format(arena, "%s", string ? string : "");
+        H5free_memory(string);
     }
-    return (const char **)strings;
+    rescue_pop(&cleanup);
+    return (const char **)held.items;
 }
 
 static const char **read_fixed_strings(hid_t holder, hid_t type, size_t count, Arena *arena) {

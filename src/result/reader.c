@@ -124,15 +124,23 @@ const char *result_reader_variable_text(ResultReader *reader, const ResultVariab
     return text ? text : "";
 }
 
-const char *result_reader_spell(ResultReader *reader, const char *name) {
+static const char *spell(ResultReader *reader, const char *name, Arena *arena) {
     const double number = result_reader_number(reader, name);
     if (isnan(number)) {
-        return hdf_read_text(reader->file, name, &reader->arena);
+        return hdf_read_text(reader->file, name, arena);
     }
     // A double cannot hold every seed.
     const uint64_t count = result_reader_count(reader, name);
-    return (double)count == number ? text_format(&reader->arena, "%" PRIu64, count)
-                                   : text_format(&reader->arena, "%s", text_number(number).text);
+    return (double)count == number ? text_format(arena, "%" PRIu64, count)
+                                   : text_format(arena, "%s", text_number(number).text);
+}
+
+const char *result_reader_spell(ResultReader *reader, const char *name) {
+    Arena scratch = {0};
+    const char *text = spell(reader, name, &scratch);
+    text = text ? text_copy(&reader->arena, text, strlen(text)) : NULL;
+    arena_free(&scratch);
+    return text;
 }
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/rescue.h"
 #include "result/heap.h"
 
 // A longer dimension is left without its coordinates: a file may claim any size at no cost.
@@ -87,6 +88,13 @@ static bool apply_scale(Scales *scales, hid_t dataset, const hvl_t *list,
     return scale;
 }
 
+static void free_lists(void *context) {
+    const hvl_t *lists = context;
+    for (size_t i = 0; i < RESULT_MAX_RANK; i++) {
+        H5free_memory(lists[i].p);
+    }
+}
+
 static bool apply_scales(Scales *scales, hid_t dataset, size_t rank, ResultDimension *dimensions) {
     const htri_t listed = H5Aexists(dataset, "DIMENSION_LIST");
     if (listed <= 0) {
@@ -96,12 +104,15 @@ static bool apply_scales(Scales *scales, hid_t dataset, size_t rank, ResultDimen
     const hid_t space = H5Aget_space(attribute);
     const hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
     hvl_t lists[RESULT_MAX_RANK] = {{0}};
+    Cleanup cleanup;
+    rescue_push(&cleanup, free_lists, lists);
     bool sound = H5Sget_simple_extent_npoints(space) == (hssize_t)rank &&
                  heap_read(attribute, type, rank, lists);
     for (size_t i = 0; i < rank; i++) {
         sound = sound && apply_scale(scales, dataset, &lists[i], &dimensions[i]);
-        H5free_memory(lists[i].p);
     }
+    rescue_pop(&cleanup);
+    free_lists(lists);
     hdf_close(type);
     hdf_close(space);
     hdf_close(attribute);
