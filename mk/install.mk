@@ -19,6 +19,6 @@ DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.
 
 dist:
 	@mkdir -p $(BUILD)
-	tar --create --gzip --file $(BUILD)/episim-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
-		--numeric-owner --mode=go-w --exclude=__pycache__ --transform='s,^,episim-$(VERSION)/,S' \
-		$(DISTRIBUTED)
+	find $(DISTRIBUTED) -name __pycache__ -prune -o ! -type d -print0 | LC_ALL=C sort -z | \
+		tar --create --gzip --file $(BUILD)/episim-$(VERSION).tar.gz --owner=0 --group=0 \
+		--numeric-owner --mode=go-w --transform='s,^,episim-$(VERSION)/,S' --null --files-from=-
