@@ -54,7 +54,11 @@ class ColourBar:
     def __init__(self, element):
         paths = element.findall(SVG + "path")
         heights = [float(re.findall(NUMBER, path.get("d"))[1]) for path in paths]
-        steps = {path.get("fill"): top for path, top in zip(paths, heights, strict=True) if path.get("fill")}
+        steps = {
+            path.get("fill"): top
+            for path, top in zip(paths, heights, strict=True)
+            if path.get("fill")
+        }
         self.scale = Scale(heights[-len(texts(element, "bar-tick")) :], texts(element, "bar-tick"))
         self.step = heights[1] - heights[0]
         self.tops = steps

@@ -2,12 +2,14 @@
 
 import os
 import resource
+import shlex
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
+from manual import blocks, save_files
 from pictures import SVG, Picture, of_class, plot, texts
 from stored_results import store, write_ensemble
 from support import episim
@@ -32,6 +34,17 @@ def test_writes_the_stem_here_and_says_so():
     assert piped.stdout == Path("flu.2020.svg").read_text(encoding="utf-8")
     assert not episim("plot", "runs/flu.2020.h5", "-q").stdout
     assert sorted(os.listdir()) == ["flu.2020.svg", "runs"]
+
+
+def test_the_first_example_of_the_manual():
+    save_files("plots.md")
+    for line in blocks("plots.md", "sh")[0].splitlines():
+        episim(*shlex.split(line)[1:])
+    picture = Picture(Path("masks.svg").read_bytes())
+    assert picture.titles == ["I", "R", "peak_infected", "final_size"]
+    with h5py.File("masks.h5") as file:
+        times, median = file["time"][()], file["quantiles/I"][2, 2]
+    picture["I"].check_line(*picture["I"].marks("centre", "lockdown"), times, median)
 
 
 def test_size_columns_and_title():

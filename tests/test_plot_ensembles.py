@@ -149,6 +149,14 @@ def test_a_crowded_overview_adds_the_chosen_strata_up():
     panel.check_line(panel.marks("path")[4], TIMES, total[4])
 
 
+def test_a_total_that_lacks_a_term_is_missing():
+    cases = outbreaks(1, strata=(9,))
+    cases[0, 30:, 4] = np.nan
+    path = write_ensemble("r.h5", {"I": cases, "R": cases}, strata={"age": AGES[:9]}, levels=())
+    panel = plot(path)["I"]
+    panel.check_line(*panel.marks("centre"), TIMES[:30], cases[0, :30].sum(-1))
+
+
 def test_a_thousand_patches_make_a_map():
     cases = outbreaks(2, strata=(1000,))
     picture = plot(write_ensemble("r.h5", {"I": cases}, strata={"patch": np.arange(1, 1001)}))
@@ -302,8 +310,11 @@ def test_a_geometric_sweep_has_a_log_axis():
 def test_two_long_sweeps_make_a_map():
     beta, gamma = np.linspace(0.1, 0.5, 9), np.linspace(1, 2, 11)
     values = np.random.default_rng(1).normal(10 * np.outer(beta, gamma)[..., None], 1, (9, 11, 30))
+    values[3, 4, :20] = np.nan
     path = outcome(values, leading={"beta": beta, "gamma": gamma})
-    plot(path)["size"].check_cells(values.mean(-1).T, beta, gamma)
+    picture = plot(path)
+    picture["size"].check_cells(np.nanmean(values, -1).T, beta, gamma)
+    assert "leave out the replicas in which it is NaN" in picture.footnote
     panel = plot(path, "--against", "beta", "--select", "gamma=1,2")["size"]
     panel.check_line(*panel.marks("centre", "gamma = 2"), beta, values[:, -1].mean(-1))
 

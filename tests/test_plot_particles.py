@@ -115,6 +115,13 @@ def test_hosts_by_compartment_at_a_date():
         panel.check_dots(*panel.marks("hosts", name), *points[compartments[1] == number].T[:2])
 
 
+def test_snapshots_say_which_scenario_they_are_of():
+    write_ensemble("h.h5", {"I": np.ones((2, 3, 1))}, leading={"scenario": ["a", "b"]})
+    with h5py.File("h.h5", "a") as file:
+        add_snapshots(file, [0], lattice(2, 2), compartment=[np.zeros(4)])
+    assert "first point" in plot("h.h5", "--select", "scenario=b").footnote
+
+
 def test_many_hosts_are_sampled():
     points = np.random.default_rng(1).random((100_000, 3)) * [1, 1, 0]
     picture = plot(write_hosts(points, [np.arange(100_000) // 90_000]), "--kind", "particles")

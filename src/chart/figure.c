@@ -10,7 +10,13 @@ Section *figure_add_section(Figure *figure, const char *heading) {
     return section;
 }
 
-void figure_add_footnote(Figure *figure, const char *text) {
+void figure_add_footnote(Figure *figure, const char *format, ...) {
+    Text note = {.arena = figure->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&note, format, arguments);
+    va_end(arguments);
+    const char *text = text_string(&note);
     for (size_t i = 0; i < figure->footnotes.count; i++) {
         if (text_equal(figure->footnotes.items[i], text)) {
             return;

@@ -59,7 +59,7 @@ typedef struct {
 
 Section *figure_add_section(Figure *figure, const char *heading);
 // Neither of these adds what is there already. Keys for styles go after those for things.
-void figure_add_footnote(Figure *figure, const char *text);
+void figure_add_footnote(Figure *figure, const char *format, ...) PRINTF_LIKE(2, 3);
 void figure_add_key(Figure *figure, Section *section, Mark key);
 
 Panel *figure_add_panel(Figure *figure, Section *section, const char *title, Axis *x, Axis *y);

@@ -194,21 +194,26 @@ static bool has_several_points(Sheet *sheet, const ResultVariable *outcome) {
            view_varying(&view, view_study(&view) & ~axis_bit(view_axis(&view, "scenario")));
 }
 
+// A study is best told by its outcomes, and a single replica by its series.
+static void choose_series_or_outcomes(Sheet *sheet, ChosenVariables *of) {
+    const char *against = sheet->options->against;
+    const bool wants_series =
+        layers_are_variables(sheet) || (against && text_equal(against, "time"));
+    if (!wants_series && (against || has_several_points(sheet, of[SOURCE_OUTCOME].items[0]))) {
+        of[SOURCE_SERIES].count = of[SOURCE_PARTICLE].count = 0;
+    } else if (wants_series || result_reader_count(sheet->reader, "replicas") < 2) {
+        of[SOURCE_OUTCOME].count = 0;
+    }
+}
+
 static void choose_overview(Sheet *sheet, Catalogue *chosen) {
     ChosenVariables *of = chosen->of;
     of[SOURCE_DENSITY].count = of[SOURCE_TRANSFER].count = 0;
     prefer(&of[SOURCE_PROBE], snapshots_is_tracer);
     prefer(&of[SOURCE_TOTAL], is_leading_total);
     of[SOURCE_TOTAL].count = of[SOURCE_PROBE].count ? 0 : of[SOURCE_TOTAL].count;
-    if (of[SOURCE_OUTCOME].count == 0) {
-        return;
-    }
-    if (layers_are_variables(sheet) && of[SOURCE_SERIES].count) {
-        of[SOURCE_OUTCOME].count = 0;
-    } else if (has_several_points(sheet, of[SOURCE_OUTCOME].items[0]) || sheet->options->against) {
-        of[SOURCE_SERIES].count = of[SOURCE_PARTICLE].count = 0;
-    } else if (result_reader_count(sheet->reader, "replicas") < 2 && of[SOURCE_SERIES].count) {
-        of[SOURCE_OUTCOME].count = 0;
+    if (of[SOURCE_OUTCOME].count > 0 && of[SOURCE_SERIES].count > 0) {
+        choose_series_or_outcomes(sheet, of);
     }
 }
 

@@ -102,6 +102,14 @@ static Mark centre_style(const Curves *curves) {
                : (Mark){MARK_DOTS, "centre", .opacity = 1, .size = DOT_SIZE};
 }
 
+// Overlaid bands soon hide one another, but whiskers stand side by side.
+static size_t count_bands(const Curves *curves, const Stroke *stroke, const Spread *spread) {
+    if (stroke->count == 1 || (!is_joined(curves) && !curves->layers.bar)) {
+        return spread->band_count;
+    }
+    return stroke->count <= MOST_BANDED_LAYERS ? size_min(spread->band_count, 1) : 0;
+}
+
 static void add_spread(const Curves *curves, Stroke *stroke, const Spread *spread) {
     Figure *figure = &curves->sheet->figure;
     Mark mark = centre_style(curves);
@@ -119,16 +127,11 @@ static void add_spread(const Curves *curves, Stroke *stroke, const Spread *sprea
             figure, stroke->panel,
             (Mark){MARK_DOTS, "points", mark.name, mark.colour, 1, 4.5, .points = mark.points});
     }
-    // Overlaid bands soon hide one another.
-    const size_t bands = stroke->count == 1 || (!is_joined(curves) && !curves->layers.bar)
-                             ? spread->band_count
-                         : stroke->count <= MOST_BANDED_LAYERS ? size_min(spread->band_count, 1)
-                                                               : 0;
-    for (size_t i = bands; i-- > 0;) {
+    for (size_t i = count_bands(curves, stroke, spread); i-- > 0;) {
         add_band(curves, stroke, spread, i);
     }
     if (spread->note) {
-        const bool is_own = !curves->statistics || is_shared(curves);
+        const bool is_own = !curves->statistics || is_shared(curves) || spread->is_risk;
         sheet_annotate(curves->sheet, stroke->panel, is_own ? stroke->layer.name : NULL,
                        spread->note);
     }
@@ -148,9 +151,8 @@ static size_t count_paths(const Curves *curves, const Stroke *stroke, const Spre
     if (sheet->options->paths > stored && curves->statistics->sd.variable) {
         figure_add_footnote(
             &sheet->figure,
-            text_format(sheet->arena,
-                        "There are %s sample paths to draw. A run stores more with --trajectories.",
-                        stored ? text_format(sheet->arena, "only %zu", stored) : "no"));
+            "There are %s sample paths to draw. A run stores more with --trajectories.",
+            stored ? text_format(sheet->arena, "only %zu", stored) : "no");
     }
     return size_min(stored, sheet->options->paths);
 }
@@ -281,11 +283,9 @@ bool curves_draw_outcome(Sheet *sheet, Section *section, View *view, int along) 
     const size_t count = view->picks[along].count;
     if (count > MOST_OUTCOMES) {
         view_thin(view, along, MOST_OUTCOMES, sheet->arena);
-        figure_add_footnote(&sheet->figure,
-                            text_format(sheet->arena, "Of the %s values of %s, %s are drawn.",
-                                        text_count(count).text,
-                                        view->variable->dimensions[along].name,
-                                        text_count(MOST_OUTCOMES).text));
+        figure_add_footnote(&sheet->figure, "Of the %s values of %s, %s are drawn.",
+                            text_count(count).text, view->variable->dimensions[along].name,
+                            text_count(MOST_OUTCOMES).text);
     }
     Curves curves = {sheet, section, view, .track.along = along};
     curves.layers = layers_choose(sheet, view, view_axes(view) & ~axis_bit(along), section);

@@ -41,10 +41,8 @@ Layers layers_choose(Sheet *sheet, View *view, AxisSet free, const Section *sect
         // Equal steps keep the colour bar's scale even.
         const size_t step = (all + MOST_LAYERS - 2) / (MOST_LAYERS - 1);
         view_step(view, axis, step, sheet->arena);
-        figure_add_footnote(&sheet->figure,
-                            text_format(sheet->arena, "One in %zu of the %s values of %s is drawn.",
-                                        step, text_count(all).text,
-                                        view->variable->dimensions[axis].name));
+        figure_add_footnote(&sheet->figure, "One in %zu of the %s values of %s is drawn.", step,
+                            text_count(all).text, view->variable->dimensions[axis].name);
     }
     Layers layers = {view, axis, view_count(view, axis_bit(axis)), NULL};
     layers.bar = layers.count > COLOUR_CATEGORIES ? find_bar(sheet, &layers, section) : NULL;

@@ -1,4 +1,5 @@
 // A variable's mean as a grid of coloured cells.
+#include "analysis/wording.h"
 #include "base/size.h"
 #include "plot/abscissa.h"
 #include "plot/kinds.h"
@@ -14,24 +15,28 @@ typedef struct {
     const char *meaning; // of the colours, or NULL
 } Chart;
 
+// A mean over a stretch of time or space is no surprise, but one over strata is.
+static void note_merging(Sheet *sheet, const View *view, AxisSet axes, size_t cells) {
+    const size_t count = view_count(view, axes);
+    if (cells < count && !view_is_measure(view, view_last(axes))) {
+        figure_add_footnote(
+            &sheet->figure, "A cell of a map is the mean of about %s neighbours in %s.",
+            wording_number(round(10.0 * (double)count / (double)cells) / 10, sheet->arena),
+            labels_dimensions(view, axes, sheet->arena));
+    }
+}
+
 // If there are too many picks, neighbours share a cell.
 static Tally create_cells(Sheet *sheet, const View *view, TallyAxes axes, size_t panels,
                           Arena *arena) {
-    const size_t across = view_count(view, axes.across);
-    const size_t down = view_count(view, axes.down);
-    size_t columns = size_min(across, MOST_ACROSS);
-    size_t rows = size_min(down, MOST_DOWN);
+    size_t columns = size_min(view_count(view, axes.across), MOST_ACROSS);
+    size_t rows = size_min(view_count(view, axes.down), MOST_DOWN);
     while (columns * rows * size_min(panels, SHEET_MOST_PANELS) > SHEET_MOST_CELLS) {
         size_t *longer = columns > rows ? &columns : &rows;
         --*longer;
     }
-    if (rows < down && !view_is_measure(view, view_last(axes.down))) {
-        figure_add_footnote(
-            &sheet->figure,
-            text_format(sheet->arena, "A row of a map is the mean of about %.2g neighbours in %s.",
-                        (double)down / (double)rows,
-                        labels_dimensions(view, axes.down, sheet->arena)));
-    }
+    note_merging(sheet, view, axes.across, columns);
+    note_merging(sheet, view, axes.down, rows);
     return tally_create(columns, rows, arena);
 }
 
@@ -118,7 +123,7 @@ bool maps_draw_space(Sheet *sheet, Section *section, View *view) {
     return drawn;
 }
 
-// Two sweeps if there are two, or else the last two axes that vary.
+// Time and the strata, or else two sweeps, or else the last two axes that vary.
 static TallyAxes choose_table_axes(Sheet *sheet, const View *view) {
     const AxisSet varying = view_varying(view, view_axes(view));
     const AxisSet sweeps = varying & view_study(view) & ~axis_bit(view_axis(view, "scenario"));
@@ -126,16 +131,14 @@ static TallyAxes choose_table_axes(Sheet *sheet, const View *view) {
     const int time = view_first(varying & axis_bit(view_axis(view, "time")));
     const int named = abscissa_named(sheet, view);
     sheet->used_against |= named != NO_AXIS;
-    const int across = named != NO_AXIS  ? named
-                       : time != NO_AXIS ? time
-                       : has_two         ? view_first(sweeps)
-                                         : view_last(varying);
+    int across = has_two ? view_first(sweeps) : view_last(varying);
+    across = time != NO_AXIS ? time : across;
+    across = named != NO_AXIS ? named : across;
     const AxisSet rest = varying & ~axis_bit(across);
     const AxisSet strata = rest & view_strata(view);
-    const AxisSet down = across == time && strata ? strata
-                         : has_two                ? axis_bit(view_first(rest & sweeps))
-                                                  : axis_bit(view_last(rest));
-    return (TallyAxes){axis_bit(across), down, axis_bit(view_axis(view, "replica"))};
+    const int other = has_two ? view_first(rest & sweeps) : view_last(rest);
+    return (TallyAxes){axis_bit(across), across == time && strata ? strata : axis_bit(other),
+                       axis_bit(view_axis(view, "replica"))};
 }
 
 bool maps_draw_table(Sheet *sheet, Section *section, View *view) {

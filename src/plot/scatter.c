@@ -55,10 +55,9 @@ static void keep_first(Sheet *sheet, View *view, int along, size_t most) {
         kept.count += count;
     }
     view->picks[along] = kept;
-    figure_add_footnote(&sheet->figure,
-                        text_format(sheet->arena, "The first %s of the %s %ss are drawn.",
-                                    text_count(most).text, text_count(all.count).text,
-                                    view->variable->dimensions[along].name));
+    figure_add_footnote(&sheet->figure, "The first %s of the %s %ss are drawn.",
+                        text_count(most).text, text_count(all.count).text,
+                        view->variable->dimensions[along].name);
 }
 
 static const double *read_parameter(Sheet *sheet, const View *view, const ResultVariable *parameter,

@@ -9,10 +9,10 @@ Panel *sheet_add_panel(Sheet *sheet, Section *section, const char *title, Axis *
     if (section->panels.count < SHEET_MOST_PANELS) {
         return figure_add_panel(&sheet->figure, section, title, x, y);
     }
-    figure_add_footnote(&sheet->figure, text_format(sheet->arena,
-                                                    "Only the first %d panels are drawn. Choose "
-                                                    "others with --var or --select.",
-                                                    SHEET_MOST_PANELS));
+    figure_add_footnote(&sheet->figure,
+                        "Only the first %d panels are drawn. Choose "
+                        "others with --var or --select.",
+                        SHEET_MOST_PANELS);
     return NULL;
 }
 

@@ -25,6 +25,9 @@ static bool find_outputs(Sheet *sheet, const ResultDimension **outputs) {
     }
     const ResultVariable *first = group.variable_count ? group.variables : NULL;
     const int axis = first && first->count > 0 ? result_variable_axis(first, "time") : NO_AXIS;
+    if (axis > 0) { // the study's dimensions come before time
+        figure_add_footnote(&sheet->figure, "Snapshots are of the study's first point.");
+    }
     *outputs = axis != NO_AXIS && first->dimensions[axis].values ? &first->dimensions[axis] : NULL;
     return true;
 }

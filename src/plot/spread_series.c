@@ -55,13 +55,18 @@ size_t statistics_path_count(const Statistics *statistics) {
     return paths->variable ? paths->picks[extra_axis(statistics->mean)].count : 0;
 }
 
+// A total that lacks a term is NaN.
 static double *read_track(Sheet *sheet, const View *view, const Track *track, Arena *arena) {
-    double *values = tally_along(sheet, view, track->along, track->summed, &track->spot, arena);
-    const double terms = (double)view_count(view, track->summed);
-    for (size_t i = 0; values && i < view->picks[track->along].count; i++) {
-        values[i] *= terms;
+    Tally tally = tally_create(view->picks[track->along].count, 1, arena);
+    const TallyAxes axes = {.across = axis_bit(track->along), .merged = track->summed};
+    if (!tally_gather(sheet, view, axes, &track->spot, &tally)) {
+        return NULL;
     }
-    return values;
+    const double terms = (double)view_count(view, track->summed);
+    for (size_t i = 0; i < tally.columns; i++) {
+        tally.sums[i] = tally.weights[i] == terms ? tally.sums[i] : NAN;
+    }
+    return tally.sums;
 }
 
 // Reads quantiles or trajectories at an index along their extra axis.

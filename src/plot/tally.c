@@ -7,10 +7,12 @@ enum { BLOCK_VALUES = 1 << 18 };
 
 Tally tally_create(size_t columns, size_t rows, Arena *arena) {
     const size_t cells = columns * rows;
-    return (Tally){columns, rows, ARENA_NEW(arena, double, cells), ARENA_NEW(arena, double, cells)};
+    return (Tally){columns, rows, ARENA_NEW(arena, double, cells), ARENA_NEW(arena, double, cells),
+                   false};
 }
 
 void tally_add(Tally *tally, size_t column, size_t row, double value, double weight) {
+    tally->has_nan |= isnan(value) != 0;
     if (!isnan(value)) {
         tally->sums[row * tally->columns + column] += weight * value;
         tally->weights[row * tally->columns + column] += weight;
@@ -86,7 +88,7 @@ static size_t plan_scan(Scan *scan, const Spot *spot, Arena *arena) {
             enclose_picks(scan, axis, arena);
         }
         box->step[axis] = size_min(box->end[axis] - box->first[axis], BLOCK_VALUES / values);
-        values *= box->step[axis];
+        values *= size_max(box->step[axis], 1);
     }
     return values;
 }
@@ -143,6 +145,11 @@ bool tally_gather(Sheet *sheet, const View *view, TallyAxes axes, const Spot *sp
         read = add_block(sheet, &scan, corner, values, tally);
     } while (read && advance(&scan.box, corner.at));
     arena_free(&scratch);
+    if (tally->has_nan && (axes.merged & axis_bit(view_axis(view, "replica")))) {
+        figure_add_footnote(&sheet->figure,
+                            "Means of %s leave out the replicas in which it is NaN (never).",
+                            view->variable->name);
+    }
     return read;
 }
 

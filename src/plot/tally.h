@@ -6,7 +6,8 @@
 
 typedef struct {
     size_t columns, rows;
-    double *sums, *weights; // row by row; NaN is not counted
+    double *sums, *weights; // row by row
+    bool has_nan;           // which is not counted
 } Tally;
 
 Tally tally_create(size_t columns, size_t rows, Arena *arena);
