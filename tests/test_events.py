@@ -72,6 +72,20 @@ def test_listed_times_count_from_the_start_to_the_end_in_any_order():
     assert series("arrivals") == [0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 1]
 
 
+@pytest.mark.parametrize("method", ["ssa", "binomial"])
+def test_a_long_list_of_times_in_any_order_and_with_repeats(method):
+    times = np.random.default_rng(1).integers(-40, 4000, 2000) / 8
+    model = f"""
+        time: {{end: 600, step: 7}}
+        compartments: {{X: 0, Y: 0}}
+        transitions: {{birth: {{to: Y, rate: 0.01}}}}
+        events: {{visit: {{at: {[0, *times.tolist()]}, move: {{to: X, count: 1}}}}}}
+    """
+    result = run(model, replicas=2, method=method)
+    fired = np.unique([0, *times[times >= 0]])
+    assert (result["trajectories/X"] == np.searchsorted(fired, result.time, "right")).all()
+
+
 def test_periods_start_and_until():
     assert series("usual") == [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3]
     assert series("bounded") == [0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 4]

@@ -4,6 +4,7 @@
 
 #include "analysis/compare_state.h"
 #include "analysis/significance.h"
+#include "base/number.h"
 
 // The distributions are compared at values drawn from the pooled replicas, and at the extremes.
 enum { DRAWN_CUTS = 128, MAX_CUTS = DRAWN_CUTS + SIDES * 3 };
@@ -14,12 +15,6 @@ typedef struct {
     // How many of a side's values are at or below each cut, without and with the slack.
     double tight[SIDES][MAX_CUTS + 1], loose[SIDES][MAX_CUTS + 1];
 } Cuts;
-
-static int by_value(const void *a, const void *b) {
-    const double left = *(const double *)a;
-    const double right = *(const double *)b;
-    return (left > right) - (left < right);
-}
 
 static bool draw_cuts(Column *column, const Moments *moments, double share, Cuts *cuts,
                       Error *error) {
@@ -39,7 +34,7 @@ static bool draw_cuts(Column *column, const Moments *moments, double share, Cuts
 }
 
 static void sort_cuts(Cuts *cuts) {
-    qsort(cuts->at, cuts->count, sizeof *cuts->at, by_value);
+    qsort(cuts->at, cuts->count, sizeof *cuts->at, number_compare);
     size_t kept = 1;
     for (size_t i = 1; i < cuts->count; i++) {
         if (cuts->at[i] != cuts->at[kept - 1]) {

@@ -102,3 +102,9 @@ bool number_parse(const char *text, double *value) {
     *value = *text == '-' ? 0 - *value : *value;
     return isfinite(*value);
 }
+
+int number_compare(const void *a, const void *b) {
+    const double left = *(const double *)a;
+    const double right = *(const double *)b;
+    return (left > right) - (left < right);
+}

@@ -12,4 +12,7 @@ size_t number_scan(const char *text, double *value);
 // Whether the whole of `text` is a finite number, with an optional sign.
 bool number_parse(const char *text, double *value);
 
+// For qsort: puts doubles in rising order.
+int number_compare(const void *a, const void *b);
+
 #endif

@@ -1,8 +1,12 @@
 // Lowers the model's events, and the times at which a stepper must stop for them.
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/number.h"
 #include "expr/build.h"
 #include "plan/parts.h"
+
+enum { MOST_SCANNED_TIMES = 16 };
 
 NodeId schedule_first_after(Plan *plan, const Nodes *times, NodeId past) {
     Graph *graph = plan->graph;
@@ -18,6 +22,29 @@ NodeId schedule_first_after(Plan *plan, const Nodes *times, NodeId past) {
         }
     }
     return graph_fold(graph, OP_MIN, ahead, count, never);
+}
+
+// As schedule_first_after. Going through a long list at each of its times would cost the square of
+// its length, so one of constants is sorted and searched.
+static NodeId first_listed_after(Plan *plan, const Nodes *times, NodeId past) {
+    Graph *graph = plan->graph;
+    bool searched = times->count > MOST_SCANNED_TIMES;
+    for (size_t i = 0; i < times->count; i++) {
+        searched &= graph_is_constant(graph, times->items[i]);
+    }
+    if (!searched) {
+        return schedule_first_after(plan, times, past);
+    }
+    double *sorted = ARENA_NEW(plan->arena, double, times->count + 1);
+    for (size_t i = 0; i < times->count; i++) {
+        sorted[i] = graph_value(graph, times->items[i]);
+    }
+    qsort(sorted, times->count, sizeof *sorted, number_compare);
+    sorted[times->count] = INFINITY;
+    const int32_t table = graph_table(graph, sorted, times->count + 1);
+    const NodeId passed =
+        graph_apply(graph, OP_SEARCH, table, (NodeId[]){past, NODE_ZERO, NODE_ZERO}, 3);
+    return graph_apply(graph, OP_LOOKUP, table, &passed, 1);
 }
 
 typedef struct {
@@ -53,10 +80,10 @@ static NodeId lower_schedule(Lowering *lowering, const Trigger *trigger, NodeId 
     } else {
         next = plan_add_leaf(plan, NULL, DEPENDS_EPOCH, 0, true);
         plan_assign(plan, &plan->start, next,
-                    schedule_first_after(plan, &trigger->times, NUMBER(-1e-12)));
+                    first_listed_after(plan, &trigger->times, NUMBER(-1e-12)));
         plan_assign(
             plan, &lowering->fire, next,
-            IF(trigger->pending, schedule_first_after(plan, &trigger->times, plan->now), next));
+            IF(trigger->pending, first_listed_after(plan, &trigger->times, plan->now), next));
     }
     next = IF(allowed, next, NUMBER(INFINITY));
     VECTOR_PUSH(plan->arena, plan->stops, next);
