@@ -51,7 +51,8 @@ static bool read_steps(ResultReader *reader, size_t rows, Arena *arena, Particle
 }
 
 // The time axis of the result's series, or NULL if it has none.
-static bool find_outputs(ResultReader *reader, const ResultDimension **outputs, Error *error) {
+static bool find_outputs(ResultReader *reader, Particles *particles,
+                         const ResultDimension **outputs, Error *error) {
     const bool is_fluid = text_equal(result_reader_text(reader, "kind"), "fluid");
     ResultGroup group;
     if (!result_reader_group(reader, is_fluid ? "totals" : "mean", &group, error)) {
@@ -59,15 +60,17 @@ static bool find_outputs(ResultReader *reader, const ResultDimension **outputs, 
     }
     const ResultVariable *first = group.variable_count ? group.variables : NULL;
     const int axis = first && first->count > 0 ? result_variable_axis(first, "time") : -1;
+    particles->is_of_study = axis > 0; // a study's dimensions come before time
     *outputs = axis >= 0 && first->dimensions[axis].values ? &first->dimensions[axis] : NULL;
     return true;
 }
 
 // Snapshots are stored in the model's unit, and a dated model's series in days. The last snapshot
 // is at the last output, which gives the ratio.
-static bool match_outputs(ResultReader *reader, ResultDimension *time, Arena *arena, Error *error) {
+static bool match_outputs(ResultReader *reader, Particles *particles, Arena *arena, Error *error) {
+    ResultDimension *time = &particles->time;
     const ResultDimension *outputs = NULL;
-    if (!find_outputs(reader, &outputs, error)) {
+    if (!find_outputs(reader, particles, &outputs, error)) {
         return false;
     }
     time->units = outputs ? outputs->units : NULL;
@@ -117,5 +120,5 @@ bool particles_open(ResultReader *reader, Arena *arena, Particles *particles, Er
         }
     }
     return read_steps(reader, rows, arena, particles, error) &&
-           match_outputs(reader, &particles->time, arena, error);
+           match_outputs(reader, particles, arena, error);
 }

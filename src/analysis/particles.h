@@ -13,6 +13,7 @@ typedef struct {
     const ResultVariable *points; // rows of x, y and z
     ResultGroup arrays;           // such as "id" and "velocity": rows of one value, or of three
     VECTOR(const char *) compartments; // what the values of the array "compartment" stand for
+    bool is_of_study; // the result has scenarios, sweeps or samples: these are of the first point
 } Particles;
 
 bool particles_open(ResultReader *reader, Arena *arena, Particles *particles, Error *error);

@@ -16,44 +16,6 @@ bool snapshots_is_tracer(const ResultVariable *variable) {
     return true;
 }
 
-// The time axis of the result's other groups, or NULL.
-static bool find_outputs(Sheet *sheet, const ResultDimension **outputs) {
-    ResultGroup group;
-    if (!result_reader_group(sheet->reader, sheet->is_fluid ? "totals" : "mean", &group,
-                             sheet->error)) {
-        return false;
-    }
-    const ResultVariable *first = group.variable_count ? group.variables : NULL;
-    const int axis = first && first->count > 0 ? result_variable_axis(first, "time") : NO_AXIS;
-    if (axis > 0) { // the study's dimensions come before time
-        figure_add_footnote(&sheet->figure, "Snapshots are of the study's first point.");
-    }
-    *outputs = axis != NO_AXIS && first->dimensions[axis].values ? &first->dimensions[axis] : NULL;
-    return true;
-}
-
-// Snapshots are timed in the model's unit, and a dated model's other results in days. The last
-// snapshot is at the last output, which gives the ratio.
-static bool open_times(Snapshots *snapshots) {
-    Sheet *sheet = snapshots->sheet;
-    ResultDimension time = snapshots->particles.time;
-    const ResultDimension *outputs = NULL;
-    if (!find_outputs(sheet, &outputs)) {
-        return false;
-    }
-    time.units = outputs ? outputs->units : NULL;
-    const double last = time.values[time.size - 1];
-    int64_t origin = 0;
-    if (outputs && result_dimension_origin(outputs, &origin) && last != 0) {
-        double *days = ARENA_NEW(sheet->arena, double, time.size);
-        for (size_t i = 0; i < time.size; i++) {
-            days[i] = time.values[i] * outputs->values[outputs->size - 1] / last;
-        }
-        time.values = days;
-    }
-    return view_of_dimension(sheet, &time, &snapshots->times);
-}
-
 static bool choose_component(Snapshots *snapshots) {
     Sheet *sheet = snapshots->sheet;
     const size_t axes = result_reader_count(sheet->reader, "dimensions") == 2 ? 2 : 3;
@@ -86,7 +48,11 @@ bool snapshots_open(Sheet *sheet, const ResultVariable *array, Snapshots *snapsh
         result_reader_damaged(sheet->reader, "VTKHDF", sheet->error);
         return false;
     }
-    return open_times(snapshots) && (particles_width(array) == 1 || choose_component(snapshots));
+    if (snapshots->particles.is_of_study) {
+        figure_add_footnote(&sheet->figure, "Snapshots are of the study's first point.");
+    }
+    return view_of_dimension(sheet, &snapshots->particles.time, &snapshots->times) &&
+           (particles_width(array) == 1 || choose_component(snapshots));
 }
 
 size_t snapshots_size(const Snapshots *snapshots, size_t snapshot) {
