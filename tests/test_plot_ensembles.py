@@ -296,7 +296,7 @@ def test_an_outcome_against_a_sweep():
     panel.check_line(*panel.marks("centre"), rates, np.nanmean(values, 1))
     for mark, levels in zip(panel.marks("band"), [(0.25, 0.75), (0.025, 0.975)], strict=True):
         panel.check_band(mark, rates, *np.nanquantile(values, levels, axis=1))
-    assert "up to 25% of replicas" in panel.note
+    assert "never (NaN) in up to 25%" in panel.note
     chosen = plot("r.h5", "--select", "beta=0.2")["size, beta = 0.2"]
     assert check_bars(chosen, values[1])[1] == 200
 

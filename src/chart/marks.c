@@ -142,10 +142,25 @@ static void trace_dots(const Mark *mark, const Canvas *canvas, Text *out) {
     }
 }
 
-static void draw_path(const Mark *mark, const Canvas *canvas,
-                      void (*trace)(const Mark *, const Canvas *, Text *), Text *out) {
+static void draw_path(const Mark *mark, const Canvas *canvas, Text *out) {
     text_add(out, "<path d=\"");
-    trace(mark, canvas, out);
+    switch (mark->kind) {
+    case MARK_BAND:
+        trace_band(mark, canvas, out);
+        break;
+    case MARK_BARS:
+        trace_bars(mark, canvas, out);
+        break;
+    case MARK_WHISKERS:
+        trace_whiskers(mark, canvas, out);
+        break;
+    case MARK_TRACE:
+    case MARK_LINE:
+        trace_line(mark, canvas, out);
+        break;
+    default:
+        trace_dots(mark, canvas, out);
+    }
     text_add(out, "\"/>");
 }
 
@@ -196,8 +211,10 @@ static void draw_shaded(const Mark *mark, const Canvas *canvas, Text *out) {
     }
 }
 
+// Dots that touch overlap a little, which closes the gaps between small ones.
 static double stroke_width(const Mark *mark, const Canvas *canvas) {
-    return fmax(mark->size, mark->diameter * canvas->box.width / (canvas->x.high - canvas->x.low));
+    const double scaled = mark->diameter * canvas->box.width / (canvas->x.high - canvas->x.low);
+    return fmax(mark->size, scaled + fmin(0.45 * scaled, 4));
 }
 
 static void add_style(const Mark *mark, const Canvas *canvas, Text *out) {
@@ -244,10 +261,6 @@ static void draw_names(const Mark *mark, const Canvas *canvas, Text *out) {
 }
 
 void marks_draw(const Mark *mark, const Canvas *canvas, Text *out) {
-    static void (*const tracers[MARK_KINDS])(const Mark *, const Canvas *, Text *) = {
-        [MARK_BAND] = trace_band,  [MARK_BARS] = trace_bars, [MARK_WHISKERS] = trace_whiskers,
-        [MARK_TRACE] = trace_line, [MARK_LINE] = trace_line, [MARK_DOTS] = trace_dots,
-        [MARK_PLACES] = trace_dots};
     text_printf(out, "<g class=\"%s\"", mark->role);
     add_style(mark, canvas, out);
     text_add(out, ">");
@@ -260,7 +273,7 @@ void marks_draw(const Mark *mark, const Canvas *canvas, Text *out) {
     if (mark->values) {
         draw_shaded(mark, canvas, out);
     } else {
-        draw_path(mark, canvas, tracers[mark->kind], out);
+        draw_path(mark, canvas, out);
     }
     text_add(out, "</g>\n");
     if (mark->names) {

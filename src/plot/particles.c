@@ -98,7 +98,7 @@ static void add_dots(Film *film, Panel *panel, const Dots *dots, Arena *arena) {
     } else if (dots->x.count > 0) {
         figure_add_mark(&film->sheet->figure, panel,
                         (Mark){MARK_DOTS, "particles", .opacity = 1, .size = size,
-                               .diameter = 1.45 * film->scene.spacing,
+                               .diameter = film->scene.spacing,
                                .points = {dots->x.items, dots->y.items, dots->x.count},
                                .values = dots->values.items});
     }

@@ -59,7 +59,7 @@ bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena
                        NULL,
                        is_risk};
     if (most_missing > 0) {
-        spread->note = text_format(sheet->arena, "never (NaN) in up to %s of replicas, left out",
+        spread->note = text_format(sheet->arena, "never (NaN) in up to %s, left out",
                                    labels_share(most_missing, sheet->arena));
     }
     return true;
