@@ -53,8 +53,7 @@
 #define REAL_MIN BY_PRECISION(0x1p-1022, 0x1p-126f)
 #define REAL_INFINITY ((REAL_TYPE)INFINITY)
 // Devices differ in the NaN that arithmetic makes, so every function here returns this one.
-#define NAN_BITS BY_PRECISION(0x7FF8000000000000UL, 0x7FC00000U)
-#define REAL_NAN JOIN(as_, REAL_TYPE)(NAN_BITS)
+#define REAL_NAN JOIN(as_, REAL_TYPE)(BY_PRECISION(0x7FF8000000000000UL, 0x7FC00000U))
 // Every whole number up to this one is a real.
 #define COUNT_LIMIT BY_PRECISION(0x1p53, 0x1p24f)
 

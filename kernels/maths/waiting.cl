@@ -31,7 +31,7 @@ typedef struct {
 // ep_choice(a, b) is uniform on [0, 1), and ep_wait(a, b) is exponential with mean 1 and never 0.
 // The choice takes its leading 32 bits from a and the wait from b, so the two are independent down
 // to one part in 2^32. Each goes on with the low 20 bits of the other word, to resolve rare things.
-// ep_share(a, b, total) is the choice times the total.
+// ep_share(a, b, total) is the choice times the total, and is less than a normal total.
 // ep_wait_table approximates log(1 + f) / f for f in [-0.2929, 0.4143].
 #define WAIT_TERMS BY_PRECISION(11, 9)
 #if SINGLE

@@ -10,8 +10,8 @@ static inline INLINED void solver_rates(Lanes *r) {
 }
 
 static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal choice) {
-    // No channel holds a NaN.
-    V(CELL_CHOICE) = vreal_from_bits(vreal_to_bits(choice) | (go ? (vword)0 : (vword)NAN_BITS));
+    V(CELL_CHOICE) = choice;
+    V(CELL_GO) = vep_flag(go);
 #if THINNED
     model_doubt(r, V(CELL_CLOCK));
     if (vany(V(CELL_DOUBT) != 0)) {

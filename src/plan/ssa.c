@@ -67,6 +67,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     ssa.total = add_working_cell(plan, "TOTAL", false);
     ssa.lowest = add_working_cell(plan, "LOWEST", false);
     ssa.choice = add_working_cell(plan, "CHOICE", false);
+    ssa.go = add_working_cell(plan, "GO", false);
     ssa.rejected = add_working_cell(plan, "REJECTED", thinned);
     add_working_cell(plan, "NEXT", false);
     add_working_cell(plan, "LIMIT", false);

@@ -24,7 +24,7 @@ typedef struct {
     size_t strata;
     Assignments after; // to be made after each transition
     // Cells:
-    NodeId total, lowest, choice, rejected;
+    NodeId total, lowest, choice, go, rejected;
 } Ssa;
 
 // In double precision, --max-events stops a replica before its counters can overflow.

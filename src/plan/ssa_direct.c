@@ -80,7 +80,8 @@ static NodeId chosen_weight(const Walk *walk, size_t child) {
     return weight;
 }
 
-static void pick_child(Walk *walk) {
+// At the root, `go` is whether the lane fires, and the draw is sure to be less than the sum.
+static void pick_child(Walk *walk, NodeId go) {
     Graph *graph = walk->ssa->plan->graph;
     walk->pick_count = 0;
     for (size_t i = 0; i < branch_count(walk); i++) {
@@ -94,8 +95,10 @@ static void pick_child(Walk *walk) {
     for (size_t i = 0; i < walk->pick_count; i++) {
         passed = IF(earlier, passed, sum);
         sum = ADD(sum, chosen_weight(walk, i));
-        walk->picks[i] = AND(LESS(walk->rest, sum), NOT(earlier));
-        earlier = LESS(walk->rest, sum);
+        const bool is_sure = go != NODE_ONE && i + 1 == walk->pick_count;
+        const NodeId within = is_sure ? NODE_ONE : LESS(walk->rest, sum);
+        walk->picks[i] = AND(AND(go, within), NOT(earlier));
+        earlier = within;
     }
     walk->rest = SUBTRACT(walk->rest, passed);
 }
@@ -105,7 +108,7 @@ static Walk walk_down(const Ssa *ssa, Branch root) {
     Graph *graph = ssa->plan->graph;
     Walk walk = {ssa, root.span, ARENA_NEW(graph->arena, NodeId, root.span), .rest = ssa->choice};
     walk.reached[0] = NODE_ONE;
-    for (pick_child(&walk); walk.span > 1; pick_child(&walk)) {
+    for (pick_child(&walk, ssa->go); walk.span > 1; pick_child(&walk, NODE_ONE)) {
         walk.span /= SSA_FAN_OUT;
         for (size_t i = branch_count(&walk); i-- > 0;) {
             walk.reached[i] = AND(walk.reached[i / SSA_FAN_OUT], walk.picks[i % SSA_FAN_OUT]);
@@ -140,7 +143,7 @@ static bool lower_acceptance(Walk *walk) {
     if (graph_node(graph, least)->op == OP_LITERAL) {
         return false;
     }
-    const NodeId doubtful = AND(NOT(LESS(walk->rest, least)), EQUAL(ssa->choice, ssa->choice));
+    const NodeId doubtful = AND(NOT(LESS(walk->rest, least)), ssa->go);
     const NodeId refused = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, false);
     Assignments doubt = {0};
     plan_assign(plan, &doubt, plan_add_leaf(plan, "DOUBT", DEPENDS_SCRATCH, 0, false), doubtful);
