@@ -224,6 +224,22 @@ def test_the_code_of_a_network_does_not_grow_with_its_variety(precision):
     assert large < 1.2 * small
 
 
+def test_an_overflow_among_many_counts_is_the_same_failure_in_every_layout(precision):
+    limit = 2**53 if precision == "double" else 2**24
+    model = write(f"""
+        time: {{end: 9}}
+        dimensions: {{patch: 64}}
+        compartments:
+          X[patch]: {{37: {limit - 3}}}
+        transitions:
+          arrival[patch]: {{to: X, rate: 1}}
+    """)
+    options = {"precision": precision, "replicas": 50}
+    message = failure(model, **options)
+    assert "X[37]" in message
+    assert failure(model, env={"EPISIM_FORM": "tabled"}, **options) == message
+
+
 def test_the_failure_reported_is_the_lowest_replicas(precision):
     model = write("""
         time: {end: 40}

@@ -9,10 +9,16 @@
 #define CELL_SPACE __private
 #endif
 
+// A large step of the exact method reads its constants from a copy. A GPU's is in local memory. A
+// CPU's has them spread over the lanes already, which only AVX-512 would do for free.
+#define LOCAL_CONSTANTS (LARGE_STEP && WIDTH == 1 && CONSTANTS <= 2048)
+#define SPREAD_CONSTANTS (LARGE_STEP && WIDTH > 1 && !__AVX512F__ && CONSTANTS <= 512)
 #if LOCAL_CONSTANTS
-#define LANE_CONSTANT_SPACE __local const
+typedef __local const real *LaneConstants;
+#elif SPREAD_CONSTANTS
+typedef const vreal *LaneConstants;
 #else
-#define LANE_CONSTANT_SPACE CONSTANT_SPACE
+typedef CONSTANT_SPACE real *LaneConstants;
 #endif
 
 typedef struct {
@@ -29,7 +35,7 @@ typedef struct {
 // All the lanes of a work-item together.
 typedef struct {
     CELL_SPACE vreal *cells;
-    LANE_CONSTANT_SPACE real *constants;
+    LaneConstants constants;
     __global const int *tables;
 } Lanes;
 

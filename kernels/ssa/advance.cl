@@ -103,9 +103,8 @@ static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint la
 #define RUN_LINKAGE static OUTLINED
 #endif
 
-RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica,
-                            LANE_CONSTANT_SPACE real *constants, __global Holding *held,
-                            int packs) {
+RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica, LaneConstants constants,
+                            __global Holding *held, int packs) {
     Replica *r = &replica;
     vreal cells[TABLED ? 1 : PACKS * CELLS] = {0};
     vword ids[PACKS] = {0};
@@ -177,8 +176,13 @@ __kernel void advance(ADVANCE_PARAMETERS) {
         lane_constants[i] = constants[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+#elif SPREAD_CONSTANTS
+    vreal lane_constants[CONSTANTS + 1];
+    for (int i = 0; i < CONSTANTS; i++) {
+        lane_constants[i] = constants[i];
+    }
 #else
-    CONSTANT_SPACE real *lane_constants = constants;
+    const LaneConstants lane_constants = constants;
 #endif
     // With few replicas, each work-item takes only its share of them.
     const uint share = (count - 1) / (uint)get_global_size(0) / WIDTH + 1;

@@ -9,6 +9,27 @@ static inline INLINED void solver_rates(Lanes *r) {
     model_rates(r, V(CELL_CLOCK));
 }
 
+// With many counts, it is quicker to change a few in each lane than to add to all of them. The
+// tables have MOST_CHANGES cells and amounts for each position that model_choose can give.
+#if LARGE_STEP && WIDTH > 1 && WIDTH * (3 + 4 * MOST_CHANGES) < 2 * CHANGED_CELLS
+static inline INLINED void lanes_fire(Lanes *lanes) {
+    model_choose(lanes, lanes->cells[CELL_CLOCK]);
+    UNROLLED
+    for (int lane = 0; lane < WIDTH; lane++) {
+        Replica replica = {(real *)lanes->cells + lane}, *r = &replica;
+        __global const int *changes = lanes->tables + 2 * MOST_CHANGES * (int)M(CELL_POSITION);
+        UNROLLED
+        for (int i = 0; i < 2 * MOST_CHANGES; i += 2) {
+            count_change(r, changes[i], M(changes[i]), changes[i + 1]);
+        }
+    }
+}
+#else
+static inline INLINED void lanes_fire(Lanes *r) {
+    model_fire(r, V(CELL_CLOCK));
+}
+#endif
+
 static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal choice) {
     V(CELL_CHOICE) = choice;
     V(CELL_GO) = vep_flag(go);
@@ -18,7 +39,7 @@ static inline INLINED void solver_fire(Lanes *r, Replica *alone, vmask go, vreal
         model_exact(r, V(CELL_CLOCK));
     }
 #endif
-    model_fire(r, V(CELL_CLOCK));
+    lanes_fire(r);
     model_after(r, V(CELL_CLOCK));
 }
 

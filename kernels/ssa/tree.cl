@@ -94,11 +94,11 @@ static inline INLINED int tree_pass(real *draw, real one, real two, real three) 
 #endif
 }
 
-// Starts to read the sixteen strata under a node, which are seldom in a GPU's caches.
-static inline INLINED void tree_prefetch(Replica *r, int node) {
+// Starts to read a node's sixteen grandchildren, which lie at this level.
+static inline INLINED void tree_prefetch(Replica *r, int level, int node) {
 #if NVIDIA
     __asm__ volatile("prefetch.global.L1 [%0]; prefetch.global.L1 [%0 + 64];" ::"l"(
-        &M(level_starts[0] + 16 * node)));
+        &M(level_starts[level] + 16 * node)));
 #endif
 }
 
@@ -109,8 +109,9 @@ static inline INLINED int tree_choose(Replica *r, real *draw) {
     bool inside = true;
     UNROLLED
     for (int level = LEVELS - 1; level >= 0; level--) {
-        if (level == 1) {
-            tree_prefetch(r, node);
+        // A GPU's caches hold only the top of the tree.
+        if (level > 0 && level < LEVELS - 2) {
+            tree_prefetch(r, level - 1, node);
         }
         const Children children = tree_children(r, level, node);
         const real one = children.x, two = one + children.y, three = two + children.z;
@@ -137,13 +138,6 @@ static inline INLINED bool tree_accept(Replica *r, int2 exact, real draw) {
     return draw < M(CELL_EXACT);
 }
 
-static inline INLINED void tree_change(Replica *r, int cell, real count, int amount) {
-    if (CAN_OVERFLOW && count > COUNT_LIMIT - (real)amount) {
-        replica_fail(r, FAULT_OVERFLOW);
-    }
-    M(cell) = count + (real)amount;
-}
-
 static inline INLINED void solver_fire(Lanes *lanes, Replica *r, vmask go, real draw) {
     const int channel = go ? tree_choose(r, &draw) : -1;
     if (channel < 0) {
@@ -154,11 +148,11 @@ static inline INLINED void solver_fire(Lanes *lanes, Replica *r, vmask go, real 
         return;
     }
     const real first = M(record.changes.x), second = M(record.changes.z);
-    tree_change(r, record.changes.x, first, record.changes.y);
-    tree_change(r, record.changes.z, second, record.changes.w);
+    count_change(r, record.changes.x, first, record.changes.y);
+    count_change(r, record.changes.z, second, record.changes.w);
 #pragma unroll 1
     for (int i = record.more_changes; MOST_CHANGES > 2 && r->tables[i] >= 0; i += 2) {
-        tree_change(r, r->tables[i], M(r->tables[i]), r->tables[i + 1]);
+        count_change(r, r->tables[i], M(r->tables[i]), r->tables[i + 1]);
     }
     model_rates_slice(r, M(CELL_CLOCK), record.stale.x, record.stale.y);
     tree_add_strata(r, record.strata.x, record.strata.y, record.more_strata);

@@ -33,7 +33,7 @@ static inline INLINED vcounter lanes_draws(Lanes *r) {
 // Whether the last transition calls for the slow path.
 static inline INLINED vmask lanes_alerted(Lanes *r) {
     vmask alerted = 0;
-    if (FIRE_FAULTS) {
+    if (CAN_OVERFLOW || THINNED) {
         alerted |= V(CELL_FAULT) != 0;
     }
     if (HAS_TRIGGERS) {
@@ -106,13 +106,14 @@ static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *repl
     EACH_PACK {
         vep_waits(blocks[pack], waits[pack]);
     }
-#if UNROLL_STEPS
+    // A second copy of a large step would double the time to compile it, and gain nothing.
+#if SMALL_STEP
     UNROLLED
 #else
 #pragma unroll 1
 #endif
     for (int second = 0; second < 2; second++) {
-#if !UNROLL_STEPS && !TABLED
+#if LARGE_STEP
         // This adds 0, as seed (seed + 1) is even. A compiler that saw the same constants in both
         // steps would copy them all to the stack before each turn. Pairs of them stay aligned.
         r->constants = all.constants + 2 * (alone->seed * (alone->seed + 1) & second);

@@ -2,27 +2,15 @@
 
 #include "base/embedded.h"
 #include "codegen/prelude.h"
-#include "codegen/strata.h"
+#include "codegen/routines.h"
 
 // OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
 enum { MOST_IN_CONSTANT_MEMORY = 4096 };
-enum { MOST_INLINED_ATOMS = 100 };
-
-static unsigned parts_needed(const Routine *routine) {
-    unsigned parts = 0;
-    for (size_t i = 0; i < routine->atoms.count; i++) {
-        const Atom *atom = &routine->atoms.items[i];
-        const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
-        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_POW) ? PRELUDE_MATHS : 0;
-        parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
-    }
-    return parts;
-}
 
 static unsigned prelude_parts(const Plan *plan) {
     unsigned parts = plan->vector_draws ? PRELUDE_VECTOR_SAMPLERS : 0;
     for (size_t i = 0; i < plan->routines.count; i++) {
-        parts |= parts_needed(plan->routines.items[i]);
+        parts |= routine_prelude_parts(plan->routines.items[i]);
     }
     return parts;
 }
@@ -40,121 +28,6 @@ static void write_macros(const Plan *plan, Text *out) {
                 plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
 }
 
-// Beside a step's draws a call costs nothing, and a leap calls some routines three times.
-static const char *qualifiers(const Plan *plan, const Routine *routine) {
-    if (plan->vector_draws && routine->atoms.count > MOST_INLINED_ATOMS) {
-        return "OUTLINED";
-    }
-    return routine->vector || routine->incremental ? "inline INLINED" : "inline";
-}
-
-static void write_heading(const Plan *plan, const Routine *routine, const char *suffix,
-                          const char *more, Text *out) {
-    text_printf(out, "\nstatic %s void model_%s%s(%s *r, %sreal t%s) {\n",
-                qualifiers(plan, routine), routine->name, suffix,
-                routine->vector ? "Lanes" : "Replica", routine->vector ? "v" : "", more);
-    text_add(out, parts_needed(routine) & PRELUDE_SAMPLERS ? "    RandomStream stream;\n" : "");
-}
-
-static void write_unrolled(const Plan *plan, const Routine *routine, Text *out) {
-    write_heading(plan, routine, "", "", out);
-    for (size_t i = 0; i < routine->statements.count; i++) {
-        text_add(out, "    ");
-        statement_write(plan, routine, &routine->statements.items[i], out, NULL);
-        text_add(out, "\n");
-    }
-    text_add(out, "}\n");
-}
-
-static void write_levels(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
-    text_printf(out,
-                "    team_sync();\n"
-                "    for (int i = %zu; i < %zu; i++) {\n"
-                "        model_%s_slice(r, t, r->tables[i], r->tables[i + 1]);\n"
-                "        team_sync();\n    }\n}\n",
-                tables->count, tables->count + routine->level_ends.count, routine->name);
-    VECTOR_PUSH(plan->arena, *tables, 0);
-    for (size_t i = 0; i < routine->level_ends.count; i++) {
-        VECTOR_PUSH(plan->arena, *tables, routine->level_ends.items[i]);
-    }
-}
-
-static int copied_slot(const Plan *plan, const Routine *routine, size_t index) {
-    if (index >= routine->statements.count) {
-        return -1;
-    }
-    const Statement *statement = &routine->statements.items[index];
-    const Atom *value = &routine->atoms.items[statement->first];
-    const bool is_copy = statement->target.kind == ATOM_OUTPUT && !statement->target.guarded &&
-                         value->kind == ATOM_CELL;
-    return is_copy ? plan->slots[value->index] : -1;
-}
-
-// Writes a statement, or as one all those from it on that copy evenly spaced cells out, unless a
-// team is to share them. Returns how many it took.
-static size_t write_form(const Plan *plan, const Routine *routine, size_t index, Text *form,
-                         Integers *tables) {
-    const int first = plan_has_workspace(plan) ? -1 : copied_slot(plan, routine, index);
-    const int second = copied_slot(plan, routine, index + 1);
-    if (first < 0 || second < first) {
-        statement_write(plan, routine, &routine->statements.items[index], form, tables);
-        return 1;
-    }
-    int count = 2;
-    while (copied_slot(plan, routine, index + (size_t)count) == first + count * (second - first)) {
-        count++;
-    }
-    const int32_t operands[] = {routine->statements.items[index].target.index, first,
-                                second - first, count};
-    for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        VECTOR_PUSH(plan->arena, *tables, operands[i]);
-    }
-    text_add(form, "copy_out(r, a[1], a[2], a[3], a[4]);");
-    return (size_t)count;
-}
-
-// In the tables, a statement is the number of its form and then its operands. The routine's slices
-// follow, as the places of their statements.
-static void write_tabled(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
-    Arena scratch = {0};
-    Map forms = {.arena = &scratch};
-    Text form = {.arena = &scratch};
-    Text cases = {.arena = &scratch};
-    // Each is one more than the place, and 0 for a statement that an earlier one has taken in.
-    int32_t *places = ARENA_NEW(&scratch, int32_t, routine->statements.count);
-    size_t written = 0;
-    for (size_t i = 0; i < routine->statements.count; written++) {
-        const size_t place = tables->count;
-        places[i] = (int32_t)place + 1;
-        VECTOR_PUSH(plan->arena, *tables, 0);
-        form.length = 0;
-        i += write_form(plan, routine, i, &form, tables);
-        if (map_get_name(&forms, form.bytes) == MAP_ABSENT) {
-            text_printf(&cases, "        case %zu: %s break;\n", forms.count, form.bytes);
-            map_put_name(&forms, form.bytes, (int)forms.count);
-        }
-        tables->items[place] = map_get_name(&forms, form.bytes);
-    }
-    write_heading(plan, routine, "_slice", ", int begin, int end", out);
-    text_printf(out,
-                "    for (int i = begin + TEAM_MEMBER; i < end; i += TEAM_SIZE) {\n"
-                "        __global const int *a = r->tables + r->tables[%zu + i];\n"
-                "        switch (a[0]) {\n%s        }\n    }\n}\n",
-                tables->count, text_string(&cases));
-    for (size_t i = 0; i < routine->slices.count; i++) {
-        if (places[routine->slices.items[i]] > 0) {
-            VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]] - 1);
-        }
-    }
-    write_heading(plan, routine, "", "", out);
-    if (routine->level_ends.count > 0) {
-        write_levels(plan, routine, out, tables);
-    } else {
-        text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name, written);
-    }
-    arena_free(&scratch);
-}
-
 KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     Text out = {.arena = plan->arena};
     KernelSource source = {0};
@@ -169,11 +42,11 @@ KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     text_add(&out, embedded_kernel("model/access.cl"));
     for (size_t i = 0; i < plan->routines.count; i++) {
         if (plan->routines.items[i]->strata) {
-            strata_write(plan, plan->routines.items[i], &out, &source.tables);
+            routine_write_strata(plan, plan->routines.items[i], &out, &source.tables);
         } else if (plan->tabled) {
-            write_tabled(plan, plan->routines.items[i], &out, &source.tables);
+            routine_write_tabled(plan, plan->routines.items[i], &out, &source.tables);
         } else {
-            write_unrolled(plan, plan->routines.items[i], &out);
+            routine_write_unrolled(plan, plan->routines.items[i], &out);
         }
     }
     for (size_t i = 0; i < plan->files.count; i++) {

@@ -1,11 +1,10 @@
 // A stratum's rates are cut into blocks of straight code. Blocks that differ only in their operands
 // share one `case`. In the tables, a stratum is a row for each block: its case, and those operands
 // that do not follow from the number of the stratum.
-#include "codegen/strata.h"
-
 #include <string.h>
 
 #include "base/size.h"
+#include "codegen/routines.h"
 
 // Shorter blocks have fewer shapes, which keeps the code within MOST_TEXT bytes if anything does.
 enum { LONGEST_BLOCK = 16, MOST_TEXT = 12000 };
@@ -157,7 +156,7 @@ static void write_case(const Shape *shape, size_t number, Text *out) {
     text_add(out, "        }\n");
 }
 
-void strata_write(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
+void routine_write_strata(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
     Arena arena = {0};
     Blocks blocks;
     size_t length = (size_t)4 * LONGEST_BLOCK;

@@ -1,5 +1,6 @@
 #include "plan/ssa.h"
 
+#include "base/size.h"
 #include "expr/bound.h"
 
 static void sort_by_stratum(Ssa *ssa) {
@@ -8,8 +9,7 @@ static void sort_by_stratum(Ssa *ssa) {
     ssa->count = plan->model->channels.count;
     ssa->strata = 1;
     for (size_t i = 0; i < ssa->count; i++) {
-        const size_t needed = (size_t)channels[i].stratum + 1;
-        ssa->strata = needed > ssa->strata ? needed : ssa->strata;
+        ssa->strata = size_max(ssa->strata, (size_t)channels[i].stratum + 1);
     }
     size_t *next = ARENA_NEW(plan->arena, size_t, ssa->strata + 2);
     for (size_t i = 0; i < ssa->count; i++) {
@@ -51,6 +51,21 @@ static bool bound_rates(Ssa *ssa) {
     return thinned;
 }
 
+static void survey_changes(Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    bool can_overflow = false;
+    for (size_t i = 0; i < ssa->count; i++) {
+        const Channel *channel = ssa->candidates[i].channel;
+        ssa->most_changes = size_max(ssa->most_changes, channel->changes.count);
+        for (size_t k = 0; k < channel->changes.count; k++) {
+            const NodeId count = plan->model->cells.items[channel->changes.items[k].cell];
+            can_overflow |= ssa_can_overflow(plan, count);
+        }
+    }
+    plan_define(plan, "MOST_CHANGES", "%zu", ssa->most_changes);
+    plan_define(plan, "CAN_OVERFLOW", "%d", can_overflow);
+}
+
 static NodeId add_working_cell(Plan *plan, const char *name, bool saved) {
     return plan_add_leaf(plan, name, DEPENDS_SCRATCH, 0, saved);
 }
@@ -60,6 +75,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     plan->pausable = true;
     Ssa ssa = {.plan = plan};
     sort_by_stratum(&ssa);
+    survey_changes(&ssa);
     const Tracking tracking = trackers_lower(plan);
     const bool thinned = bound_rates(&ssa);
     plan->has_stops = thinned || plan->model->events.count > 0 || plan->steps.breaks.count > 0 ||
@@ -82,6 +98,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     plan_define(plan, "HAS_TRIGGERS", "%d", plan->triggered != NODE_ZERO);
 
     VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
+    VECTOR_PUSH(plan->arena, plan->files, "ssa/change.cl");
     (plan->tabled ? ssa_lower_tree : ssa_lower_direct)(&ssa);
     plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
     VECTOR_PUSH(plan->arena, plan->files, "ssa/turn.cl");

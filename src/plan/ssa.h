@@ -22,7 +22,8 @@ typedef struct {
     size_t count;
     size_t *starts; // of each stratum's candidates, and then their end
     size_t strata;
-    Assignments after; // to be made after each transition
+    size_t most_changes; // that one channel makes
+    Assignments after;   // to be made after each transition
     // Cells:
     NodeId total, lowest, choice, go, rejected;
 } Ssa;

@@ -155,7 +155,6 @@ static void add_records(const Ssa *ssa, Staleness *staleness, Routine *exact) {
     Slicer *needed = slicer_create(plan, exact);
     int32_t next_exact = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t nothing = staleness_every_stratum(staleness) + (int32_t)ssa->strata;
-    size_t most_changes = 0;
     for (size_t i = 0; i < ssa->count; i++) {
         const Candidate *candidate = &ssa->candidates[i];
         const Stale stale = staleness_after(staleness, candidate->channel);
@@ -166,18 +165,7 @@ static void add_records(const Ssa *ssa, Staleness *staleness, Routine *exact) {
             record.exact = slicer_before(needed, next_exact++);
         }
         memcpy(&plan->tables.items[i * RECORD_LENGTH], &record, sizeof record);
-        most_changes = size_max(most_changes, candidate->channel->changes.count);
     }
-    plan_define(plan, "MOST_CHANGES", "%zu", most_changes);
-}
-
-static bool any_can_overflow(const Plan *plan) {
-    bool can = false;
-    for (size_t i = 0; i < plan->model->cells.count; i++) {
-        const NodeId cell = plan->model->cells.items[i];
-        can |= plan->facts.items[cell].moves && ssa_can_overflow(plan, cell);
-    }
-    return can;
 }
 
 void ssa_lower_tree(Ssa *ssa) {
@@ -194,9 +182,6 @@ void ssa_lower_tree(Ssa *ssa) {
     Staleness *staleness = lower_rates(ssa);
     add_records(ssa, staleness, lower_exact(ssa));
     plan_define(plan, "EVERY_STRATUM", "%d", staleness_every_stratum(staleness));
-    plan_define(plan, "CAN_OVERFLOW", "%d", any_can_overflow(plan));
-    plan_define(plan, "FIRE_FAULTS", "(CAN_OVERFLOW || THINNED)");
-    plan_define(plan, "UNROLL_STEPS", "0");
     plan_define(plan, "QUICK_OUTPUTS", "0");
     plan->widest = 1;
     VECTOR_PUSH(plan->arena, plan->files, "ssa/tree.cl");
