@@ -3,12 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/size.h"
+#include "base/utf8.h"
+
 // Bytes of a long line shown on each side of the place.
 enum { EXCERPT_REACH = 100 };
-
-static bool is_continuation(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
 
 // Keeps control characters in users' text away from their terminal.
 static void blank_controls(char *text, size_t length) {
@@ -22,13 +21,13 @@ static void blank_controls(char *text, size_t length) {
 static void quote_line(Error *error, Place place) {
     const char *text = place.source->text;
     const Position position = place_position(place);
-    const size_t at = place.offset < position.end ? place.offset : position.end;
+    const size_t at = size_min(place.offset, position.end);
     size_t start = at - position.start > EXCERPT_REACH ? at - EXCERPT_REACH : position.start;
     size_t end = position.end - at > EXCERPT_REACH ? at + EXCERPT_REACH : position.end;
-    while (start < at && is_continuation(text[start])) {
+    while (start < at && utf8_is_continuation(text[start])) {
         start++;
     }
-    while (end > at && is_continuation(text[end])) {
+    while (end > at && utf8_is_continuation(text[end])) {
         end--;
     }
     snprintf(error->where, sizeof error->where, "%s:%zu:%zu", place.source->name, position.line,

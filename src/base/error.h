@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/source.h"
+#include "base/suggestion.h"
 #include "base/text.h"
 
 // The values are the program's exit codes.

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/size.h"
+
 struct MapEntry {
     const void *key;
     uint32_t length;
@@ -13,8 +15,7 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length) {
     uint64_t hash = (seed ^ length) * golden_ratio + 1;
     for (size_t at = 0; at < length; at += sizeof hash) {
         uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at,
-               length - at < sizeof word ? length - at : sizeof word);
+        memcpy(&word, (const char *)bytes + at, size_min(length - at, sizeof word));
         hash = (hash ^ word) * golden_ratio;
         hash ^= hash >> 32;
     }

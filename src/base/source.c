@@ -3,11 +3,12 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/size.h"
 #include "base/text.h"
 
 Position place_position(Place place) {
     const char *text = place.source->text;
-    const size_t offset = place.offset < place.source->length ? place.offset : place.source->length;
+    const size_t offset = size_min(place.offset, place.source->length);
     Position position = {.line = 1};
     for (size_t i = 0; i < offset; i++) {
         if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n')) {

@@ -1,4 +1,4 @@
-// Building strings, writing numbers for people, and suggesting spellings.
+// Building strings, and writing numbers for people.
 #ifndef EPISIM_BASE_TEXT_H
 #define EPISIM_BASE_TEXT_H
 
@@ -39,14 +39,5 @@ ShortText text_number(double value);     // the shortest spelling that reads bac
 ShortText text_count(uint64_t value);    // 1,234,567
 ShortText text_size(uint64_t bytes);     // 1.5G, rounded up, as --memory reads it
 ShortText text_duration(double seconds); // 0.42 s, 3 min 20 s, 2 h 5 min
-
-// Finds the valid spelling nearest to a mistaken one: offer each, then read `best`, which stays
-// NULL if none is near. Start with `Suggestion suggestion = {.typed = word};`.
-typedef struct {
-    const char *typed, *best;
-    size_t distance;
-} Suggestion;
-
-void suggestion_offer(Suggestion *suggestion, const char *candidate);
 
 #endif

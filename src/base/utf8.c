@@ -11,7 +11,7 @@ size_t utf8_sequence_length(const char *text) {
     }
     const size_t length = 2U + (lead >= 0xE0) + (lead >= 0xF0);
     for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
+        if (!utf8_is_continuation(text[i])) {
             return 0;
         }
     }

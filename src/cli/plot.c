@@ -177,9 +177,7 @@ static bool run(const Invocation *invocation, Error *error) {
     options.variables =
         (Names){.items = settings->variables.items, .count = settings->variables.count};
     options.choices = (Names){.items = settings->choices.items, .count = settings->choices.count};
-    for (size_t i = 0; i < invocation->given.count; i++) {
-        options.has_paths |= text_equal(invocation->given.items[i], "paths");
-    }
+    options.has_paths = words_contain(invocation->given, "paths");
     Picture picture;
     const bool is_piped = text_equal(output, "-");
     if (!check_format(output, error) || !plot_draw(path, &options, arena, &picture, error) ||

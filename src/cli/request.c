@@ -1,5 +1,7 @@
 #include "cli/request.h"
 
+#include <stdio.h>
+
 #include "cli/terminal.h"
 
 const Option report_options[] = {

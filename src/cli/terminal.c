@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,25 +10,24 @@
 #include "cli/signals.h"
 
 #define RED "\033[1;31m"
-#define YELLOW "\033[1;33m"
 #define CYAN "\033[36m"
 #define PLAIN "\033[0m"
 #define ERASE_REST "\033[K"
 
-static bool is_terminal(FILE *stream) {
+static bool is_terminal(void) {
     const char *kind = getenv("TERM");
-    return isatty(fileno(stream)) && !(kind && text_equal(kind, "dumb"));
+    return isatty(STDERR_FILENO) && !(kind && text_equal(kind, "dumb"));
 }
 
-bool terminal_has_colour(FILE *stream) {
+static bool has_colour(void) {
     const char *no_colour = getenv("NO_COLOR");
-    return is_terminal(stream) && !(no_colour && no_colour[0]);
+    return is_terminal() && !(no_colour && no_colour[0]);
 }
 
 static void report(const Error *error, const char *severity, const char *colour) {
     Arena arena = {0};
     Text text = {.arena = &arena};
-    if (terminal_has_colour(stderr)) {
+    if (has_colour()) {
         severity = text_format(&arena, "%s%s" PLAIN, colour, severity);
     }
     error_describe(error, severity, &text);
@@ -38,10 +37,6 @@ static void report(const Error *error, const char *severity, const char *colour)
 
 void terminal_error(const Error *error) {
     report(error, "error", RED);
-}
-
-void terminal_warning(const Error *warning) {
-    report(warning, "warning", YELLOW);
 }
 
 void terminal_note(const char *message) {
@@ -113,7 +108,7 @@ static void on_note(void *context, const char *message) {
 
 Observer progress_begin(Progress *progress, bool quiet) {
     *progress = (Progress){
-        .quiet = quiet, .has_bar = !quiet && is_terminal(stderr), .last_drawn = clock_seconds()};
+        .quiet = quiet, .has_bar = !quiet && is_terminal(), .last_drawn = clock_seconds()};
     signals_defer(true);
     return (Observer){.progress = on_progress, .note = on_note, .context = progress};
 }

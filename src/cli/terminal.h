@@ -2,16 +2,11 @@
 #ifndef EPISIM_CLI_TERMINAL_H
 #define EPISIM_CLI_TERMINAL_H
 
-#include <stdio.h>
-
 #include "base/error.h"
 #include "base/observer.h"
 
-// Whether the stream is a terminal and the user has not set NO_COLOR.
-bool terminal_has_colour(FILE *stream);
-
+// These are coloured on a terminal, unless NO_COLOR is set.
 void terminal_error(const Error *error);
-void terminal_warning(const Error *warning);
 void terminal_note(const char *message);
 
 // The display of one long job. Its fields are private.

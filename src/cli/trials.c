@@ -67,7 +67,7 @@ bool trials_run(const Invocation *invocation, const JobSettings *settings, bool 
                 const char *devices, double tolerance, Trials *trials, Comparison *comparison,
                 Error *error) {
     Arena *arena = invocation->arena;
-    Series series = {.invocation = invocation, .choices = job_split(arena, devices)};
+    Series series = {.invocation = invocation, .choices = words_split(arena, devices)};
     if (series.choices.count < 2) {
         return error_set(error, STATUS_INPUT,
                          "--devices takes two or more, as in --devices cpu,gpu");

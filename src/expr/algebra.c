@@ -1,5 +1,6 @@
 #include "expr/algebra.h"
 
+#include "base/size.h"
 #include "expr/build.h"
 
 enum {
@@ -56,7 +57,7 @@ NodeId algebra_total(Graph *graph, const NodeId *nodes, size_t count) {
     Term terms[BLOCK];
     size_t blocks = 0;
     for (size_t at = 0; at < count; at += span) {
-        const size_t length = count - at < span ? count - at : span;
+        const size_t length = size_min(count - at, span);
         const NodeId value = span == 1 ? nodes[at] : algebra_total(graph, nodes + at, length);
         terms[blocks++] = (Term){0, NODE_ONE, value};
     }

@@ -6,13 +6,14 @@
 
 #include "base/date.h"
 #include "base/number.h"
+#include "base/utf8.h"
 
 // The code point at the start of valid UTF-8.
 static uint32_t decode(const char *text, size_t *length) {
     const unsigned char *bytes = (const unsigned char *)text;
     const size_t wanted = bytes[0] < 0xC0 ? 1 : bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
     uint32_t code = wanted == 1 ? bytes[0] : bytes[0] & (0x7FU >> wanted);
-    for (*length = 1; *length < wanted && (bytes[*length] & 0xC0) == 0x80; ++*length) {
+    for (*length = 1; *length < wanted && utf8_is_continuation(text[*length]); ++*length) {
         code = code << 6 | (bytes[*length] & 0x3FU);
     }
     return code;
@@ -42,10 +43,6 @@ static size_t name_length(const char *text) {
         length += step;
     }
     return length;
-}
-
-bool lex_is_name(const char *text) {
-    return text[0] && text[name_length(text)] == '\0';
 }
 
 static size_t mark_length(const char *text) {

@@ -16,7 +16,4 @@ typedef struct {
 // The tokens, of which the last is TOKEN_END. `text` was read from `start`.
 const Token *lex(Arena *arena, const char *text, Place start, Error *error);
 
-// Whether the whole of `text` is one name.
-bool lex_is_name(const char *text);
-
 #endif

@@ -1,7 +1,5 @@
 #include "expr/piecewise.h"
 
-#include <math.h>
-
 #include "expr/build.h"
 
 // slope * time + offset. Neither changes with time or with transitions.

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
+#include "base/words.h"
 
 typedef struct {
     const char *name;   // such as "classroom"
@@ -12,7 +13,7 @@ typedef struct {
     // The model, then its bases and tables. The names are paths from the model's folder.
     VECTOR(EmbeddedFile) files;
     // What runs it, in order: a model that reads another's result needs that run first.
-    VECTOR(const char *) commands;
+    Words commands;
 } Example;
 
 typedef VECTOR(Example) Examples;

@@ -1,6 +1,7 @@
 // Labels, values and series from text tables.
 #include <string.h>
 
+#include "base/words.h"
 #include "input/join_entries.h"
 #include "input/join_layout.h"
 
@@ -20,7 +21,7 @@ static bool find_labels(Sheet *sheet, const char *name, size_t *column) {
 
 static bool collect_labels(Arena *arena, const Sheet *sheet, size_t column, JoinAxis *axis) {
     Map seen = {.arena = sheet->scratch};
-    VECTOR(const char *) labels = {0};
+    Words labels = {0};
     for (size_t row = 0; row < sheet->table.rows; row++) {
         const char *label = table_text(&sheet->table, row, column);
         if (!sheet->wanted[row] || map_get_name(&seen, label) != MAP_ABSENT) {

@@ -5,8 +5,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-
-typedef VECTOR(const char *) Words;
+#include "base/words.h"
 
 // Each names the type of the field that it fills.
 typedef enum {

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/size.h"
+
 enum { SAMPLE_ROWS = 200 };
 
 static bool ends_line(char character) {
@@ -143,7 +145,7 @@ size_t split_count_numbers(const Split *split, const SplitRow *row) {
 // A tie goes to the later row, since titles come first.
 SplitShape split_usual_shape(const Split *split, size_t fewest) {
     const SplitRow *rows = split->rows.items;
-    const size_t sample = split->rows.count < SAMPLE_ROWS ? split->rows.count : SAMPLE_ROWS;
+    const size_t sample = size_min(split->rows.count, SAMPLE_ROWS);
     SplitShape usual = {0};
     size_t most_alike = 0;
     for (size_t i = 0; i < sample; i++) {

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/words.h"
+
 bool yaml_is_empty(const YamlNode *node) {
     return node->kind == YAML_SCALAR && !node->quoted && !node->text[0];
 }
@@ -58,16 +60,6 @@ bool yaml_expect(const YamlNode *node, YamlKind kind, const char *what, Error *e
     return false;
 }
 
-// The position of the node's text among `words`, or -1.
-static int find_word(const YamlNode *node, const char *const *words) {
-    for (int i = 0; words[i]; i++) {
-        if (text_equal(node->text, words[i])) {
-            return i;
-        }
-    }
-    return -1;
-}
-
 static bool hint_words(const YamlNode *node, const char *const *words, Error *error) {
     Arena scratch = {0};
     Text list = {.arena = &scratch};
@@ -89,7 +81,7 @@ bool yaml_check_keys(const YamlNode *node, const char *const *allowed, const cha
     }
     for (size_t i = 0; i < node->count; i++) {
         const YamlNode *key = node->keys[i];
-        if (find_word(key, allowed) < 0) {
+        if (!word_is_among(key->text, allowed)) {
             return error_at(error, key->place, "unknown key '%s' in %s", key->text, what) ||
                    hint_words(key, allowed, error);
         }
@@ -113,7 +105,7 @@ bool yaml_choice(const YamlNode *node, const char *const *choices, const char *w
     if (!yaml_expect(node, YAML_SCALAR, what, error)) {
         return false;
     }
-    *choice = find_word(node, choices);
+    *choice = word_position(node->text, choices);
     return *choice >= 0 || error_at(error, node->place, "%s cannot be '%s'", what, node->text) ||
            hint_words(node, choices, error);
 }

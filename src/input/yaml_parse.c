@@ -4,6 +4,8 @@
 
 #include "base/map.h"
 #include "base/rescue.h"
+#include "base/size.h"
+#include "base/utf8.h"
 #include "input/yaml.h"
 #include "input/yaml_mistakes.h"
 
@@ -31,11 +33,11 @@ static Place place_of(Reader *reader, yaml_mark_t mark) {
     if (mark.index < reader->character) {
         reader->character = reader->byte = 0;
     }
-    const unsigned char *text = (const unsigned char *)reader->source->text;
+    const char *text = reader->source->text;
     for (; reader->character < mark.index && text[reader->byte]; reader->character++) {
         do {
             reader->byte++;
-        } while ((text[reader->byte] & 0xC0) == 0x80);
+        } while (utf8_is_continuation(text[reader->byte]));
     }
     return (Place){reader->source, reader->byte};
 }
@@ -216,7 +218,7 @@ static bool read_children(Reader *reader, size_t depth, YamlNode *node, Tree *tr
             return false;
         }
         tree->size += child.size;
-        tree->height = child.height < tree->height ? tree->height : child.height + 1;
+        tree->height = size_max(tree->height, child.height + 1);
         Nodes *list = node->kind == YAML_MAPPING && keys.count == items.count ? &keys : &items;
         VECTOR_PUSH(reader->arena, *list, child.node);
     }

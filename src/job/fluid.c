@@ -14,21 +14,13 @@ bool fluid_job_load(const ModelSettings *settings, Job *job, Error *error) {
            scheme_plan(arena, fluid, job->scheme, error);
 }
 
-static bool applies(const char *option) {
-    static const char *const options[] = {"set",   "device", "precision", "memory",    "output",
-                                          "quiet", "json",   "devices",   "tolerance", "exact"};
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        if (text_equal(options[i], option)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool fluid_job_check_options(const Job *job, Error *error) {
+    static const char *const allowed[] = {"set",       "device", "precision", "memory",
+                                          "output",    "quiet",  "json",      "devices",
+                                          "tolerance", "exact",  NULL};
     const Words given = job->request.given;
     for (size_t i = 0; i < given.count; i++) {
-        if (!applies(given.items[i])) {
+        if (!word_is_among(given.items[i], allowed)) {
             error_record(error, STATUS_INPUT, (Place){0},
                          "--%s is for compartment models, and this one is a fluid: one run, with "
                          "no random numbers",

@@ -1,36 +1,17 @@
+// Checks the settings, and loads and plans the model.
 #include "job/job.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/number.h"
-#include "base/rescue.h"
-#include "ensemble/acquire.h"
 #include "hosts/engine.h"
 #include "job/fluid.h"
 #include "plan/runaway.h"
 
 enum { MOST_QUANTILES = 1001 };
 
-Words job_split(Arena *arena, const char *list) {
-    Words words = {0};
-    for (bool more = true; more;) {
-        list += strspn(list, " ");
-        size_t length = strcspn(list, ",");
-        const char *next = list + length + 1;
-        more = list[length] == ',';
-        while (length > 0 && list[length - 1] == ' ') {
-            length--;
-        }
-        VECTOR_PUSH(arena, words, text_copy(arena, list, length));
-        list = next;
-    }
-    return words;
-}
-
 static bool read_quantiles(Arena *arena, const char *text, EnsembleOptions *options, Error *error) {
-    const Words words = text_equal(text, "none") ? (Words){0} : job_split(arena, text);
+    const Words words = text_equal(text, "none") ? (Words){0} : words_split(arena, text);
     if (words.count > MOST_QUANTILES) {
         return error_set(error, STATUS_INPUT, "--quantiles takes at most %d values",
                          MOST_QUANTILES);
@@ -84,6 +65,7 @@ static bool read_tuning(Tuning *tuning, Error *error) {
         !read_variable("EPISIM_TEAMS", YAML_WORDS("auto", "always"), &teamed, error)) {
         return false;
     }
+    // Position 0, "auto", gives 0, and position k gives 2^(k - 1).
     *tuning = (Tuning){(1 << width) / 2, (1U << group) / 2, teamed};
     return true;
 }
@@ -110,17 +92,9 @@ static bool plan_job(const ModelSettings *settings, Form form, Job *job, Error *
     return job->plan != NULL;
 }
 
-static bool is_given(const Job *job, const char *option) {
-    bool given = false;
-    for (size_t i = 0; i < job->request.given.count; i++) {
-        given |= text_equal(job->request.given.items[i], option);
-    }
-    return given;
-}
-
 // Hosts take the binomial method's steps, so that one may be named.
 static bool load_hosts(const Method *method, Job *job, Error *error) {
-    if (is_given(job, "method") && !text_equal(method->name, "binomial")) {
+    if (words_contain(job->request.given, "method") && !text_equal(method->name, "binomial")) {
         error_record(error, STATUS_INPUT, yaml_get_key(job->model->root, "particles")->place,
                      "--method %s cannot run 'particles': hosts move in fixed steps", method->name);
         return error_hint(error, "leave --method out, and choose the step with --dt");
@@ -166,7 +140,7 @@ static void spare_replicas(Job *job) {
         plan_has_draws(job->plan)) {
         return;
     }
-    if (!is_given(job, "replicas")) {
+    if (!words_contain(job->request.given, "replicas")) {
         options->replicas = 1;
         options->trajectories = options->trajectories > 0;
     } else if (job->request.note) {
@@ -197,77 +171,4 @@ bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Erro
     }
     return ok && (job->scheme ? fluid_job_check_options(job, error)
                               : runaway_check(job->plan, settings->max_events, error));
-}
-
-static bool run_on(const Job *job, const Devices *devices, Peers *world, const Observer *observer,
-                   ResultWriter *writer, Error *error) {
-    if (!job->scheme) {
-        return ensemble_run(job->plan, &job->options, devices, world, observer, writer, error);
-    }
-    if (devices->count > 1 || world->link.count > 1) {
-        error_record(error, STATUS_INPUT, (Place){0},
-                     "a fluid is one run, which cannot be divided among devices or ranks");
-        return error_hint(error, "run it with episim on one --device");
-    }
-    return fluid_job_run(job, devices->items[0], observer, writer, error);
-}
-
-typedef struct {
-    ResultWriter *writer; // or NULL
-    Devices devices;
-} Means;
-
-static void release(void *context) {
-    Means *means = context;
-    devices_close(&means->devices);
-    result_writer_abandon(means->writer);
-}
-
-static bool simulate(const Job *job, const char *device_choice, const Observer *observer,
-                     Means *means, Error *error) {
-    Arena *arena = job->request.arena;
-    Peers *world = job->request.world;
-    const Words choices = job_split(arena, device_choice_or_default(device_choice));
-    if (!devices_acquire(arena, choices.items, choices.count, job->precision, &world->link,
-                         observer, &means->devices, error) ||
-        !run_on(job, &means->devices, world, observer, means->writer, error)) {
-        return false;
-    }
-    if (means->writer) {
-        result_writer_set_text(means->writer, RESULT_ROOT, "command", job->request.line);
-    }
-    return true;
-}
-
-bool job_run(const Job *job, const char *device_choice, const char *output,
-             const Observer *observer, Error *error) {
-    Means means = {0};
-    if (peers_lead(job->request.world) &&
-        !(means.writer = result_writer_open(output, job->scheme ? "fluid" : "ensemble", error))) {
-        return false;
-    }
-    Cleanup cleanup;
-    rescue_push(&cleanup, release, &means);
-    const bool ok = simulate(job, device_choice, observer, &means, error);
-    rescue_pop(&cleanup);
-    if (!ok || !means.writer) {
-        release(&means);
-        return ok;
-    }
-    devices_close(&means.devices);
-    return result_writer_commit(means.writer, error);
-}
-
-bool job_run_as_set(Job *job, const RunSettings *settings, const char *output,
-                    const Observer *observer, Error *error) {
-    const char *checkpoint = settings->checkpoint > 0 || settings->resume
-                                 ? text_format(job->request.arena, "%s.checkpoint", output)
-                                 : NULL;
-    job->options.checkpoint =
-        (CheckpointOptions){checkpoint, settings->checkpoint, settings->resume};
-    const bool ok = job_run(job, settings->job.device, output, observer, error);
-    if (ok && checkpoint && peers_lead(job->request.world)) {
-        remove(checkpoint);
-    }
-    return ok;
 }

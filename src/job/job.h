@@ -43,7 +43,4 @@ bool job_run(const Job *job, const char *device_choice, const char *output,
 bool job_run_as_set(Job *job, const RunSettings *settings, const char *output,
                     const Observer *observer, Error *error);
 
-// The parts of a list such as "cpu,gpu".
-Words job_split(Arena *arena, const char *list);
-
 #endif

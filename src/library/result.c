@@ -175,14 +175,6 @@ int episim_result_dimension(const EpisimResult *result, const char *variable, si
     return EPISIM_OK;
 }
 
-// Without coordinates, positions count from 1, as in result_dimension_label.
-static double number_at(const ResultDimension *dimension, size_t index) {
-    if (dimension->values) {
-        return dimension->values[index];
-    }
-    return (dimension->numbered ? (double)dimension->first : 1) + (double)index;
-}
-
 int episim_result_coordinate(const EpisimResult *result, const char *variable, size_t axis,
                              size_t index, double *number, const char **label) {
     Error error;
@@ -195,7 +187,7 @@ int episim_result_coordinate(const EpisimResult *result, const char *variable, s
                      dimension->name, dimension->size, index);
         return call_fail(&error);
     }
-    FILL(number, dimension->labels ? NAN : number_at(dimension, index));
+    FILL(number, dimension->labels ? NAN : result_dimension_number(dimension, index));
     FILL(label, dimension->labels ? dimension->labels[index] : NULL);
     return EPISIM_OK;
 }

@@ -1,5 +1,4 @@
 // Spells each transition out as channels: one for each instance, branch and choice of stages.
-#include <math.h>
 
 #include "expr/algebra.h"
 #include "expr/build.h"
@@ -369,12 +368,6 @@ static bool read_transition(Model *model, Symbol *symbol, Error *error) {
                               gate_of(&lowering.transition), visit_instance, &lowering);
 }
 
-bool transitions_read(Model *model, Error *error) {
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        Symbol *symbol = model->symbols.items[i];
-        if (symbol->kind == SYMBOL_TRANSITION && !read_transition(model, symbol, error)) {
-            return false;
-        }
-    }
-    return true;
+bool channels_read(Model *model, Error *error) {
+    return model_each_symbol(model, SYMBOL_TRANSITION, read_transition, error);
 }

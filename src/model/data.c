@@ -1,10 +1,10 @@
-// Joins an entry to the file that it names: a text table, or a dataset of an HDF5 file.
+#include "model/data.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/date.h"
 #include "model/timeline.h"
-#include "model/values.h"
 #include "result/dataset.h"
 
 static const char UNIT_HINT[] = "give 'time' a 'unit': s, minute, hour, day, week or year";
@@ -42,8 +42,7 @@ static bool convert_times(Model *model, const ResultDimension *dimension, Place 
         return error_hint(error, "%s", UNIT_HINT);
     }
     for (size_t i = 0; i < dimension->size; i++) {
-        const double time =
-            dimension->values ? dimension->values[i] : (double)dimension->first + (double)i;
+        const double time = result_dimension_number(dimension, i);
         times[i] = timeline_as_typed(time * scale) + (double)date_to_day(origin);
     }
     return true;
@@ -102,8 +101,8 @@ static bool join_dataset(Model *model, const Join *join, JoinValues *values, Joi
     return ok;
 }
 
-bool values_join(Model *model, const Symbol *symbol, JoinValues *values, JoinSeries *series,
-                 Error *error) {
+bool data_join(Model *model, const Symbol *symbol, JoinValues *values, JoinSeries *series,
+               Error *error) {
     JoinAxis axes[MAX_RANK];
     for (size_t i = 0; i < symbol->own_rank; i++) {
         axes[i] = symbol->axes[i]->axis;

@@ -1,10 +1,9 @@
-// density(X): a cell that the stepper of particles fills for each host in turn. The estimate is
-// linear, so that of any weighted sum comes down to those of runs of consecutive counts.
+#include "model/density.h"
+
 #include <stdlib.h>
 
 #include "expr/build.h"
 #include "model/expand.h"
-#include "model/functions.h"
 
 // Definitions that each read the one before twice would take for ever to spell out.
 enum { MOST_VISITS = 1000000 };

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/utf8.h"
 #include "model/elements.h"
@@ -11,6 +12,7 @@
 enum { MOST_LABELS = 6 };
 
 static const char *const VARIES = "  (varies in the study)";
+static const char *const DRAWN = "  (drawn for each replica)";
 
 // On one line, and safe for a terminal.
 static void add_plain(Text *out, const char *text) {
@@ -91,7 +93,7 @@ static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
         return;
     }
     if (symbol->series || quantity_is_drawn(quantity)) {
-        text_add(out, symbol->series ? "  (a time series)" : "  (drawn for each replica)");
+        text_add(out, symbol->series ? "  (a time series)" : DRAWN);
         return;
     }
     int64_t zeros = symbol->elements - (int64_t)quantity->count;
@@ -144,9 +146,7 @@ static void describe_compartment(Model *model, Symbol *symbol, Text *out) {
     }
     if (isnan(total)) {
         describe_formula(model, symbol, out);
-        text_add(out, symbol->swept_axes         ? ""
-                      : is_varied(model, symbol) ? VARIES
-                                                 : "  (drawn for each replica)");
+        text_add(out, symbol->swept_axes ? "" : is_varied(model, symbol) ? VARIES : DRAWN);
     } else {
         text_printf(out, " = %s%s", text_number(total).text, symbol_rank(symbol) ? " in all" : "");
     }
@@ -226,36 +226,48 @@ static void describe_kind(Model *model, SymbolKind kind, Text *out) {
     }
 }
 
+// What a channel adds to a compartment, over all its strata and stages.
+static int change_of(const Channel *channel, const Symbol *compartment) {
+    const Stock *last = &compartment->stocks[compartment->elements - 1];
+    int change = 0;
+    for (size_t i = 0; i < channel->changes.count; i++) {
+        const int cell = channel->changes.items[i].cell;
+        if (cell >= compartment->first_cell && cell < last->first_cell + last->stages) {
+            change += channel->changes.items[i].change;
+        }
+    }
+    return change;
+}
+
+static void add_term(Text *out, int factor, const char *name, bool is_first) {
+    if (is_first) {
+        text_add(out, factor < 0 ? " -" : " ");
+    } else {
+        text_add(out, factor < 0 ? " - " : " + ");
+    }
+    if (abs(factor) > 1) {
+        text_printf(out, "%d ", abs(factor));
+    }
+    text_add(out, name);
+}
+
 // How each transition changes a compartment, summed over its strata: dS/dt = -infection.
 static void describe_equation(const Model *model, const Symbol *compartment, Text *out) {
-    const Stock *last = &compartment->stocks[compartment->elements - 1];
+    const Channel *channels = model->channels.items;
     text_printf(out, "  d%s/dt =", compartment->name);
     bool any = false;
-    for (size_t i = 0, end = 0; i < model->channels.count; i = end) {
-        const Symbol *transition = model->channels.items[i].transition;
+    for (size_t i = 0; i < model->channels.count;) {
+        const Symbol *transition = channels[i].transition;
         int net = 0;
         bool partly = false;
-        for (end = i;
-             end < model->channels.count && model->channels.items[end].transition == transition;
-             end++) {
-            const Channel *channel = &model->channels.items[end];
-            int change = 0;
-            for (size_t k = 0; k < channel->changes.count; k++) {
-                const int cell = channel->changes.items[k].cell;
-                const bool inside =
-                    cell >= compartment->first_cell && cell < last->first_cell + last->stages;
-                change += inside ? channel->changes.items[k].change : 0;
-            }
+        for (; i < model->channels.count && channels[i].transition == transition; i++) {
+            const int change = change_of(&channels[i], compartment);
             net = change ? change : net;
-            partly |= change == 0 && channel->branch >= 0;
+            partly |= change == 0 && channels[i].branch >= 0;
         }
         if (net != 0) {
-            text_printf(out, " %s%s%s%s",
-                        net < 0 ? (any ? "- " : "-")
-                        : any   ? "+ "
-                                : "",
-                        net * net > 1 ? text_format(out->arena, "%d ", net < 0 ? -net : net) : "",
-                        transition->name, partly ? " (its share)" : "");
+            add_term(out, net, transition->name, !any);
+            text_add(out, partly ? " (its share)" : "");
             any = true;
         }
     }

@@ -1,7 +1,7 @@
-// Turns a file, the files that it extends and the --set options into one list of symbols.
-#include <string.h>
-
+// Turns a file and the files that it extends into one list of symbols.
+#include "model/overlay.h"
 #include "model/sections.h"
+#include "model/settings.h"
 
 typedef struct {
     Model *model;
@@ -14,102 +14,12 @@ static const char *const file_keys[] = {
     "variables", "transitions", "events",  "outputs",    "outcomes",   "record",       "extends",
     "stratify",  "fluid",       "tracers", "probes",     "particles",  "scenarios",    NULL};
 
-static bool is_listed(const char *word, const char *const *words) {
-    while (*words && !text_equal(*words, word)) {
-        words++;
-    }
-    return *words != NULL;
-}
-
-// A copy of the mapping in which `key` has this value, or is gone if `value` is NULL.
-static const YamlNode *with_key(Arena *arena, const YamlNode *mapping, const YamlNode *key,
-                                const YamlNode *value) {
-    const YamlNode **keys = ARENA_NEW(arena, const YamlNode *, mapping->count + 1);
-    const YamlNode **items = ARENA_NEW(arena, const YamlNode *, mapping->count + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < mapping->count; i++) {
-        if (!text_equal(mapping->keys[i]->text, key->text)) {
-            keys[count] = mapping->keys[i];
-            items[count++] = mapping->items[i];
-        }
-    }
-    keys[count] = key;
-    items[count] = value;
-    const YamlNode copy = {YAML_MAPPING, mapping->place, "", false, count + !!value, items, keys};
-    return arena_copy(arena, &copy, 1, sizeof copy);
-}
-
-// `at` replaces a base's `end` and `step`, and `end` its `at`.
-static const YamlNode *without_rival_times(Arena *arena, const YamlNode *base,
-                                           const YamlNode *time) {
-    static const char *const rivals[][2] = {{"at", "end"}, {"at", "step"}, {"end", "at"}};
-    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
-        if (yaml_get(time, rivals[i][0]) && yaml_get(base, rivals[i][1])) {
-            base = with_key(arena, base, yaml_get_key(base, rivals[i][1]), NULL);
-        }
-    }
-    return base;
-}
-
-// The base's entries that `own` lacks, and then those of `own`.
-static const YamlNode *overlay(Arena *arena, const YamlNode *base, const YamlNode *own) {
-    const YamlNode **keys = ARENA_NEW(arena, const YamlNode *, base->count + own->count);
-    const YamlNode **items = ARENA_NEW(arena, const YamlNode *, base->count + own->count);
-    Map replaced = {.arena = arena};
-    for (size_t i = 0; i < own->count; i++) {
-        map_put_name(&replaced, own->keys[i]->text, 0);
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < base->count; i++) {
-        if (map_get_name(&replaced, base->keys[i]->text) == MAP_ABSENT) {
-            keys[count] = base->keys[i];
-            items[count++] = base->items[i];
-        }
-    }
-    for (size_t i = 0; i < own->count; i++) {
-        keys[count] = own->keys[i];
-        items[count++] = own->items[i];
-    }
-    const YamlNode both = {YAML_MAPPING, base->place, "", false, count, items, keys};
-    return arena_copy(arena, &both, 1, sizeof both);
-}
-
-static const YamlNode *merge_section(Arena *arena, const char *section, const YamlNode *base,
-                                     const YamlNode *own) {
-    if (!base || base->kind != YAML_MAPPING || own->kind != YAML_MAPPING) {
-        return own;
-    }
-    if (text_equal(section, "time")) {
-        base = without_rival_times(arena, base, own);
-    }
-    return overlay(arena, base, own);
-}
-
-static bool is_symbol_section(const char *key) {
-    SymbolKind kind = 0;
-    while (kind < SYMBOL_KINDS && !text_equal(symbol_section(kind), key)) {
-        kind++;
-    }
-    return kind < SYMBOL_KINDS;
-}
-
-static void merge_root(Model *model, const YamlNode *root) {
-    const YamlNode *merged = model->root ? model->root : root;
-    for (size_t i = 0; model->root && i < root->count; i++) {
-        const char *key = root->keys[i]->text;
-        const YamlNode *base = is_symbol_section(key) ? NULL : yaml_get(merged, key);
-        const YamlNode *value = merge_section(model->arena, key, base, root->items[i]);
-        merged = with_key(model->arena, merged, root->keys[i], value);
-    }
-    model->root = merged;
-}
-
 static bool check_name(const Reader *reader, const Symbol *symbol) {
     static const char *const reserved[] = {"t",        "pi",     "time", "replica", "quantile",
                                            "scenario", "sample", "and",  "or",      "not",
                                            "for",      "in",     NULL};
     const bool is_process = symbol->kind >= SYMBOL_TRANSITION;
-    if ((!is_process && is_listed(symbol->name, reserved)) ||
+    if ((!is_process && word_is_among(symbol->name, reserved)) ||
         (symbol->kind == SYMBOL_COMPARTMENT && text_equal(symbol->name, "none"))) {
         error_record(reader->error, STATUS_INPUT, symbol->place, "'%s' is a reserved name",
                      symbol->name);
@@ -238,74 +148,8 @@ static const YamlNode *read_file(Reader *reader, const char *path, Place named_a
             return NULL;
         }
     }
-    merge_root(model, root);
+    overlay_file(model, root);
     return root;
-}
-
-static const YamlNode *make_scalar(Arena *arena, const char *text, Place place) {
-    const YamlNode node = {.kind = YAML_SCALAR, .place = place, .text = text};
-    return arena_copy(arena, &node, 1, sizeof node);
-}
-
-static bool is_settable(const Symbol *symbol) {
-    return symbol->kind >= SYMBOL_PARAMETER && symbol->kind <= SYMBOL_VARIABLE;
-}
-
-Symbol *document_find_settable(const Model *model, const char *name, Place place, const char *hint,
-                               Suggestion suggestion, Error *error) {
-    Symbol *symbol = model_find(model, SYMBOL_PARAMETER, name);
-    if (symbol && is_settable(symbol)) {
-        return symbol;
-    }
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        if (is_settable(model->symbols.items[i])) {
-            suggestion_offer(&suggestion, model->symbols.items[i]->name);
-        }
-    }
-    error_record(error, STATUS_INPUT, place, "the model has no parameter or compartment '%s'",
-                 name);
-    error_record_hint(error, "%s", hint);
-    error_suggest(error, &suggestion);
-    return NULL;
-}
-
-static bool set_symbol(Model *model, const YamlNode *name, const YamlNode *value, Error *error) {
-    Suggestion suggestion = {.typed = name->text};
-    suggestion_offer(&suggestion, "time.end");
-    suggestion_offer(&suggestion, "time.step");
-    Symbol *symbol =
-        document_find_settable(model, name->text, name->place,
-                               "--set takes a parameter, an initial count, time.end or time.step; "
-                               "give an indexed one whole, as in --set 'I=[10, 0]'",
-                               suggestion, error);
-    if (symbol) {
-        symbol->yaml = value;
-    }
-    return symbol != NULL;
-}
-
-static bool apply_setting(Model *model, const char *setting, Error *error) {
-    Arena *arena = model->arena;
-    const Source *source = source_from_string(arena, "--set", setting);
-    const size_t equals = strcspn(setting, "=");
-    if (!setting[equals] || !setting[equals + 1]) {
-        return error_at(error, ((Place){source, equals}), "--set takes name=value");
-    }
-    const YamlNode *name =
-        make_scalar(arena, text_copy(arena, setting, strcspn(setting, "= ")), (Place){source, 0});
-    const char *text = source->text + equals + 1;
-    const YamlNode *value = make_scalar(arena, text, (Place){source, equals + 1});
-    if (text[0] == '[' || text[0] == '{') {
-        value = yaml_parse(arena, source_from_string(arena, "--set", text), error);
-    }
-    if (!value || !is_listed(name->text, YAML_WORDS("time.end", "time.step"))) {
-        return value && set_symbol(model, name, value, error);
-    }
-    const YamlNode *key = make_scalar(arena, name->text + strlen("time."), name->place);
-    const YamlNode *own = with_key(arena, &(YamlNode){.place = name->place}, key, value);
-    const YamlNode *time = merge_section(arena, "time", yaml_get(model->root, "time"), own);
-    model->root = with_key(arena, model->root, yaml_get_key(model->root, "time"), time);
-    return true;
 }
 
 static bool check_sections(Model *model, Error *error) {
@@ -341,13 +185,6 @@ static bool read_titles(Model *model, const YamlNode *root, const char *path, Er
 bool document_read(Model *model, const char *path, Error *error) {
     Reader reader = {.model = model, .error = error};
     const YamlNode *root = read_file(&reader, path, (Place){0}, 0);
-    if (!root || !read_titles(model, root, path, error) || !check_sections(model, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < model->options.setting_count; i++) {
-        if (!apply_setting(model, model->options.settings[i], error)) {
-            return false;
-        }
-    }
-    return true;
+    return root && read_titles(model, root, path, error) && check_sections(model, error) &&
+           settings_apply(model, error);
 }

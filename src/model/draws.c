@@ -1,4 +1,5 @@
-// Random draws in expressions.
+#include "model/draws.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -6,7 +7,6 @@
 #include "expr/build.h"
 #include "model/checks.h"
 #include "model/expand.h"
-#include "model/functions.h"
 
 // Sites below this name the steppers' own streams.
 enum { FIRST_SITE = 1 << 26 };

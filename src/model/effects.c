@@ -4,9 +4,9 @@
 
 #include "expr/build.h"
 #include "model/checks.h"
+#include "model/draws.h"
 #include "model/elements.h"
 #include "model/expand.h"
-#include "model/functions.h"
 #include "model/names.h"
 #include "model/sides.h"
 

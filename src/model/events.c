@@ -118,11 +118,5 @@ static bool read_event(Model *model, Symbol *symbol, Error *error) {
 }
 
 bool events_read(Model *model, Error *error) {
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        Symbol *symbol = model->symbols.items[i];
-        if (symbol->kind == SYMBOL_EVENT && !read_event(model, symbol, error)) {
-            return false;
-        }
-    }
-    return true;
+    return model_each_symbol(model, SYMBOL_EVENT, read_event, error);
 }

@@ -5,6 +5,7 @@
 #include "expr/algebra.h"
 #include "expr/build.h"
 #include "model/checks.h"
+#include "model/density.h"
 #include "model/elements.h"
 #include "model/functions.h"
 #include "model/names.h"

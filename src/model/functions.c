@@ -4,9 +4,13 @@
 
 #include "base/date.h"
 #include "expr/build.h"
+#include "model/density.h"
+#include "model/draws.h"
 #include "model/elements.h"
 #include "model/expand.h"
+#include "model/spectral.h"
 #include "model/sums.h"
+#include "model/tallies.h"
 
 typedef struct {
     const char *name, *parameters;

@@ -4,13 +4,36 @@
 
 enum { MOST_WARNINGS = 100 };
 
-static size_t namespace_of(SymbolKind kind) {
-    return kind < SYMBOL_OUTCOME ? 0 : kind == SYMBOL_OUTCOME ? 1 : 2;
+static Namespace namespace_of(SymbolKind kind) {
+    if (kind == SYMBOL_OUTCOME) {
+        return NAMES_OF_OUTCOMES;
+    }
+    return kind < SYMBOL_OUTCOME ? NAMES_OF_VALUES : NAMES_OF_PROCESSES;
 }
 
 Symbol *model_find(const Model *model, SymbolKind kind, const char *name) {
     const int id = map_get_name(&model->expansion.names[namespace_of(kind)], name);
     return id == MAP_ABSENT ? NULL : model->symbols.items[id];
+}
+
+bool model_each_symbol(Model *model, SymbolKind kind, SymbolReader read, Error *error) {
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind == kind && !read(model, symbol, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void model_offer_names(const Model *model, SymbolKind first, SymbolKind last,
+                       Suggestion *suggestion) {
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        const Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind >= first && symbol->kind <= last) {
+            suggestion_offer(suggestion, symbol->name);
+        }
+    }
 }
 
 void model_declare(Model *model, Symbol *symbol) {
@@ -88,9 +111,8 @@ Model *model_load(Arena *arena, const char *path, const ModelOptions *options, E
     if (model->fluid) {
         return model;
     }
-    if (!transitions_read_stages(model, error) || !state_read(model, error) ||
-        !transitions_read(model, error) || !events_read(model, error) ||
-        !outputs_read(model, error)) {
+    if (!stages_read(model, error) || !state_read(model, error) || !channels_read(model, error) ||
+        !events_read(model, error) || !outputs_read(model, error)) {
         return NULL;
     }
     if (!model->particles) {

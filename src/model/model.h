@@ -4,6 +4,7 @@
 #define EPISIM_MODEL_MODEL_H
 
 #include "base/fuzzing.h"
+#include "base/words.h"
 #include "model/study.h"
 #include "model/symbol.h"
 
@@ -13,7 +14,8 @@ enum {
     MODEL_MAX_ELEMENTS = SIZE_LIMIT(10000000), // of anything but a sparse table
     MODEL_MAX_CELLS = SIZE_LIMIT(10000000),    // counts, variables and counters in a replica
     MODEL_MAX_CHANNELS = SIZE_LIMIT(10000000),
-    MODEL_SAMPLED_AT = SIZE_LIMIT(50000), // so many of those, and the total is estimated
+    MODEL_SAMPLED_AT =
+        SIZE_LIMIT(50000), // elements or channels, at which a sample estimates their total
     MODEL_MAX_STAGES = 1000,
     MODEL_MAX_NODES = SIZE_LIMIT(60000000),
     MODEL_MAX_INSTANCES = SIZE_LIMIT(200000000), // of sums and transitions that are looked at
@@ -144,19 +146,25 @@ typedef struct {
     const char *text;    // stands in for the model's own file, unless it is NULL
 } ModelOptions;
 
+// Values are what expressions read, and processes are transitions and events.
+typedef enum { NAMES_OF_VALUES, NAMES_OF_OUTCOMES, NAMES_OF_PROCESSES, NAMESPACES } Namespace;
+
 // What the files in src/model/ share while they spell a model out.
 typedef struct {
-    Map names[3]; // what expressions read; outcomes; transitions and events
-    Map formulas, elements, sites, used_sites, tallies, trackers;
+    Map names[NAMESPACES]; // to a symbol's id
+    Map formulas;          // from a scalar of the file to its place in `parsed`
     VECTOR(const Syntax *) parsed;
+    Map elements;          // to the node of an element, a total or a spectral radius
+    Map sites, used_sites; // the streams of draws: by where they stand, and as a set
+    Map tallies, trackers; // to the cells behind count() and peak() and their like
     VECTOR(struct Reading {
         const Symbol *symbol;
         int64_t element;
     })
-    reading; // outermost first
-    int depth;
-    int64_t instances;
-    size_t versions;
+    reading;           // the elements being spelled out, outermost first
+    int depth;         // of the expression at hand
+    int64_t instances; // visited so far
+    size_t versions;   // made so far
 } Expansion;
 
 struct Model {
@@ -171,7 +179,7 @@ struct Model {
     Timeline time;
     Study study;
     VECTOR(Symbol *) symbols; // in file order, a base file's first
-    VECTOR(const char *) warnings;
+    Words warnings;
 
     Nodes cells;    // the leaf of each number in a replica's state
     Nodes counters; // the cells behind count() and cumulative()
@@ -210,6 +218,12 @@ static inline double model_duration(const Model *model) {
 
 // The symbol that has this name among those that one of `kind` must differ from, or NULL.
 Symbol *model_find(const Model *model, SymbolKind kind, const char *name);
+// Reads each symbol of a kind in file order, until one fails.
+typedef bool (*SymbolReader)(Model *model, Symbol *symbol, Error *error);
+bool model_each_symbol(Model *model, SymbolKind kind, SymbolReader read, Error *error);
+// Offers the name of each symbol whose kind is from `first` to `last`.
+void model_offer_names(const Model *model, SymbolKind first, SymbolKind last,
+                       Suggestion *suggestion);
 // Adds a symbol, in the place of any that has its name.
 void model_declare(Model *model, Symbol *symbol);
 

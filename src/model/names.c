@@ -10,11 +10,7 @@ static void suggest_name(const Scope *scope, const char *name) {
     for (const Binding *binding = scope->bindings; binding; binding = binding->outer) {
         suggestion_offer(&suggestion, binding->name);
     }
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        if (model->symbols.items[i]->kind < SYMBOL_OUTCOME) {
-            suggestion_offer(&suggestion, model->symbols.items[i]->name);
-        }
-    }
+    model_offer_names(model, SYMBOL_DIMENSION, SYMBOL_OUTPUT, &suggestion);
     error_record_hint(scope->error, "declare it under 'parameters', 'compartments' or 'define'");
     error_suggest(scope->error, &suggestion);
     for (size_t i = 0; i < model->symbols.count; i++) {

@@ -24,11 +24,7 @@ static bool record_named(Model *model, const YamlNode *name, Error *error) {
     Symbol *symbol = model_find(model, SYMBOL_OUTPUT, name->text);
     if (!symbol || !is_recordable(symbol)) {
         Suggestion suggestion = {.typed = name->text};
-        for (size_t i = 0; i < model->symbols.count; i++) {
-            if (is_recordable(model->symbols.items[i])) {
-                suggestion_offer(&suggestion, model->symbols.items[i]->name);
-            }
-        }
+        model_offer_names(model, SYMBOL_COMPARTMENT, SYMBOL_OUTPUT, &suggestion);
         error_record(error, STATUS_INPUT, name->place,
                      "'%s' is not a compartment, an output, a variable or a definition",
                      name->text);

@@ -2,7 +2,6 @@
 
 #include "model/elements.h"
 #include "model/instances.h"
-#include "model/sections.h"
 #include "model/versions.h"
 
 typedef struct {
@@ -124,33 +123,4 @@ Quantity quantity_dense(Model *model, Quantity quantity) {
     quantity.elements = NULL;
     quantity.nodes = nodes;
     return quantity;
-}
-
-bool parameters_read(Model *model, Error *error) {
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        Symbol *symbol = model->symbols.items[i];
-        if (symbol->kind == SYMBOL_DIMENSION && !symbol_prepare(model, symbol, error)) {
-            return false;
-        }
-    }
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        Symbol *symbol = model->symbols.items[i];
-        Quantity quantity;
-        if (symbol->kind != SYMBOL_PARAMETER) {
-            continue;
-        }
-        if (!quantity_read(model, symbol, &quantity, error)) {
-            return false;
-        }
-        const bool constant = !(quantity.depends & ~(unsigned)DEPENDS_KNOWN);
-        if (!constant && symbol->elements > MODEL_MAX_ELEMENTS) {
-            return error_at(error, symbol->place, "a drawn parameter can have at most %s elements",
-                            text_count(MODEL_MAX_ELEMENTS).text);
-        }
-        const bool sparse =
-            constant && symbol->elements > 4096 && symbol->elements > 4 * (int64_t)quantity.count;
-        VECTOR_PUSH(model->arena, model->parameters,
-                    sparse ? quantity : quantity_dense(model, quantity));
-    }
-    return true;
 }

@@ -1,7 +1,7 @@
 #include "model/readings.h"
 
+#include "model/density.h"
 #include "model/elements.h"
-#include "model/functions.h"
 #include "model/transition.h"
 
 enum { MOST_READINGS = 12 };

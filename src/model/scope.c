@@ -49,11 +49,7 @@ static Symbol *find_kind(const Model *model, SymbolKind kind, const char *name, 
         return symbol;
     }
     Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        if (model->symbols.items[i]->kind == kind) {
-            suggestion_offer(&suggestion, model->symbols.items[i]->name);
-        }
-    }
+    model_offer_names(model, kind, kind, &suggestion);
     error_record(error, STATUS_INPUT, place, "'%s' is not a %s", name, symbol_noun(kind));
     error_record_hint(error, "declare it under '%s'", symbol_section(kind));
     error_suggest(error, &suggestion);

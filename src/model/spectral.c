@@ -1,10 +1,10 @@
-// spectral_radius(M): the largest absolute value of a matrix's eigenvalues.
+#include "model/spectral.h"
+
 #include <math.h>
 
 #include "maths/maths.h"
 #include "model/checks.h"
 #include "model/expand.h"
-#include "model/functions.h"
 #include "model/quantity.h"
 #include "model/sums.h"
 

@@ -45,7 +45,15 @@ static void add_stocks(Model *model, Symbol *symbol) {
     }
 }
 
-bool transitions_read_stages(Model *model, Error *error) {
+static bool read_duration(Model *model, Symbol *symbol, Error *error) {
+    Transition transition;
+    return !yaml_get(symbol->yaml, "duration") ||
+           (transition_parse(model, symbol, &transition, error) &&
+            instances_of_owner(scope_outermost(model, symbol, CONTEXT_RATE, error), NULL,
+                               set_stages, &transition));
+}
+
+bool stages_read(Model *model, Error *error) {
     if (!state_check_size(model, error)) {
         return false;
     }
@@ -55,15 +63,5 @@ bool transitions_read_stages(Model *model, Error *error) {
             add_stocks(model, symbol);
         }
     }
-    for (size_t i = 0; i < model->symbols.count; i++) {
-        Symbol *symbol = model->symbols.items[i];
-        Transition transition;
-        if (symbol->kind == SYMBOL_TRANSITION && yaml_get(symbol->yaml, "duration") &&
-            !(transition_parse(model, symbol, &transition, error) &&
-              instances_of_owner(scope_outermost(model, symbol, CONTEXT_RATE, error), NULL,
-                                 set_stages, &transition))) {
-            return false;
-        }
-    }
-    return true;
+    return model_each_symbol(model, SYMBOL_TRANSITION, read_duration, error);
 }

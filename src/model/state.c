@@ -55,19 +55,13 @@ bool state_check_size(Model *model, Error *error) {
 }
 
 bool state_read(Model *model, Error *error) {
-    if (!state_check_size(model, error)) {
+    const size_t cells_before = model->cells.count;
+    if (!state_check_size(model, error) ||
+        !model_each_symbol(model, SYMBOL_COMPARTMENT, add_cells, error)) {
         return false;
     }
-    bool has_compartment = false;
-    for (SymbolKind kind = SYMBOL_COMPARTMENT; kind <= SYMBOL_VARIABLE; kind++) {
-        for (size_t i = 0; i < model->symbols.count; i++) {
-            Symbol *symbol = model->symbols.items[i];
-            has_compartment |= symbol->kind == SYMBOL_COMPARTMENT;
-            if (symbol->kind == kind && !add_cells(model, symbol, error)) {
-                return false;
-            }
-        }
-    }
-    return has_compartment || error_at(error, yaml_get_key(model->root, "compartments")->place,
-                                       "a model needs at least one compartment");
+    const bool has_compartment = model->cells.count > cells_before;
+    return model_each_symbol(model, SYMBOL_VARIABLE, add_cells, error) &&
+           (has_compartment || error_at(error, yaml_get_key(model->root, "compartments")->place,
+                                        "a model needs at least one compartment"));
 }

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "input/table.h"
 #include "model/expand.h"
+#include "model/settings.h"
 #include "model/versions.h"
 
 static const char *const FORMS = "write --sweep beta=0.1:0.5:9 for nine even steps, or "
@@ -21,23 +22,13 @@ struct Sweep {
     size_t stride;
 };
 
-static bool is_set(const Model *model, const char *name) {
-    for (size_t i = 0; i < model->options.setting_count; i++) {
-        const char *setting = model->options.settings[i];
-        if (strcspn(setting, "= ") == strlen(name) && strncmp(setting, name, strlen(name)) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // The sweep runs along the axis that is added next.
 static Sweep *add_sweep(Model *model, const char *name, Place place, Error *error) {
     Symbol *symbol = versions_find(model, name, place, error);
     if (!symbol) {
         return NULL;
     }
-    if (symbol->versions.count > 0 || is_set(model, name)) {
+    if (symbol->versions.count > 0 || settings_include(model, name)) {
         error_record(error, STATUS_INPUT, place, "'%s' is given twice", name);
         error_record_hint(error, "give it once, in one of --set, --sweep and --samples");
         return NULL;

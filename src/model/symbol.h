@@ -8,7 +8,8 @@
 
 enum { MAX_RANK = JOIN_MAX_RANK };
 
-// One for each section of the file.
+// One for each section of the file. The order matters, as code tests ranges of it: what --set can
+// change is PARAMETER to VARIABLE, what can be recorded COMPARTMENT to OUTPUT, and so on.
 typedef enum {
     SYMBOL_DIMENSION,
     SYMBOL_PARAMETER,

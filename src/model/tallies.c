@@ -1,11 +1,10 @@
-// count() and cumulative(): cells that count the firings of a transition, or the individuals that
-// an event moves, summed over the indices that the reader leaves unbound.
+#include "model/tallies.h"
+
 #include <math.h>
 
 #include "expr/build.h"
 #include "model/elements.h"
 #include "model/expand.h"
-#include "model/functions.h"
 #include "model/transition.h"
 
 typedef struct {
@@ -89,11 +88,7 @@ static Symbol *find_process(const Scope *scope, const Syntax *call) {
                     "only outputs and outcomes can read %s()", call->name);
     } else if (!symbol) {
         Suggestion suggestion = {.typed = name->name};
-        for (size_t i = 0; i < model->symbols.count; i++) {
-            if (model->symbols.items[i]->kind >= SYMBOL_TRANSITION) {
-                suggestion_offer(&suggestion, model->symbols.items[i]->name);
-            }
-        }
+        model_offer_names(model, SYMBOL_TRANSITION, SYMBOL_EVENT, &suggestion);
         expand_fail(scope, name->place, "", "'%s' is not a transition or an event", name->name);
         error_suggest(scope->error, &suggestion);
     }

@@ -3,7 +3,7 @@
 #include "model/names.h"
 #include "model/sides.h"
 
-const char *transition_speed_key(SpeedKind kind) {
+static const char *speed_key(SpeedKind kind) {
     static const char *const keys[] = {"rate", "per_capita", "duration"};
     return keys[kind];
 }
@@ -27,11 +27,11 @@ static bool parse_branches(const Scope *scope, const YamlNode *to, Transition *t
 static bool parse_speed(const Scope *scope, const char *what, Transition *transition) {
     const YamlNode *yaml = scope->owner->yaml;
     for (SpeedKind kind = SPEED_RATE; kind <= SPEED_DURATION; kind++) {
-        const char *key = transition_speed_key(kind);
+        const char *key = speed_key(kind);
         if (yaml_get(yaml, key) && transition->speed_yaml) {
             return error_at(scope->error, yaml_get_key(yaml, key)->place,
                             "%s has both '%s' and '%s', but takes one", what,
-                            transition_speed_key(transition->kind), key);
+                            speed_key(transition->kind), key);
         }
         if (yaml_get(yaml, key)) {
             transition->kind = kind;
@@ -48,7 +48,7 @@ static bool parse_speed(const Scope *scope, const char *what, Transition *transi
 
 static bool check_consistent(const Scope *scope, const char *what, const Transition *transition) {
     const YamlNode *yaml = scope->owner->yaml;
-    const char *key = transition_speed_key(transition->kind);
+    const char *key = speed_key(transition->kind);
     if (transition->kind != SPEED_RATE && !sides_is_single(transition->from)) {
         error_record(scope->error, STATUS_INPUT, yaml_get_key(yaml, key)->place,
                      "'%s' needs 'from' to be one compartment", key);

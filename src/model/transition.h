@@ -22,7 +22,4 @@ typedef struct {
 
 bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Error *error);
 
-// "rate", "per_capita" or "duration".
-const char *transition_speed_key(SpeedKind kind);
-
 #endif

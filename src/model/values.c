@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "model/data.h"
 #include "model/names.h"
 #include "model/series.h"
 
@@ -138,7 +139,7 @@ static bool read_file(const Inline *in) {
     const char *const *keys = YAML_WORDS("file", "index", "value", "default", "where", "time",
                                          "interpolate", "lag", "outside", "dataset");
     if (!yaml_check_keys(symbol->yaml, keys, "a table", in->scope.error) ||
-        !values_join(model, symbol, &values, &series, in->scope.error)) {
+        !data_join(model, symbol, &values, &series, in->scope.error)) {
         return false;
     }
     if (series.count > 0 || yaml_get(symbol->yaml, "time")) {

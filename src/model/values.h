@@ -14,9 +14,4 @@ Context values_context(const Symbol *symbol);
 // The item that gives an element its value, or NULL.
 const Item *values_find(const Symbol *symbol, int64_t element);
 
-// Joins a `{file: ...}` entry's data, text or HDF5, to the symbol's own dimensions. Gives `series`
-// if the data has times, and `values` otherwise.
-bool values_join(Model *model, const Symbol *symbol, JoinValues *values, JoinSeries *series,
-                 Error *error);
-
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "expr/build.h"
-#include "model/sections.h"
+#include "model/settings.h"
 
 // A chain of choices has a number for every point at each of its links, which is too much for many
 // scenarios.
@@ -16,7 +16,7 @@ Symbol *versions_find(const Model *model, const char *name, Place place, Error *
         error_record_hint(error, "make a run for each value, with --set");
         return NULL;
     }
-    return document_find_settable(
+    return settings_find_symbol(
         model, name, place,
         "name a parameter or an initial count; an indexed one goes by its bare name, and is given "
         "whole",

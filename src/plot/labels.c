@@ -4,24 +4,18 @@
 
 #include "analysis/wording.h"
 #include "base/utf8.h"
+#include "base/words.h"
 
 enum { MOST_NAMES = 100 };
 #define EVEN_ENOUGH 0.25 // of a step
 
-static bool is_among(const char *word, const char *const *words) {
-    while (*words && !text_equal(*words, word)) {
-        words++;
-    }
-    return *words;
-}
-
 static bool is_calendar_unit(const char *unit) {
-    return is_among(unit, (const char *[]){"day", "week", "month", "year", NULL});
+    return word_is_among(unit, (const char *[]){"day", "week", "month", "year", NULL});
 }
 
 static const char *plural_ending(const char *unit) {
     const bool is_word = is_calendar_unit(unit) ||
-                         is_among(unit, (const char *[]){"second", "minute", "hour", NULL});
+                         word_is_among(unit, (const char *[]){"second", "minute", "hour", NULL});
     return is_word ? "s" : "";
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/rescue.h"
+#include "base/words.h"
 #include "result/scales.h"
 
 enum { MAX_DEPTH = 8, MAX_VISITS = 10000, MAX_LISTED = 6 };
@@ -18,7 +19,7 @@ typedef struct {
     Arena *arena;
     const char *prefix;
     int depth, visits;
-    VECTOR(const char *) paths;
+    Words paths;
 } Survey;
 
 static herr_t survey_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {

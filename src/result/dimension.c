@@ -17,6 +17,13 @@ const char *result_dimension_label(const ResultDimension *dimension, size_t inde
     return text_format(arena, "%" PRId64, (int64_t)(first + index));
 }
 
+double result_dimension_number(const ResultDimension *dimension, size_t index) {
+    if (dimension->values) {
+        return dimension->values[index];
+    }
+    return (dimension->numbered ? (double)dimension->first : 1) + (double)index;
+}
+
 bool result_dimension_origin(const ResultDimension *dimension, int64_t *day) {
     static const char since[] = "days since ";
     return dimension->units && strncmp(dimension->units, since, strlen(since)) == 0 &&

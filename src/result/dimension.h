@@ -23,6 +23,8 @@ typedef struct {
 
 // The coordinate at a position, as text. Without coordinates, it is the position counted from 1.
 const char *result_dimension_label(const ResultDimension *dimension, size_t index, Arena *arena);
+// Likewise, as a number. It ignores labels.
+double result_dimension_number(const ResultDimension *dimension, size_t index);
 // Whether the coordinates are days since a date, and that date.
 bool result_dimension_origin(const ResultDimension *dimension, int64_t *day);
 

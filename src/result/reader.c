@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "base/rescue.h"
+#include "base/size.h"
 #include "base/version.h"
+#include "base/words.h"
 #include "result/scales.h"
 
 // Far more than any disk holds. Positions below it are exact as doubles, and safe to add.
@@ -148,7 +150,7 @@ typedef struct {
     const char *group;
     const char *reached; // the path to blame if the walk fails
     VECTOR(ResultVariable) variables;
-    VECTOR(const char *) groups;
+    Words groups;
     Map names;
 } Walk;
 
@@ -269,7 +271,7 @@ static size_t leading_block(const ResultVariable *variable, size_t first, size_t
         start[i] = first % size;
         first /= size;
         const size_t wanted = whole ? most / values : 1;
-        count[i] = wanted < size - start[i] ? wanted : size - start[i];
+        count[i] = size_min(wanted, size - start[i]);
         values *= count[i];
         whole = whole && count[i] == size;
     }

@@ -35,11 +35,12 @@ const char *result_reader_text(ResultReader *reader, const char *name);
 double result_reader_number(ResultReader *reader, const char *name);
 uint64_t result_reader_count(ResultReader *reader, const char *name);
 
+// A root attribute of any of those types, as text, or else NULL. Only its last allocation is the
+// reader's.
+const char *result_reader_spell(ResultReader *reader, const char *name);
 // A variable's attribute, or "".
 const char *result_reader_variable_text(ResultReader *reader, const ResultVariable *variable,
                                         const char *name);
-// One of any of those types, as text, or else NULL. Only its last allocation is the reader's.
-const char *result_reader_spell(ResultReader *reader, const char *name);
 
 // The root's path is "". An absent group is empty.
 bool result_reader_group(ResultReader *reader, const char *path, ResultGroup *group, Error *error);

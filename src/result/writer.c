@@ -1,5 +1,4 @@
 // The life of a writer, from the draft to the result.
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/rescue.h"

@@ -1,5 +1,6 @@
 // Dimensions, stored as HDF5 dimension scales. The attributes of that convention are written here
 // and not by H5DSattach_scale, which rewrites a scale's list of users each time it gains one.
+#include "base/size.h"
 #include "base/utf8.h"
 #include "result/writer_state.h"
 
@@ -38,8 +39,7 @@ static void write_numbers(ResultWriter *writer, ResultNode scale,
     Arena scratch = {0};
     int64_t *numbers = ARENA_NEW(&scratch, int64_t, NUMBERS_AT_ONCE);
     for (size_t start = 0; start < dimension->size && !writer->failed; start += NUMBERS_AT_ONCE) {
-        const size_t left = dimension->size - start;
-        const size_t count = left < NUMBERS_AT_ONCE ? left : NUMBERS_AT_ONCE;
+        const size_t count = size_min(dimension->size - start, NUMBERS_AT_ONCE);
         for (size_t i = 0; i < count; i++) {
             numbers[i] = (int64_t)((uint64_t)dimension->first + start + i);
         }

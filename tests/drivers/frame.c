@@ -1,5 +1,6 @@
 // Exercises the command-line frame: prints its options as JSON, or plays a job of --job seconds.
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "base/clock.h"

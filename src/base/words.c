@@ -1,0 +1,39 @@
+#include "base/words.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+bool words_contain(Words words, const char *word) {
+    for (size_t i = 0; i < words.count; i++) {
+        if (text_equal(words.items[i], word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Words words_split(Arena *arena, const char *list) {
+    Words words = {0};
+    for (bool more = true; more;) {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        const char *next = list + length + 1;
+        more = list[length] == ',';
+        while (length > 0 && list[length - 1] == ' ') {
+            length--;
+        }
+        VECTOR_PUSH(arena, words, text_copy(arena, list, length));
+        list = next;
+    }
+    return words;
+}
+
+int word_position(const char *word, const char *const *list) {
+    for (int i = 0; list[i]; i++) {
+        if (text_equal(list[i], word)) {
+            return i;
+        }
+    }
+    return -1;
+}
