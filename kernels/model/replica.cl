@@ -46,8 +46,9 @@ typedef struct {
 
 // Gives `r` the identity of a slot. Random numbers follow the replica alone, so points share them.
 static inline void replica_select(Replica *r, const Job *job, uint slot) {
-    r->id = job->first_replica + slot % job->replicas;
-    r->point = job->points + (ulong)(job->first_point + slot / job->replicas) * VARYING;
+    const uint point = slot < job->replicas ? 0 : slot / job->replicas;
+    r->id = job->first_replica + slot - point * job->replicas;
+    r->point = job->points + (ulong)(job->first_point + point) * VARYING;
 }
 
 // Gives a selected replica, whose cells are all 0, its initial values.
@@ -100,6 +101,10 @@ static inline bool replica_observe(Replica *r, Job *job, uint slot) {
     const uint output = (uint)M(CELL_OUTPUT);
     const real t = job->times[output];
     r->out = job->values + ((ulong)(output - job->first_output) * job->count + slot) * SERIES;
+#if __x86_64__ || __aarch64__
+    // A processor does not foresee writes to so many rows. Later slots' turn comes soon.
+    __builtin_prefetch((const void *)(ulong)(r->out + 4 * SERIES), 1);
+#endif
     model_observe(r, t);
     if (M(CELL_FAULT) != 0) {
         SET(CELL_CLOCK, t);
