@@ -1,7 +1,9 @@
 /* libepisim runs episim's models, and reads their results. It gives the same bits as the command.
+ * The page library.md of the manual has examples, and says what a call does to your process.
  *
  * A function that returns int gives EPISIM_OK or the kind of failure, which episim_error explains.
  * Text is UTF-8, and is copied. Numbers in text have a decimal point, whatever the locale.
+ * A relative path counts from the working directory at the time when the file is read or written.
  *
  * Any thread may call any function. A handle must not be changed or freed while another call is
  * using it. Calls from several threads take turns, and a run gives up its turn as it reports
@@ -27,10 +29,11 @@ enum {
 typedef struct EpisimModel EpisimModel;   /* a model, with the options to run it with */
 typedef struct EpisimResult EpisimResult; /* the result of a run, or a stored one */
 
-/* Such as "0.1.0". */
+/* That of the library in use, as "major.minor.patch". */
 const char *episim_version(void);
 
-/* The place, cause and mend of this thread's latest failure. It lasts until the next one. */
+/* The place, cause and mend of this thread's latest failure, or "" if it has had none. The text may
+ * have several lines, is for people to read, and lasts until the thread's next failure. */
 const char *episim_error(void);
 
 /* Reads and checks a model file. The files that it names are read again by each run. A failure sets
@@ -40,17 +43,20 @@ int episim_model_load(const char *path, EpisimModel **model);
 /* Likewise, as if the file at `path`, which need not exist, held `text`. */
 int episim_model_parse(const char *text, const char *path, EpisimModel **model);
 
-/* Changes a parameter, an initial count, "time.end" or "time.step". */
+/* Changes a parameter, an initial count, "time.end" or "time.step". It is short for the option
+ * "set". Whether the value suits the model is checked by the run. */
 int episim_model_set(EpisimModel *model, const char *name, double value);
 
 /* Sets an option of `episim run`, named without its dashes: ("replicas", "1e6"), ("device", "gpu"),
- * ("set", "I=[10, 0]"), ("output", "sir.h5"), ("resume", ""). A NULL value restores the default. */
+ * ("set", "I=[10, 0]"), ("output", "sir.h5"), ("resume", ""). A NULL value restores the default,
+ * which for "set" and "sweep" undoes all of them. A failure leaves the options as they were. */
 int episim_model_option(EpisimModel *model, const char *name, const char *value);
 
 void episim_model_free(EpisimModel *model); /* takes NULL too */
 
-/* Hears the share done, from 0 to 1, several times a second. `note` is a warning or NULL. It is
- * called in the thread of episim_run, and must return: 0 to go on, anything else to cancel. */
+/* Hears the share done, from 0 to 1, several times a second. `note` is a warning or NULL, and lasts
+ * only for the call. It is called in the thread of episim_run, and must return: 0 to go on,
+ * anything else to cancel. */
 typedef int (*EpisimProgress)(void *context, double done, const char *note);
 
 /* Runs the model. A file is kept only if the option "output" names one. `progress` and `result` may
@@ -63,7 +69,8 @@ int episim_result_open(const char *path, EpisimResult **result);
 
 /* The functions below fill only the outputs that are not NULL. Text lasts as long as the result. */
 
-/* A fact about the run, such as "seed", "events" or "device", as text. NULL if there is none. */
+/* A fact about the run, such as "seed", "events" or "device", as text. If there is none of that
+ * name, the call succeeds and sets *value to NULL. */
 int episim_result_attribute(const EpisimResult *result, const char *name, const char **value);
 
 /* The name of each variable in turn, such as "mean/I", and NULL after the last. */
@@ -78,11 +85,12 @@ int episim_result_dimension(const EpisimResult *result, const char *variable, si
                             const char **name, size_t *size, const char **units);
 
 /* What lies at `index` along a dimension: a number, such as a time, with a NULL label, or else a
- * label, such as an age group, with NaN. */
+ * label, such as an age group, with NaN. `index` counts from 0. */
 int episim_result_coordinate(const EpisimResult *result, const char *variable, size_t axis,
                              size_t index, double *number, const char **label);
 
-/* Copies `count` values from the position `first` on. The last dimension runs fastest. */
+/* Copies `count` values from the position `first` on, counted from 0. The last dimension runs
+ * fastest. Asking for values beyond the end is a failure. */
 int episim_result_read(const EpisimResult *result, const char *variable, size_t first, size_t count,
                        double *values);
 
