@@ -23,8 +23,8 @@ static bool read_totals(ResultReader *reader, Arena *arena, Totals *totals, Erro
     if (!result_reader_group(reader, "totals", &group, error)) {
         return false;
     }
-    for (const ResultVariable *variable = group.variables;
-         variable < group.variables + group.variable_count; variable++) {
+    for (size_t k = 0; k < group.variable_count; k++) {
+        const ResultVariable *variable = &group.variables[k];
         if (variable->rank != 1) {
             continue;
         }
