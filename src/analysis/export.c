@@ -59,7 +59,7 @@ bool window_read(Window *window, ResultReader *reader, size_t position, double *
 }
 
 typedef struct {
-    Names groups; // the names that --group takes
+    Words groups; // the names that --group takes
     ChosenVariables variables;
 } Contents;
 
@@ -135,7 +135,7 @@ static bool prepare_group(Export *export, const Contents *contents, const char *
     if (inside.count == 0) {
         return reject_group(export, contents, name, error);
     }
-    const Names words = export->request->variables;
+    const Words words = export->request->variables;
     ChosenVariables chosen;
     return selection_variables(words.items, words.count, inside.items, inside.count, export->arena,
                                &chosen, error) &&

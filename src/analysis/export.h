@@ -7,8 +7,8 @@
 
 typedef struct {
     const char *group; // or NULL for the result's main one
-    Names variables;   // the words of --var
-    Names choices;     // the words of --select
+    Words variables;   // the words of --var
+    Words choices;     // the words of --select
     bool wide;         // a column for each variable, instead of the columns variable and value
 } ExportRequest;
 

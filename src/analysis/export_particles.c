@@ -36,7 +36,7 @@ static bool add_arrays(Export *export, Error *error) {
     if (!ids || !particles->points) {
         return result_reader_damaged(export->reader, "VTKHDF", error);
     }
-    const Names words = export->request->variables;
+    const Words words = export->request->variables;
     ChosenVariables chosen;
     if (!selection_variables(words.items, words.count, all.items, all.count, export->arena, &chosen,
                              error)) {

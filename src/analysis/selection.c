@@ -44,8 +44,8 @@ static const char *trimmed(const char *start, size_t length, Arena *arena) {
     return text_copy(arena, start, length);
 }
 
-Names selection_split(const char *const *words, size_t count, Arena *arena) {
-    Names items = {0};
+Words selection_split(const char *const *words, size_t count, Arena *arena) {
+    Words items = {0};
     for (size_t i = 0; i < count; i++) {
         const char *rest = words[i];
         do {
@@ -188,7 +188,7 @@ static bool add_choice(const ResultDimension *dimension, const Choice *choice, P
         add_span(picks, index, 1, arena);
         return true;
     }
-    const Names items = selection_split(&choice->labels, 1, arena);
+    const Words items = selection_split(&choice->labels, 1, arena);
     for (size_t i = 0; i < items.count; i++) {
         if (!add_item(dimension, items.items[i], picks, arena, error)) {
             return false;
@@ -283,7 +283,7 @@ bool selection_variables(const char *const *words, size_t count,
     for (size_t k = 0; count == 0 && k < candidate_count; k++) {
         VECTOR_PUSH(arena, *chosen, candidates[k]);
     }
-    const Names names = selection_split(words, count, arena);
+    const Words names = selection_split(words, count, arena);
     bool *taken = ARENA_NEW(arena, bool, candidate_count);
     for (size_t i = 0; i < names.count; i++) {
         bool found = false;

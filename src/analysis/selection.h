@@ -2,9 +2,8 @@
 #ifndef EPISIM_ANALYSIS_SELECTION_H
 #define EPISIM_ANALYSIS_SELECTION_H
 
+#include "base/words.h"
 #include "result/reader.h"
-
-typedef VECTOR(const char *) Names;
 
 typedef struct {
     const char *dimension, *labels;
@@ -14,7 +13,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VECTOR(Choice) choices;
-    Names seen; // the dimensions that selection_pick has met
+    Words seen; // the dimensions that selection_pick has met
 } Selection;
 
 typedef struct {
@@ -41,7 +40,7 @@ bool selection_check_used(const Selection *selection, Error *error);
 size_t picks_index(const Picks *picks, size_t i);
 
 // The items of lists such as "I,R".
-Names selection_split(const char *const *words, size_t count, Arena *arena);
+Words selection_split(const char *const *words, size_t count, Arena *arena);
 // Whether `name` is the variable's name, its path, or the end of that: "seats/virus".
 bool selection_matches(const char *name, const ResultVariable *variable);
 

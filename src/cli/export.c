@@ -10,32 +10,31 @@
 #include "result/draft.h"
 
 typedef struct {
-    const char *group, *output;
-    Words variables, choices;
-    bool wide;
+    ExportRequest request;
+    const char *output;
 } Settings;
 
 static const Option OPTIONS[] = {
     {.name = "group",
      .kind = OPTION_TEXT,
-     .offset = offsetof(Settings, group),
+     .offset = offsetof(Settings, request.group),
      .value = "NAME",
      .help = "mean (the default), sd, min, max, quantiles, trajectories, outcomes, parameters, "
              "maps or particles; for a fluid, totals (the default), probes/NAME, balance, "
              "transfer or particles"},
     {.name = "var",
      .kind = OPTION_LIST,
-     .offset = offsetof(Settings, variables),
+     .offset = offsetof(Settings, request.variables),
      .value = "NAMES",
      .help = "only these variables, such as I,R"},
     {.name = "select",
      .kind = OPTION_LIST,
-     .offset = offsetof(Settings, choices),
+     .offset = offsetof(Settings, request.choices),
      .value = "DIM=LABELS",
      .help = "only these labels of a dimension, such as age=0-4,5-9 or time=10..50; repeatable"},
     {.name = "wide",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, wide),
+     .offset = offsetof(Settings, request.wide),
      .help = "give each variable a column of its own"},
     {.name = "output",
      .kind = OPTION_TEXT,
@@ -86,16 +85,11 @@ static bool deliver(Export *export, const char *output, Arena *arena, Error *err
     return written || signals_pipe_closed();
 }
 
-static Names names_of(Words words) {
-    return (Names){words.items, words.count, words.capacity};
-}
-
 static bool run(const Invocation *invocation, Error *error) {
     const Settings *settings = invocation->settings;
-    const ExportRequest request = {settings->group, names_of(settings->variables),
-                                   names_of(settings->choices), settings->wide};
     ResultReader *reader = result_reader_open(invocation->operands.items[0], error);
-    Export *export = reader ? export_prepare(reader, &request, invocation->arena, error) : NULL;
+    Export *export =
+        reader ? export_prepare(reader, &settings->request, invocation->arena, error) : NULL;
     const bool exported = export && deliver(export, settings->output, invocation->arena, error);
     result_reader_close(reader);
     return exported;

@@ -11,7 +11,6 @@
 #include "result/draft.h"
 
 typedef struct {
-    Words variables, choices;
     PlotOptions plot;
     const char *output;
     bool quiet;
@@ -20,12 +19,12 @@ typedef struct {
 static const Option OPTIONS[] = {
     {.name = "var",
      .kind = OPTION_LIST,
-     .offset = offsetof(Settings, variables),
+     .offset = offsetof(Settings, plot.variables),
      .value = "NAMES",
      .help = "draw these variables, such as I,R"},
     {.name = "select",
      .kind = OPTION_LIST,
-     .offset = offsetof(Settings, choices),
+     .offset = offsetof(Settings, plot.choices),
      .value = "DIM=LABELS",
      .help = "keep part of a dimension: age=0-4,5-9 or time=10..50"},
     {.name = "kind",
@@ -157,7 +156,7 @@ static bool check_format(const char *path, Error *error) {
     return true;
 }
 
-static const char *listed(Names names, Arena *arena) {
+static const char *listed(Words names, Arena *arena) {
     enum { MOST_LISTED = 8 };
     Text text = {.arena = arena};
     for (size_t i = 0; i < names.count && i <= MOST_LISTED; i++) {
@@ -174,9 +173,6 @@ static bool run(const Invocation *invocation, Error *error) {
     const char *output =
         settings->output ? settings->output : text_format(arena, "%s.svg", file_stem(arena, path));
     PlotOptions options = settings->plot;
-    options.variables =
-        (Names){.items = settings->variables.items, .count = settings->variables.count};
-    options.choices = (Names){.items = settings->choices.items, .count = settings->choices.count};
     options.has_paths = words_contain(invocation->given, "paths");
     Picture picture;
     const bool is_piped = text_equal(output, "-");

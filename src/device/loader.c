@@ -11,11 +11,10 @@
 #include <unistd.h>
 
 #include "base/rescue.h"
+#include "base/words.h"
 
 #define VENDORS "/etc/OpenCL/vendors"
 #define NVIDIA_LIBRARY "libnvidia-opencl.so.1"
-
-typedef VECTOR(const char *) Strings;
 
 const char *loader_user_variable(void) {
     static const char *const names[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
@@ -41,7 +40,7 @@ static Platforms query_platforms(Arena *arena) {
 }
 
 // An .icd file is one line: the name or path of a library.
-static void add_library(Arena *arena, const char *icd_path, Strings *libraries) {
+static void add_library(Arena *arena, const char *icd_path, Words *libraries) {
     FILE *file = fopen(icd_path, "r");
     if (!file) {
         return;
@@ -58,8 +57,8 @@ static void free_glob(void *files) {
     globfree(files);
 }
 
-static Strings registered_libraries(Arena *arena) {
-    Strings libraries = {0};
+static Words registered_libraries(Arena *arena) {
+    Words libraries = {0};
     glob_t files = {0};
     Cleanup cleanup;
     rescue_push(&cleanup, free_glob, &files);
@@ -74,7 +73,7 @@ static Strings registered_libraries(Arena *arena) {
 }
 
 const char *loader_failure(Arena *arena) {
-    const Strings libraries = registered_libraries(arena);
+    const Words libraries = registered_libraries(arena);
     for (size_t i = 0; i < libraries.count; i++) {
         if (!dlopen(libraries.items[i], RTLD_LAZY)) {
             return text_format(arena, "%s", dlerror());
@@ -84,7 +83,7 @@ const char *loader_failure(Arena *arena) {
 }
 
 // The library stays loaded: the loader is about to use it, and later calls see that it has.
-static bool nvidia_is_unregistered(Strings libraries) {
+static bool nvidia_is_unregistered(Words libraries) {
     for (size_t i = 0; i < libraries.count; i++) {
         if (strstr(libraries.items[i], "libnvidia-opencl")) {
             return false;
@@ -110,7 +109,7 @@ static const char *icd_path(Arena *arena, const char *folder, size_t index) {
     return text_format(arena, "%s/%03zu.icd", folder, index);
 }
 
-static bool write_icd_files(Arena *arena, const char *folder, Strings libraries) {
+static bool write_icd_files(Arena *arena, const char *folder, Words libraries) {
     for (size_t i = 0; i < libraries.count; i++) {
         FILE *file = fopen(icd_path(arena, folder, i), "w");
         if (!file) {
@@ -131,7 +130,7 @@ static void remove_folder(Arena *arena, const char *folder, size_t files) {
     rmdir(folder);
 }
 
-static bool start_loader_with(Arena *arena, Strings libraries) {
+static bool start_loader_with(Arena *arena, Words libraries) {
     const char *folder = make_folder(arena);
     if (!folder) {
         return false;
@@ -149,7 +148,7 @@ static bool start_loader_with(Arena *arena, Strings libraries) {
 
 // Returns a note if there was anything to do.
 static const char *add_unregistered_nvidia(Arena *arena) {
-    Strings libraries = registered_libraries(arena);
+    Words libraries = registered_libraries(arena);
     if (!nvidia_is_unregistered(libraries)) {
         return NULL;
     }

@@ -125,7 +125,7 @@ static bool refuse_kind(Sheet *sheet, const Catalogue *catalogue, const char *su
 }
 
 // Appends those that have one of the names, in the order of the names.
-static bool find_named(Sheet *sheet, const Catalogue *all, Names names, Catalogue *named) {
+static bool find_named(Sheet *sheet, const Catalogue *all, Words names, Catalogue *named) {
     ChosenVariables candidates = {0};
     for (DataSource source = 0; source < SOURCES; source++) {
         for (size_t i = 0; i < all->of[source].count; i++) {
@@ -151,11 +151,11 @@ static bool find_named(Sheet *sheet, const Catalogue *all, Names names, Catalogu
 }
 
 static bool choose_named(Sheet *sheet, const Catalogue *all, PlotKind kind, Catalogue *chosen) {
-    const Names words = sheet->options->variables;
-    const Names names = selection_split(words.items, words.count, sheet->arena);
+    const Words words = sheet->options->variables;
+    const Words names = selection_split(words.items, words.count, sheet->arena);
     for (size_t i = 0; i < names.count; i++) {
         Catalogue named;
-        if (!find_named(sheet, all, (Names){&names.items[i], 1, 1}, &named)) {
+        if (!find_named(sheet, all, (Words){&names.items[i], 1, 1}, &named)) {
             return false;
         }
         const Catalogue suited = catalogue_of_kind(sheet, &named, kind);

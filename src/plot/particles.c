@@ -174,7 +174,7 @@ static bool add_probe(Film *film, Panel *panel, const char *group) {
         return false;
     }
     Dots dots = {0};
-    Names names = {0};
+    Words names = {0};
     for (size_t i = 0; i < sites.points->size && sites.points->size <= MOST_NAMED_PROBES; i++) {
         const double at[] = {sites.at[0][i], sites.at[1][i], sites.at[2][i]};
         const double x = at[scene->viewpoint.across];

@@ -31,11 +31,11 @@ static const char *describe_run(const Sheet *sheet) {
 }
 
 static bool check_named(const Sheet *sheet, const char *option, const char *name, bool is_used,
-                        Names extra) {
+                        Words extra) {
     if (!name || is_used) {
         return true;
     }
-    Names known = {0};
+    Words known = {0};
     for (size_t i = 0; i < sheet->selection.seen.count + extra.count; i++) {
         const char *other =
             i < extra.count ? extra.items[i] : sheet->selection.seen.items[i - extra.count];
@@ -65,7 +65,7 @@ static bool check_options_used(const Sheet *sheet) {
            check_named(sheet, "--against", options->against, sheet->used_against,
                        sheet->parameters) &&
            check_named(sheet, "--overlay", options->overlay, sheet->used_overlay,
-                       (Names){(const char *[]){"variable"}, 1, 1});
+                       (Words){(const char *[]){"variable"}, 1, 1});
 }
 
 static void finish_panel(Panel *panel, Arena *arena) {

@@ -21,7 +21,7 @@ extern const char *const plot_kind_names[]; // ends with NULL
 // Zero and NULL leave a choice to the plot, but for `width`.
 typedef struct {
     PlotKind kind;
-    Names variables, choices; // as selection.h reads them
+    Words variables, choices; // as selection.h reads them
     const char *overlay;      // a dimension, or "variable"
     const char *against;      // a dimension, a parameter, or a probe's x, y or z
     const char *places;       // a table of positions
@@ -34,9 +34,9 @@ typedef struct {
 
 typedef struct {
     Text svg;
-    Names drawn; // the variables
-    Names notes; // what was left out; the picture says so too
-    Names kinds; // that the result can be drawn as
+    Words drawn; // the variables
+    Words notes; // what was left out; the picture says so too
+    Words kinds; // that the result can be drawn as
 } Picture;
 
 bool plot_draw(const char *path, const PlotOptions *options, Arena *arena, Picture *picture,

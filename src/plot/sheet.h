@@ -18,7 +18,7 @@ typedef struct {
     Selection selection;
     Figure figure;
     bool used_overlay, used_against, used_depth; // whether those options have found a use
-    Names parameters;                            // that --against could have named
+    Words parameters;                            // that --against could have named
     Error *error;
 } Sheet;
 
