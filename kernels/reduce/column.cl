@@ -71,6 +71,12 @@ STEP const Block *column_read(Column *column, uint at) {
     block->count = min(BLOCK, (column->count - at + TEAM - 1) / TEAM);
     __global const Real *first = column->first + at * column->stride;
     ulong stride = TEAM * column->stride;
+    if (TEAM == 1 && column->whole) { // a CPU converts one while it waits for the next
+        FOR_KEYS(i, block) {
+            block->keys[i] = count_key(first[i * stride]);
+        }
+        return block;
+    }
     Real values[BLOCK];
     FOR_KEYS(i, block) {
         values[i] = first[i * stride];
