@@ -30,7 +30,7 @@ static hid_t stored_type(ResultType type) {
 
 // At most `longest`, and such that the last piece, which is stored whole, wastes little.
 static size_t even_piece(size_t size, size_t longest) {
-    return size_divide_up(size, size_divide_up(size, longest));
+    return size_divide_up(size, size_max(size_divide_up(size, longest), 1));
 }
 
 // Long in the last dimensions, and short in time unless there is room to spare. Quantiles arrive
