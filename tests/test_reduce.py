@@ -140,7 +140,7 @@ def test_any_list_of_probabilities(probabilities, batch):
     assert statistics[:4].tobytes() == reduce(values, whole)[0][:4].tobytes()
 
 
-@pytest.mark.parametrize("replicas", [300, 2 * CHUNK + 77])
+@pytest.mark.parametrize("replicas", [300, 2001, 2 * CHUNK + 77])
 def test_no_layout_changes_a_bit(replicas):
     values, whole = mixture(replicas, rows=3)
     expected, _ = reduce(values, whole)

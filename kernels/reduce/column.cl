@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     __global const Real *first;
+    __local const Real *copy; // dense, where cells come in bundles: see compact.cl
     ulong stride;
     uint count;
     bool whole;
@@ -69,8 +70,13 @@ STEP const Block *column_read(Column *column, uint at) {
     }
     column->held = at;
     block->count = min(BLOCK, (column->count - at + TEAM - 1) / TEAM);
+#if BUNDLE > 1
+    __local const Real *first = column->copy + at;
+    ulong stride = 1;
+#else
     __global const Real *first = column->first + at * column->stride;
     ulong stride = TEAM * column->stride;
+#endif
     if (TEAM == 1 && column->whole) { // a CPU converts one while it waits for the next
         FOR_KEYS(i, block) {
             block->keys[i] = count_key(first[i * stride]);

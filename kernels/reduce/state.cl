@@ -56,6 +56,10 @@ enum { WINDOWS = 64 };
 enum { WITNESS_WORDS = 4 };
 #define tally_words(bins) ((bins) > 0 ? (bins) + WINDOWS * WITNESS_WORDS : 0)
 
+// The room for a copy of a column: an odd number of cache lines, so that copies do not evict each
+// other.
+#define copy_length(replicas) (((replicas) + 7) / 8 * 8 | 8)
+
 // What stays the same for every slab.
 typedef struct {
     uint64_t series;

@@ -25,9 +25,10 @@ static Program *reducer_program(const Reducer *reducer, Error *error) {
     };
     Arena arena = {0};
     Text source = {.arena = &arena};
-    text_printf(&source, "#define TEAM %zuu\n#define SINGLE %d\n#define SORTS %d\n",
+    text_printf(&source,
+                "#define TEAM %zuu\n#define SINGLE %d\n#define SORTS %d\n#define BUNDLE %u\n",
                 reducer->sizes.team, reducer->shape.precision == PRECISION_SINGLE,
-                scheme == SCHEME_SORT);
+                scheme == SCHEME_SORT, reducer->sizes.bundle);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         text_add(&source, files[i].is_needed ? embedded_kernel(files[i].name) : "");
     }
@@ -135,7 +136,7 @@ bool reducer_launch(const Reducer *reducer, Kernel *kernel, uint64_t first, size
 }
 
 Argument reducer_tally_argument(const Reducer *reducer) {
-    return argument_local(tally_bytes(reducer->sizes.bins > 0 ? reducer->sizes.bins : 1));
+    return argument_local(size_max(local_bytes(&reducer->sizes, &reducer->shape), tally_bytes(1)));
 }
 
 // Starts on `count` cells from `first` on, which are few enough for one launch.
@@ -143,13 +144,15 @@ static bool piece_start(Reducer *reducer, const Buffer *values, size_t first, si
                         Error *error) {
     const Sizes *sizes = &reducer->sizes;
     const bool sorts = sizes->scheme == SCHEME_SORT;
-    const Arguments rest =
+    const size_t items =
+        sorts ? count * sizes->crew : size_divide_up(count, sizes->bundle) * sizes->team;
+    Arguments rest =
         ARGUMENTS(argument_buffer(values), argument_uint((uint32_t)reducer->shape.replicas),
                   argument_buffer(reducer->ranks), argument_buffer(reducer->summaries),
-                  argument_buffer(reducer->targets),
-                  sorts ? argument_uint((uint32_t)count) : reducer_tally_argument(reducer));
-    return reducer_launch(reducer, reducer->kernels.cells, first,
-                          count * (sorts ? sizes->crew : sizes->team), rest, error) &&
+                  argument_buffer(reducer->targets), argument_uint((uint32_t)count),
+                  reducer_tally_argument(reducer));
+    rest.count -= sorts; // sorting has no tally
+    return reducer_launch(reducer, reducer->kernels.cells, first, items, rest, error) &&
            device_flush(reducer->device, error);
 }
 

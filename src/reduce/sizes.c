@@ -10,8 +10,10 @@ enum {
     LEAST_TEAM = 32,
     MOST_TEAM = 256,
     SORTING_TEAM = 128,
-    MOST_SORTED = 512,   // replicas; beyond, a histogram is quicker
-    SHARED_BYTES = 4096, // of local memory besides the tally: see Shared in select.cl
+    MOST_SORTED = 512,      // replicas; beyond, a histogram is quicker
+    MOST_BUNDLED = 8,       // the doubles in a cache line
+    LEAST_COPIED = 1 << 18, // bytes in a row; a smaller one stays in the cache anyway
+    SHARED_BYTES = 4096,    // of local memory besides the tally: see Shared in select.cl
     // A piece that the host finishes should stay in its cache, and a GPU's must fill the GPU.
     HOST_PIECE_BYTES = 4 << 20,
     DEVICE_PIECE_BYTES = 32 << 20,
@@ -29,6 +31,7 @@ static Sizes sizes_of_shape(const ReduceShape *shape) {
     const size_t piece_bytes = shape->device_finishes ? DEVICE_PIECE_BYTES : HOST_PIECE_BYTES;
     Sizes sizes = {
         .scheme = is_spread ? SCHEME_SPREAD : SCHEME_COMPACT,
+        .bundle = 1,
         .bins = recipe_most_ranks(shape) > 0 ? LEAST_BINS : 0,
         .slots = (uint32_t)size_min(size_divide_up(shape->replicas, CHUNK), MOST_SLOTS),
         .piece = size_min(cells, size_divide_up(piece_bytes, found_bytes(shape))),
@@ -77,6 +80,16 @@ static void try_sorting(Sizes *sizes, uint64_t replicas, const DeviceInfo *devic
     }
 }
 
+static void try_bundling(Sizes *sizes, const ReduceShape *shape, const DeviceInfo *device) {
+    const uint64_t row_bytes = shape->replicas * shape->series * precision_bytes(shape->precision);
+    const bool pays =
+        sizes->team == 1 && shape->series >= MOST_BUNDLED && row_bytes >= LEAST_COPIED;
+    sizes->bundle = pays ? MOST_BUNDLED : 1;
+    while (sizes->bundle > 1 && local_bytes(sizes, shape) + SHARED_BYTES > device->local_memory) {
+        sizes->bundle /= 2;
+    }
+}
+
 Sizes sizes_choose(const ReduceShape *shape, const DeviceInfo *device) {
     Sizes sizes = sizes_of_shape(shape);
     while (sizes.bins > LEAST_BINS &&
@@ -85,6 +98,9 @@ Sizes sizes_choose(const ReduceShape *shape, const DeviceInfo *device) {
     }
     // One warp for a small cell, and more as each member gets enough to do.
     sizes.team = team_for(device, size_max(LEAST_TEAM, size_min(shape->replicas / 32, MOST_TEAM)));
+    if (sizes.scheme == SCHEME_COMPACT) {
+        try_bundling(&sizes, shape, device);
+    }
     if (sizes.scheme == SCHEME_COMPACT && sizes.bins > 0) {
         try_sorting(&sizes, shape->replicas, device);
     }

@@ -18,6 +18,7 @@ typedef struct {
     Scheme scheme;
     size_t team;
     uint32_t crew;        // members that sort one cell
+    uint32_t bundle;      // cells that a team of the compact scheme takes
     uint32_t bins, slots; // of each cell
     size_t piece;         // cells that are finished at once
     size_t stored;        // cells whose summaries and targets the device holds
@@ -27,6 +28,13 @@ Sizes sizes_choose(const ReduceShape *shape, const DeviceInfo *device);
 
 static inline uint64_t tally_bytes(uint32_t bins) {
     return tally_words(bins) * sizeof(uint32_t);
+}
+
+// What a team needs besides its Shared.
+static inline uint64_t local_bytes(const Sizes *sizes, const ReduceShape *shape) {
+    const uint64_t copies = sizes->bundle > 1 ? sizes->bundle : 0;
+    return tally_bytes(sizes->bins) +
+           copies * copy_length(shape->replicas) * precision_bytes(shape->precision);
 }
 
 #endif
