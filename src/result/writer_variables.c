@@ -30,7 +30,7 @@ static hid_t stored_type(ResultType type) {
 
 // At most `longest`, and such that the last piece, which is stored whole, wastes little.
 static size_t even_piece(size_t size, size_t longest) {
-    return size_divide_up(size, size_max(size_divide_up(size, longest), 1));
+    return size_divide_up(size, size_divide_up(size, longest));
 }
 
 // Long in the last dimensions, and short in time unless there is room to spare. Quantiles arrive
@@ -38,8 +38,8 @@ static size_t even_piece(size_t size, size_t longest) {
 static void shape_dense_chunk(const Node *node, Axes axes, hsize_t *chunk) {
     size_t room = CHUNK_VALUES;
     for (size_t i = node->rank; i-- > 0;) {
-        const size_t longest = i == axes.time ? CHUNK_TIMES : i == axes.quantile ? 1 : room;
-        chunk[i] = even_piece(node->sizes[i], size_min(room, longest));
+        const size_t longest = i == axes.time ? size_min(room, CHUNK_TIMES) : room;
+        chunk[i] = i == axes.quantile ? 1 : even_piece(node->sizes[i], longest);
         room /= chunk[i];
     }
     if (axes.time < node->rank) {
