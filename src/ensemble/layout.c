@@ -70,7 +70,7 @@ static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
     const double series = fmax((double)budget->plan->series, 1) * (double)budget->points;
     double rows = fmin((double)budget->plan->model->time.count, ceil(MEGABYTE / series));
     if (device->type == DEVICE_CPU) {
-        rows = fmin(rows, fmax(SHORT_SLAB, MEGABYTE / series / (double)budget->shape.share));
+        rows = fmin(rows, fmax(SHORT_SLAB, 4 * MEGABYTE / series / (double)budget->shape.share));
     }
     return (size_t)rows;
 }
