@@ -115,8 +115,7 @@ static bool check_axis(Comparer *comparer, Part part, const Pairing *pairing, si
     if (*units_of(a) && *units_of(b) && !text_equal(a->units, b->units)) {
         return error_set(
             error, STATUS_INPUT,
-            "the results cannot be compared: '%s' is in '%s' in one and in '%s' in the "
-            "other",
+            "the results cannot be compared: '%s' is in '%s' in one and in '%s' in the other",
             a->name, a->units, b->units);
     }
     const bool is_choice = text_equal(a->name, "replica") || text_equal(a->name, "quantile");

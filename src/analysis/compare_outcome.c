@@ -167,8 +167,8 @@ static bool judge_elements(Trial *trial, const Pairing *elements, Column *column
             if (!measure(columns, &cells, i, moments, error)) {
                 return false;
             }
-            trial_meet_mean(trial, moments[0].mean);
-            trial_meet_mean(trial, moments[1].mean);
+            trial_raise_peak(trial, moments[0].mean);
+            trial_raise_peak(trial, moments[1].mean);
         }
     }
     while (cells_advance(&cells, elements)) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/compare.h"
+#include "analysis/grid.h"
 #include "analysis/wording.h"
 #include "base/size.h"
 #include "base/utf8.h"

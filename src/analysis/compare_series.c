@@ -110,20 +110,20 @@ static void allocate_rows(Series *series, size_t cells, Arena *scratch) {
     }
 }
 
-static bool read_row(Series *series, int index, size_t row, Error *error) {
-    const Side *side = &series->sides[index];
+static bool read_row(Series *series, int which, size_t row, Error *error) {
+    const Side *side = &series->sides[which];
     return !side->moments[row] ||
            cells_gather(&series->cells, side->reader, side->moments[row],
-                        series->cells.positions[index], side->rows[row], error);
+                        series->cells.positions[which], side->rows[row], error);
 }
 
-static bool read_rung(Series *series, int index, size_t rung, Error *error) {
-    const Side *side = &series->sides[index];
+static bool read_rung(Series *series, int which, size_t rung, Error *error) {
+    const Side *side = &series->sides[which];
     const size_t axis = (size_t)quantile_axis(side);
     const size_t stride = result_variable_stride(side->quantiles, axis);
     const size_t levels = side->quantiles->dimensions[axis].size;
     for (size_t i = 0; i < series->cells.count; i++) {
-        const size_t position = series->cells.positions[index][i];
+        const size_t position = series->cells.positions[which][i];
         series->positions[i] =
             (position / stride * levels + side->quantile_indices[rung]) * stride +
             position % stride;
@@ -152,7 +152,7 @@ static bool find_peak(Series *series, const Pairing *means, Error *error) {
                 return false;
             }
             for (size_t i = 0; i < series->cells.count; i++) {
-                trial_meet_mean(&series->trial, series->sides[side].rows[MEAN][i]);
+                trial_raise_peak(&series->trial, series->sides[side].rows[MEAN][i]);
             }
         }
     }
@@ -212,8 +212,8 @@ bool compare_series(Comparer *comparer, const Pairing *means, Arena *scratch, Er
         }
     }
     if (!comparer->is_ensemble) {
-        trial_meet_mean(&series.trial,
-                        compare_fluid_scale(comparer->readers[0], means->variables[0]));
+        trial_raise_peak(&series.trial,
+                         compare_fluid_scale(comparer->readers[0], means->variables[0]));
     }
     build_ladder(&series);
     allocate_rows(&series, size_min(means->count, PAIRING_BLOCK), scratch);

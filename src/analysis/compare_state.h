@@ -1,4 +1,5 @@
-// A comparison in progress, for the files that make it up.
+// A comparison in progress, for the files that make it up. The two results are its "sides", and a
+// "cell" is one element of a variable that both hold.
 #ifndef EPISIM_ANALYSIS_COMPARE_STATE_H
 #define EPISIM_ANALYSIS_COMPARE_STATE_H
 
@@ -59,7 +60,7 @@ typedef struct {
     Comparer *comparer;
     Family *family;
     const ResultVariable *variable;
-    double peak; // of the means' sizes: see trial_meet_mean
+    double peak; // the size of the variable's largest mean
     // The cell being judged.
     size_t position;
     double slack; // the difference that does not count
@@ -69,8 +70,8 @@ typedef struct {
     Moments gap_moments[SIDES];
 } Trial;
 
-// Every mean is met before any cell is judged.
-void trial_meet_mean(Trial *trial, double mean);
+// Raises `peak` to the size of a mean. Call it for every mean before any cell is judged.
+void trial_raise_peak(Trial *trial, double mean);
 // Tests the cell's means and spreads. True if its distributions are worth testing as well.
 bool trial_judge(Trial *trial, size_t position, const Moments *moments);
 // Offers one of the `tests` one-sided tests of the cell's distributions.

@@ -10,7 +10,7 @@ static const double SPREAD_SHARE = 0.25;
 static const double DISTRIBUTION_SHARE = 0.25;
 static const double DIRECTIONS = 2;
 
-void trial_meet_mean(Trial *trial, double mean) {
+void trial_raise_peak(Trial *trial, double mean) {
     if (isfinite(mean)) {
         trial->peak = fmax(trial->peak, fabs(mean));
     }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/wording.h"
+
 static const double LEVELS[] = {0.025, 0.975};
 
 size_t contrast_scenarios(const ResultVariable *variable) {

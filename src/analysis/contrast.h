@@ -4,7 +4,7 @@
 #define EPISIM_ANALYSIS_CONTRAST_H
 
 #include "analysis/column.h"
-#include "analysis/wording.h"
+#include "analysis/grid.h"
 #include "base/json.h"
 
 typedef struct {

@@ -111,7 +111,7 @@ Cells cells_begin(const Pairing *pairing, Arena *arena) {
     const size_t most = size_min(pairing->count, PAIRING_BLOCK);
     return (Cells){.positions = {ARENA_NEW(arena, size_t, most), ARENA_NEW(arena, size_t, most)},
                    .room = WINDOW_PER_CELL * most,
-                   .window = ARENA_NEW(arena, double, WINDOW_PER_CELL *most)};
+                   .window = ARENA_NEW(arena, double, (WINDOW_PER_CELL * most))};
 }
 
 bool cells_advance(Cells *cells, const Pairing *pairing) {

@@ -2,7 +2,7 @@
 #ifndef EPISIM_ANALYSIS_SUMMARY_H
 #define EPISIM_ANALYSIS_SUMMARY_H
 
-#include "analysis/wording.h"
+#include "analysis/grid.h"
 #include "base/json.h"
 #include "result/reader.h"
 
@@ -11,9 +11,9 @@ bool summary_describe(const char *path, bool with_origin, Text *out, Error *erro
 
 // Adds members to the open object: file, kind, model, description, precision, device,
 // simulate_seconds, command, episim_version and created, then those of its kind. An ensemble's are
-// method, dt, seed, replicas, first_replica, events, points, outcomes and series, and with
-// scenarios those of contrasts_encode. A fluid's are dimensions, particles, wall_particles, steps,
-// device_bytes, spacing and totals.
+// method, dt, seed, replicas, first_replica, events, worker_bytes, points, outcomes and series,
+// and with scenarios those of contrasts_encode. A fluid's are dimensions, particles,
+// wall_particles, steps, device_bytes, spacing and totals.
 bool summary_encode(const char *path, Json *json, Error *error);
 
 // The part that depends on the root attribute `kind`. Each has a row in summary.c.

@@ -5,9 +5,8 @@
 #include "analysis/summary.h"
 #include "analysis/wording.h"
 #include "base/size.h"
-#include "base/utf8.h"
 
-enum { SPARKLINE_WIDTH = 32, POINTS_SHOWN = 8, MAX_TIMES = 1 << 24 };
+enum { POINTS_SHOWN = 8, MAX_TIMES = 1 << 24 };
 
 typedef struct {
     const char *name;
@@ -58,22 +57,18 @@ static void describe_heading(ResultReader *reader, Text *out) {
 
 static void describe_totals(const Totals *totals, Text *out) {
     Arena *arena = out->arena;
-    const ResultDimension *time = totals->items[0].time;
-    const char *span = text_format(arena, "%s to %s", wording_moment(time, 0, arena),
-                                   wording_time(time, time->size - 1, arena));
+    const char *span = wording_span(totals->items[0].time, arena);
     Grid grid = {.arena = arena, .alignment = "llrrr"};
     grid_add_row(&grid, (const char *[]){"total", span, "start", "peak", "end"});
     for (const Total *total = totals->items; total < totals->items + totals->count; total++) {
         const size_t count = total->time->size;
-        grid_add_row(
-            &grid, (const char *[]){utf8_printable(arena, total->name),
-                                    wording_sparkline(total->values, count, SPARKLINE_WIDTH, arena),
-                                    wording_number(total->values[0], arena),
-                                    wording_number(total->peak, arena),
-                                    wording_number(total->values[count - 1], arena)});
+        grid_add_row(&grid,
+                     (const char *[]){total->name, wording_sparkline(total->values, count, arena),
+                                      wording_number(total->values[0], arena),
+                                      wording_number(total->peak, arena),
+                                      wording_number(total->values[count - 1], arena)});
     }
-    text_add(out, "\n");
-    grid_describe(&grid, out);
+    summary_describe_table(&grid, 0, out);
 }
 
 static bool is_reading(const ResultVariable *variable) {
@@ -108,11 +103,11 @@ static bool describe_probe(ResultReader *reader, const char *path, Text *out, Er
     const char **cells = ARENA_NEW(arena, const char *, group.variable_count + 1);
     Text alignment = {.arena = arena};
     text_add(&alignment, "l");
-    cells[0] = utf8_printable(arena, text_format(arena, "%s at the end", strrchr(path, '/') + 1));
+    cells[0] = text_format(arena, "%s at the end", strrchr(path, '/') + 1);
     for (size_t i = 0; i < group.variable_count; i++) {
         if (is_reading(&group.variables[i])) {
             VECTOR_PUSH(arena, readings, &group.variables[i]);
-            cells[readings.count] = utf8_printable(arena, group.variables[i].name);
+            cells[readings.count] = group.variables[i].name;
             text_add(&alignment, "r");
         }
     }
@@ -122,8 +117,9 @@ static bool describe_probe(ResultReader *reader, const char *path, Text *out, Er
     const ResultDimension *points = &readings.items[0]->dimensions[1];
     Grid grid = {.arena = arena, .alignment = text_string(&alignment)};
     grid_add_row(&grid, cells);
-    for (size_t point = 0; point < size_min(points->size, POINTS_SHOWN); point++) {
-        cells[0] = utf8_printable(arena, result_dimension_label(points, point, arena));
+    const size_t shown = size_min(points->size, POINTS_SHOWN);
+    for (size_t point = 0; point < shown; point++) {
+        cells[0] = result_dimension_label(points, point, arena);
         for (size_t i = 0; i < readings.count; i++) {
             cells[i + 1] = last_reading(reader, readings.items[i], point, arena, error);
             if (!cells[i + 1]) {
@@ -132,7 +128,7 @@ static bool describe_probe(ResultReader *reader, const char *path, Text *out, Er
         }
         grid_add_row(&grid, cells);
     }
-    summary_describe_table(&grid, points->size - size_min(points->size, POINTS_SHOWN), out);
+    summary_describe_table(&grid, points->size - shown, out);
     return true;
 }
 

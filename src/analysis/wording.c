@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "base/date.h"
+#include "base/size.h"
 #include "base/utf8.h"
+
+enum { SPARKLINE_WIDTH = 32 };
 
 const char *wording_number(double value, Arena *arena) {
     const double size = fabs(value);
@@ -53,6 +56,11 @@ const char *wording_moment(const ResultDimension *time, size_t index, Arena *are
                        moment);
 }
 
+const char *wording_span(const ResultDimension *time, Arena *arena) {
+    return text_format(arena, "%s to %s", wording_moment(time, 0, arena),
+                       wording_time(time, time->size - 1, arena));
+}
+
 const char *wording_attribute(ResultReader *reader, const char *name, Arena *arena) {
     char *text = text_format(arena, "%s", result_reader_text(reader, name));
     for (char *gap = strpbrk(text, "\n\r\t"); gap; gap = strpbrk(gap, "\n\r\t")) {
@@ -88,10 +96,10 @@ static double mean_of(const double *values, size_t count) {
     return sum / (double)count;
 }
 
-const char *wording_sparkline(const double *values, size_t count, size_t width, Arena *arena) {
+const char *wording_sparkline(const double *values, size_t count, Arena *arena) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const size_t tallest = COUNT_OF(bars) - 1;
-    width = count < width ? count : width;
+    const size_t width = size_min(count, SPARKLINE_WIDTH);
     double *heights = ARENA_NEW(arena, double, width);
     double low = 0;
     double high = 0;
@@ -109,39 +117,4 @@ const char *wording_sparkline(const double *values, size_t count, size_t width, 
         text_add(&line, isfinite(share) ? bars[lround(share * (double)tallest)] : " ");
     }
     return text_string(&line);
-}
-
-void grid_add_row(Grid *grid, const char *const *cells) {
-    for (size_t i = 0; grid->alignment[i]; i++) {
-        VECTOR_PUSH(grid->arena, grid->cells, utf8_printable(grid->arena, cells[i]));
-    }
-}
-
-static size_t width_of(const char *cell) {
-    return text_width(cell, strlen(cell));
-}
-
-void grid_describe(const Grid *grid, Text *out) {
-    const size_t columns = strlen(grid->alignment);
-    size_t *widths = ARENA_NEW(grid->arena, size_t, columns);
-    for (size_t i = 0; i < grid->cells.count; i++) {
-        const size_t width = width_of(grid->cells.items[i]);
-        widths[i % columns] = width > widths[i % columns] ? width : widths[i % columns];
-    }
-    size_t owed = 0; // spaces, written only if something follows them
-    for (size_t i = 0; i < grid->cells.count; i++) {
-        const char *cell = grid->cells.items[i];
-        const size_t spare = widths[i % columns] - width_of(cell);
-        const size_t before = grid->alignment[i % columns] == 'r' ? spare : 0;
-        owed += before;
-        if (cell[0]) {
-            text_printf(out, "%*s%s", (int)owed, "", cell);
-            owed = 0;
-        }
-        owed += spare - before + 2;
-        if ((i + 1) % columns == 0) {
-            text_add(out, "\n");
-            owed = 0;
-        }
-    }
 }

@@ -1,4 +1,4 @@
-// Numbers, times, places and tables as reports show them.
+// Numbers, times, elements and curves as reports show them.
 #ifndef EPISIM_ANALYSIS_WORDING_H
 #define EPISIM_ANALYSIS_WORDING_H
 
@@ -14,6 +14,8 @@ const char *wording_skipped(size_t count, Arena *arena);
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena);
 // The same, but a number has its unit before it: "day 20".
 const char *wording_moment(const ResultDimension *time, size_t index, Arena *arena);
+// From the first time to the last: "day 0 to 160".
+const char *wording_span(const ResultDimension *time, Arena *arena);
 // A root attribute on one line, fit for a terminal.
 const char *wording_attribute(ResultReader *reader, const char *name, Arena *arena);
 
@@ -21,19 +23,7 @@ const char *wording_attribute(ResultReader *reader, const char *name, Arena *are
 // and replica. Those before them, which tell runs apart, come as "beta=0.3".
 const char *wording_element(const ResultVariable *variable, size_t position, Arena *arena);
 
-// Eight heights of bar, from the least value or 0 up to the greatest, in at most `width`
-// characters.
-const char *wording_sparkline(const double *values, size_t count, size_t width, Arena *arena);
-
-// Start one with `Grid grid = {.arena = arena, .alignment = "lrr"};`, a letter for each column.
-typedef struct {
-    Arena *arena;
-    const char *alignment;
-    VECTOR(const char *) cells;
-} Grid;
-
-// Takes a text for each column. The texts must last as long as the grid.
-void grid_add_row(Grid *grid, const char *const *cells);
-void grid_describe(const Grid *grid, Text *out);
+// Eight heights of bar, from the least value or 0 up to the greatest, in at most 32 characters.
+const char *wording_sparkline(const double *values, size_t count, Arena *arena);
 
 #endif

@@ -63,6 +63,10 @@ bool text_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+const char *text_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 size_t text_width(const char *bytes, size_t length) {
     size_t width = 0;
     for (size_t i = 0; i < length; i++) {

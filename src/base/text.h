@@ -27,6 +27,8 @@ const char *text_string(const Text *text);
 char *text_copy(Arena *arena, const char *bytes, size_t length);
 char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 bool text_equal(const char *a, const char *b);
+// The ending of a regular noun after a count: "s", or "" after 1.
+const char *text_plural(uint64_t count);
 // The number of characters in UTF-8 text.
 size_t text_width(const char *bytes, size_t length);
 

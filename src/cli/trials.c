@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/grid.h"
 #include "analysis/wording.h"
 #include "base/clock.h"
 #include "cli/terminal.h"

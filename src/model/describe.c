@@ -311,7 +311,7 @@ static void describe_study(const Model *model, Text *out) {
         describe_scenarios(yaml_get(model->root, "scenarios"), out);
     }
     const size_t points = model->graph->points;
-    text_printf(out, "\nA study of %s point%s\n", text_count(points).text, points == 1 ? "" : "s");
+    text_printf(out, "\nA study of %s point%s\n", text_count(points).text, text_plural(points));
     for (size_t axis = 0; axis < model->study.rank; axis++) {
         describe_axis(&model->study.axes[axis], out);
     }

@@ -24,7 +24,7 @@ static const char *describe_run(const Sheet *sheet) {
         : replicas == 1 && text_equal(method, "ode")
             ? "Solved as an ODE"
             : text_format(arena, "%s replica%s, %s, seed %" PRIu64, text_count(replicas).text,
-                          replicas == 1 ? "" : "s", method, result_reader_count(reader, "seed"));
+                          text_plural(replicas), method, result_reader_count(reader, "seed"));
     const size_t length = strlen(description);
     const char *stop = length == 0 ? "" : description[length - 1] == '.' ? " " : ". ";
     return text_format(arena, "%s%s%s.", description, stop, work);
