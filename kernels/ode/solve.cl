@@ -9,14 +9,15 @@
 #define MOST_STEPS REAL(1e7)
 #define WATCHED_POINTS 3
 
-// Each member of a team has a copy. Between launches it lies in the cells from CELL_SOLVER on.
+// Each member of a team has a copy. Between launches it lies in the cells from CELL_SOLVER on, of
+// which src/plan/ode.c sets SOLVER_CELLS aside.
 typedef struct {
     Step step;
     real reach;    // how far the step holds; at its start, it is still to be found
     real settles;  // whether events may be due there
     real proposal; // the length of the next attempt
-    real attempts; // but for those that got to a stop
-    real largest;  // count, at the step's start
+    real attempts; // at steps so far, less those that ended at a stop
+    real largest;  // the largest count at the step's start
     Follower follower;
 } Solver;
 

@@ -10,11 +10,12 @@ typedef struct {
     Plan *plan;
     const Hosts *hosts;
     Exits exits; // those of a cohort lie together
-    // The cells that the routines fill. They start as 0.
-    NodeId *hazards, *velocity;
+    // The cells that the routines fill.
+    NodeId hazards, velocity; // the first of a run, by exit and by axis
     NodeId diffusivity, pressure;
 } Lowering;
 
+// Returns how many exits the cohort has, and sets `first` if it has any.
 static size_t find_exits(const Exits *exits, size_t cohort, size_t *first) {
     size_t count = 0;
     for (size_t i = exits->count; i-- > 0;) {
@@ -26,6 +27,7 @@ static size_t find_exits(const Exits *exits, size_t cohort, size_t *first) {
     return count;
 }
 
+// The cells start as 0, so an assignment of 0 is left out.
 static void assign(Plan *plan, Routine *routine, NodeId leaf, NodeId value) {
     if (value != NODE_ZERO) {
         plan_assign(plan, &routine->assignments, leaf, value);
@@ -38,7 +40,8 @@ static void assign_motion(const Lowering *lowering, const Motion *motion, Routin
     assign(plan, routine, lowering->diffusivity, piecewise_rewrite(steps, motion->diffusivity));
     assign(plan, routine, lowering->pressure, piecewise_rewrite(steps, motion->pressure));
     for (int k = 0; k < lowering->hosts->domain.dimensions; k++) {
-        assign(plan, routine, lowering->velocity[k], piecewise_rewrite(steps, motion->velocity[k]));
+        assign(plan, routine, lowering->velocity + k,
+               piecewise_rewrite(steps, motion->velocity[k]));
     }
     Checks checks = {0};
     for (size_t i = 0; i < motion->checks.count; i++) {
@@ -60,7 +63,7 @@ static void lower_cohort(const Lowering *lowering, size_t number, CohortRow *row
     size_t first = 0;
     const size_t count = find_exits(&lowering->exits, number, &first);
     for (size_t i = 0; i < count; i++) {
-        assign(plan, &routine, lowering->hazards[i],
+        assign(plan, &routine, lowering->hazards + (NodeId)i,
                DIVIDE(lowering->exits.items[first + i].rate, plan->model->cells.items[number]));
     }
     assign_motion(lowering, &lowering->hosts->cohorts[number].motion, &routine);
@@ -108,8 +111,7 @@ static void tabulate_arrivals(const Lowering *lowering) {
         int arrival = NOBODY;
         for (size_t k = 0; k < channel->changes.count; k++) {
             const Change change = channel->changes.items[k];
-            if (change.change >= 0 &&
-                graph_has(plan->graph, plan->model->cells.items[change.cell], TRAIT_HEADCOUNT)) {
+            if (change.change >= 0 && model_is_headcount(plan->model, change.cell)) {
                 arrival = change.cell;
             }
         }
@@ -126,9 +128,9 @@ static void add_host_cells(Lowering *lowering) {
         most_exits = size_max(most_exits, find_exits(&lowering->exits, c, &first));
         has_pressure |= hosts->cohorts[c].motion.pressure != NODE_ZERO;
     }
-    lowering->hazards = stepped_add_working_cells(plan, "HAZARD", most_exits, 0);
+    lowering->hazards = plan_add_leaves(plan, "HAZARD", most_exits, 0, false);
     lowering->velocity =
-        stepped_add_working_cells(plan, "VELOCITY", (size_t)hosts->domain.dimensions, 0);
+        plan_add_leaves(plan, "VELOCITY", (size_t)hosts->domain.dimensions, 0, false);
     lowering->diffusivity = stepped_add_working_cell(plan, "DIFFUSIVITY");
     lowering->pressure = stepped_add_working_cell(plan, "PRESSURE");
     plan_add_leaf(plan, "STEP_END", DEPENDS_SCRATCH, 0, true);
@@ -157,19 +159,16 @@ static void define_model_cells(Plan *plan, const Hosts *hosts) {
     plan_define(plan, "NOBODY", "%d", NOBODY);
 }
 
-static void name_files(Plan *plan, const Hosts *hosts) {
+static void add_kernel_files(Plan *plan, const Hosts *hosts) {
     plan_define(plan, "DIMENSIONS", "%d", hosts->domain.dimensions);
     plan_define(plan, "PACK", "%zu", 32 / precision_bytes(plan->options.precision));
     plan_define(plan, "SCALAR", "REAL_TYPE");
     plan_define(plan, "QUICK_SQRT", "sqrt");
-    const char *const files[] = {"model/replica.cl", "stepped/grid.cl",   "sph/pack.cl",
-                                 "sph/grid.cl",      "sph/neighbours.cl", "sph/pairs.cl",
-                                 "sph/smoothing.cl", "hosts/layout.cl",   "hosts/host.cl",
-                                 "hosts/place.cl",   "hosts/sense.cl",    "hosts/step.cl",
-                                 "hosts/attend.cl"};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        VECTOR_PUSH(plan->arena, plan->files, files[i]);
-    }
+    plan_add_files(plan,
+                   YAML_WORDS("model/replica.cl", "stepped/grid.cl", "sph/pack.cl", "sph/grid.cl",
+                              "sph/neighbours.cl", "sph/pairs.cl", "sph/smoothing.cl",
+                              "hosts/layout.cl", "hosts/host.cl", "hosts/place.cl",
+                              "hosts/sense.cl", "hosts/step.cl", "hosts/attend.cl"));
 }
 
 static bool check_precision(const Plan *plan, const Hosts *hosts, Error *error) {
@@ -195,6 +194,6 @@ bool hosts_lower(Plan *plan, Error *error) {
     lower_cohorts(&lowering);
     tabulate_arrivals(&lowering);
     define_model_cells(plan, hosts);
-    name_files(plan, hosts);
+    add_kernel_files(plan, hosts);
     return true;
 }

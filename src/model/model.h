@@ -211,6 +211,11 @@ static inline int model_cell_index(const Model *model, NodeId cell) {
     return graph_node(model->graph, cell)->tag;
 }
 
+// Whether the cell counts individuals: it is a compartment, or one stage or stratum of one.
+static inline bool model_is_headcount(const Model *model, int cell) {
+    return graph_has(model->graph, model->cells.items[cell], TRAIT_HEADCOUNT);
+}
+
 // The time from the start to the last output.
 static inline double model_duration(const Model *model) {
     return model->time.outputs[model->time.count - 1] - model->time.start;

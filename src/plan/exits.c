@@ -8,16 +8,13 @@
 // The count of all firings is two cells, so that it stays exact beyond the largest count.
 enum { FIRINGS_RADIX = 1 << 16 };
 
-bool exits_is_stock(const Plan *plan, int cell) {
-    return graph_has(plan->graph, plan->model->cells.items[cell], TRAIT_HEADCOUNT);
-}
-
+// See Exit.group.
 static int group_of(const Plan *plan, const Channel *channel) {
     if (channel->source >= 0) {
         return 2 * channel->source;
     }
-    const bool adds =
-        channel->changes.count > 0 && exits_is_stock(plan, channel->changes.items[0].cell);
+    const bool adds = channel->changes.count > 0 &&
+                      model_is_headcount(plan->model, channel->changes.items[0].cell);
     return 2 * (adds ? channel->changes.items[0].cell : 0) + 1;
 }
 
@@ -38,11 +35,11 @@ static Exits gather(Plan *plan) {
                                 .rate = faults_checked_rate(plan, i)};
     }
     qsort(exits.items, exits.count, sizeof(Exit), compare_exits);
-    const NodeId *held = stepped_add_working_cells(plan, "RATES", exits.count, 0);
-    const NodeId *fired = stepped_add_working_cells(plan, "FIRED", exits.count, TRAIT_FINITE);
+    const NodeId held = plan_add_leaves(plan, "RATES", exits.count, 0, false);
+    const NodeId fired = plan_add_leaves(plan, "FIRED", exits.count, TRAIT_FINITE, false);
     for (size_t i = 0; i < exits.count; i++) {
-        exits.items[i].held = held[i];
-        exits.items[i].fired = fired[i];
+        exits.items[i].held = held + (NodeId)i;
+        exits.items[i].fired = fired + (NodeId)i;
     }
     return exits;
 }
@@ -118,37 +115,51 @@ static bool needs_partners(const Channel *channel) {
     return taken > 1;
 }
 
+// The most of an exit's firings that the individuals `left` in each cell allow.
+static NodeId allowed_firings(Graph *graph, const Exit *exit, const NodeId *left) {
+    NodeId fired = exit->fired;
+    for (size_t k = 0; k < exit->channel->changes.count; k++) {
+        const Change change = exit->channel->changes.items[k];
+        if (change.change < 0) {
+            fired = LEAST(fired, FLOOR(DIVIDE(left[change.cell], NUMBER(-change.change))));
+        }
+    }
+    return fired;
+}
+
+static void take_individuals(Graph *graph, const Exit *exit, NodeId fired, NodeId *left) {
+    for (size_t k = 0; k < exit->channel->changes.count; k++) {
+        const Change change = exit->channel->changes.items[k];
+        if (change.change < 0) {
+            left[change.cell] =
+                SUBTRACT(left[change.cell], MULTIPLY(fired, NUMBER(-change.change)));
+        }
+    }
+}
+
 // A draw from a cell finds one individual for each firing. Exits that take more than one come after
 // the others, in turn, and each fires as often as those who are left allow.
 static void lower_share(const Exits *exits) {
     Plan *plan = exits->plan;
-    Graph *graph = plan->graph;
+    const Exit *const end = exits->items + exits->count;
     NodeId *left =
         arena_copy(plan->arena, plan->model->cells.items, plan->model->cells.count, sizeof *left);
     bool any = false;
-    for (size_t i = 0; i < exits->count; i++) {
-        any |= needs_partners(exits->items[i].channel);
+    for (const Exit *exit = exits->items; exit < end; exit++) {
+        any |= needs_partners(exit->channel);
+    }
+    for (const Exit *exit = exits->items; any && exit < end; exit++) {
+        if (!needs_partners(exit->channel)) {
+            take_individuals(plan->graph, exit, exit->fired, left);
+        }
     }
     Assignments share = {0};
-    for (size_t i = 0; any && i < 2 * exits->count; i++) {
-        const Exit *exit = &exits->items[i % exits->count];
-        const bool partners = needs_partners(exit->channel);
-        const Change *changes = exit->channel->changes.items;
-        const size_t count = partners == (i >= exits->count) ? exit->channel->changes.count : 0;
-        NodeId fired = exit->fired;
-        for (size_t k = 0; partners && k < count; k++) {
-            if (changes[k].change < 0) {
-                fired =
-                    LEAST(fired, FLOOR(DIVIDE(left[changes[k].cell], NUMBER(-changes[k].change))));
-            }
+    for (const Exit *exit = exits->items; exit < end; exit++) {
+        if (needs_partners(exit->channel)) {
+            const NodeId fired = allowed_firings(plan->graph, exit, left);
+            take_individuals(plan->graph, exit, fired, left);
+            plan_assign(plan, &share, exit->fired, fired);
         }
-        for (size_t k = 0; k < count; k++) {
-            if (changes[k].change < 0) {
-                left[changes[k].cell] =
-                    SUBTRACT(left[changes[k].cell], MULTIPLY(fired, NUMBER(-changes[k].change)));
-            }
-        }
-        plan_assign(plan, &share, exit->fired, fired);
     }
     stepped_compile(plan, "share", share);
 }
@@ -192,7 +203,7 @@ static void lower_apply(const Exits *exits) {
         const NodeId stay = SUBTRACT(cells->items[cell], exits_sum(exits, &losses[cell]));
         const NodeId arrive = exits_sum(exits, &gains[cell]);
         plan_assign(plan, &apply, cells->items[cell], ADD(stay, arrive));
-        if (arrive != NODE_ZERO && !(plan->closed && exits_is_stock(plan, (int)cell))) {
+        if (arrive != NODE_ZERO && !(plan->closed && model_is_headcount(plan->model, (int)cell))) {
             VECTOR_PUSH(plan->arena, fits, AT_MOST(arrive, SUBTRACT(LARGEST_COUNT, stay)));
         }
     }

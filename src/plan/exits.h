@@ -23,9 +23,6 @@ typedef struct {
 // Compiles model_rates, model_check, model_share and model_apply, and starts the plan's tables.
 Exits exits_lower(Plan *plan);
 
-// Whether the cell belongs to a compartment.
-bool exits_is_stock(const Plan *plan, int cell);
-
 // Adds weight * value to a sum over exits, which must be taken in their order. exits_sum gives the
 // same bits if an exit whose value is 0 is left out.
 void exits_add_term(const Exits *exits, Terms *sum, const Exit *exit, double weight, NodeId value);

@@ -3,41 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "expr/build.h"
 #include "expr/evaluate.h"
 #include "model/readings.h"
 #include "model/timeline.h"
 #include "plan/facts.h"
 #include "plan/stepped.h"
-
-// How far from 1 the shares may sum on a device, where they may be in single precision.
-static const double SHARE_SLACK = 1e-6;
-
-typedef struct {
-    NodeId code, value;
-} Verdict;
-
-// The first check that fails, or a code of 0.
-static Verdict first_failure(Plan *plan, const Check *checks, size_t count) {
-    Graph *graph = plan->graph;
-    if (count == 1) {
-        VECTOR_PUSH(plan->arena, plan->checks, checks[0]);
-        return (Verdict){IF(checks[0].failed, NUMBER((double)plan->checks.count), NODE_ZERO),
-                         checks[0].value};
-    }
-    const Verdict early = first_failure(plan, checks, count / 2);
-    const Verdict late = first_failure(plan, checks + count / 2, count - count / 2);
-    return (Verdict){IF(early.code, early.code, late.code),
-                     IF(early.code, early.value, late.value)};
-}
-
-void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments) {
-    if (checks->count > 0) {
-        const Verdict verdict = first_failure(plan, checks->items, checks->count);
-        plan_assign(plan, assignments, plan->fault, verdict.code);
-        plan_assign(plan, assignments, plan->fault_value, verdict.value);
-    }
-}
 
 typedef struct {
     Plan *plan;
@@ -151,8 +121,7 @@ static void explain_overflow(const Scene *scene) {
             }
         }
     }
-    const bool single =
-        plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
+    const bool single = plan_has_narrow_counts(plan);
     const bool is_count = fullest && most >= (single ? 0x1p23 : 0x1p52);
     error_record(scene->error, STATUS_FAILURE, is_count ? fullest->place : (Place){0},
                  "%s overflows %s: the largest count is %s",
@@ -225,20 +194,10 @@ void faults_explain(Plan *plan, const double *state, size_t point, uint64_t repl
         explain_stiffness(&scene);
     } else if (fault == FAULT_EVENTS) {
         explain_events(&scene, replica, max_events);
+    } else if (fault == FAULT_RATE) {
+        explain_rate(&scene);
     } else {
-        (fault == FAULT_RATE ? explain_rate : explain_overflow)(&scene);
+        explain_overflow(&scene);
     }
     study_blame(&plan->model->study, point, error);
-}
-
-NodeId faults_checked_rate(Plan *plan, size_t channel) {
-    Graph *graph = plan->graph;
-    const NodeId rate = plan->rates[channel];
-    const NodeId shares = plan->model->channels.items[channel].share_sum;
-    if (shares == NODE_NONE) {
-        return rate;
-    }
-    const NodeId sum = piecewise_rewrite(&plan->steps, shares);
-    const NodeId sound = AT_MOST(UNARY(OP_ABS, SUBTRACT(sum, NODE_ONE)), NUMBER(SHARE_SLACK));
-    return MULTIPLY(rate, IF(sound, NODE_ONE, NUMBER(NAN)));
 }

@@ -6,6 +6,7 @@
 #include "expr/algebra.h"
 #include "expr/evaluate.h"
 
+// The steps are as many as it takes to evaluate about this many operands, within these limits.
 static const double AFFORDABLE_OPERANDS = 3e7, FEWEST_STEPS = 100, MOST_STEPS = 20000;
 // Steps are shortened while the total rate grows by more than this in each.
 static const double GROWTH = 0.1;
@@ -18,9 +19,9 @@ typedef struct {
     double *cells, *demands; // by cell
     double *rates;           // by channel
     double t;
-} Field;
+} MeanField;
 
-static double mean_of_draw(Field *field, NodeId draw) {
+static double mean_of_draw(MeanField *field, NodeId draw) {
     const Graph *graph = field->plan->graph;
     const Op law = graph_node(graph, draw)->op;
     NodeId arguments[3] = {0};
@@ -31,7 +32,7 @@ static double mean_of_draw(Field *field, NodeId draw) {
     return graph_value(field->scratch, algebra_mean(field->scratch, law, arguments));
 }
 
-static void load(Field *field) {
+static void load(MeanField *field) {
     evaluator_reset(&field->evaluator);
     evaluator_set(&field->evaluator, NODE_TIME, field->t);
     for (size_t i = 0; i < field->leaves.count; i++) {
@@ -45,7 +46,7 @@ static void load(Field *field) {
     }
 }
 
-static void assign(Field *field, const Assignments *assignments) {
+static void assign(MeanField *field, const Assignments *assignments) {
     load(field);
     for (size_t i = 0; i < assignments->count; i++) {
         field->cells[assignments->items[i].cell] =
@@ -53,7 +54,7 @@ static void assign(Field *field, const Assignments *assignments) {
     }
 }
 
-static void run_routine(Field *field, const char *name) {
+static void run_routine(MeanField *field, const char *name) {
     for (size_t i = 0; i < field->plan->routines.count; i++) {
         if (text_equal(field->plan->routines.items[i]->name, name)) {
             assign(field, &field->plan->routines.items[i]->assignments);
@@ -62,7 +63,7 @@ static void run_routine(Field *field, const char *name) {
 }
 
 // Each of the model's events fires at most once a step.
-static void settle(Field *field) {
+static void settle(MeanField *field) {
     const Model *model = field->plan->model;
     field->cells[model_cell_index(model, field->plan->now)] = field->t;
     if (model->events.count > 0) {
@@ -81,7 +82,7 @@ static void settle(Field *field) {
 }
 
 // Returns their total.
-static double find_rates(Field *field) {
+static double find_rates(MeanField *field) {
     const Plan *plan = field->plan;
     double total = 0;
     load(field);
@@ -102,7 +103,7 @@ static double find_rates(Field *field) {
 }
 
 // Returns the events in the step.
-static double take_step(Field *field, double step) {
+static double take_step(MeanField *field, double step) {
     const Model *model = field->plan->model;
     double *lasts = field->demands; // for how much of the step each count meets the demand on it
     for (size_t cell = 0; cell < model->cells.count; cell++) {
@@ -125,13 +126,13 @@ static double take_step(Field *field, double step) {
     return events;
 }
 
-static Field field_create(const Plan *plan, Arena *arena) {
-    Field field = {.plan = plan,
-                   .evaluator = evaluator_create(arena, plan->graph),
-                   .scratch = graph_create(arena),
-                   .cells = ARENA_NEW(arena, double, plan->saved.count),
-                   .demands = ARENA_NEW(arena, double, plan->model->cells.count),
-                   .rates = ARENA_NEW(arena, double, plan->model->channels.count)};
+static MeanField field_create(const Plan *plan, Arena *arena) {
+    MeanField field = {.plan = plan,
+                       .evaluator = evaluator_create(arena, plan->graph),
+                       .scratch = graph_create(arena),
+                       .cells = ARENA_NEW(arena, double, plan->saved.count),
+                       .demands = ARENA_NEW(arena, double, plan->model->cells.count),
+                       .rates = ARENA_NEW(arena, double, plan->model->channels.count)};
     for (NodeId id = 0; id < (NodeId)plan->graph->nodes.count; id++) {
         const Op op = graph_node(plan->graph, id)->op;
         if (op == OP_CELL) {
@@ -151,7 +152,7 @@ Forecast forecast_events(const Plan *plan, double limit) {
         return (Forecast){NAN, duration};
     }
     Arena arena = {0};
-    Field field = field_create(plan, &arena);
+    MeanField field = field_create(plan, &arena);
     run_routine(&field, "start");
     double events = 0;
     double step = duration / steps;

@@ -7,18 +7,11 @@
 #include "expr/algebra.h"
 #include "expr/build.h"
 
-// As in kernels/ode/.
+// STAGES is that of kernels/ode/runge_kutta.cl, and SOLVER_CELLS the size of solve.cl's Solver.
 enum { STAGES = 7, SOLVER_CELLS = 11 };
 
+// The places in a sum that are set aside for each transition: more than it can have channels.
 static const int64_t TRANSITION_PLACES = INT64_C(1) << 40;
-
-NodeId ode_add_cells(Plan *plan, const char *name, size_t count, bool saved) {
-    const NodeId first = plan_add_leaf(plan, name, DEPENDS_SCRATCH, 0, saved);
-    for (size_t i = 1; i < count; i++) {
-        plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, saved);
-    }
-    return first;
-}
 
 void ode_find_switches(Plan *plan, NodeId root, Map *seen, Nodes *switches) {
     Graph *graph = plan->graph;
@@ -36,15 +29,11 @@ void ode_find_switches(Plan *plan, NodeId root, Map *seen, Nodes *switches) {
     }
 }
 
-static bool is_single(const Plan *plan) {
-    return plan->options.precision == PRECISION_SINGLE;
-}
-
 // The counts, and then the counters. The tables start with their cells.
 static void define_components(Plan *plan, Nodes *components) {
     const Model *model = plan->model;
     for (size_t i = 0; i < model->cells.count; i++) {
-        if (graph_has(plan->graph, model->cells.items[i], TRAIT_HEADCOUNT)) {
+        if (model_is_headcount(model, (int)i)) {
             VECTOR_PUSH(plan->arena, *components, model->cells.items[i]);
         }
     }
@@ -60,7 +49,7 @@ static void define_components(Plan *plan, Nodes *components) {
 
 // By cell, the leaf of its value at a step's origin.
 static NodeId *add_origins(Plan *plan, const Nodes *components) {
-    const NodeId first = ode_add_cells(plan, "ORIGINS", components->count + 1, true);
+    const NodeId first = plan_add_leaves(plan, "ORIGINS", components->count + 1, 0, true);
     NodeId *origins = ARENA_NEW(plan->arena, NodeId, plan->model->cells.count);
     for (size_t i = 0; i < components->count; i++) {
         origins[model_cell_index(plan->model, components->items[i])] = first + (NodeId)i;
@@ -128,8 +117,8 @@ static void lower_slopes(Plan *plan) {
     const size_t size = components.count + 1;
     const NodeId *through = ode_limit_rates(plan, add_origins(plan, &components));
     const NodeId slopes =
-        ode_add_cells(plan, "SLOPES", STAGES * size, true) + (STAGES - 1) * (NodeId)size;
-    const NodeId rounding = NUMBER(32 * (is_single(plan) ? FLT_EPSILON : DBL_EPSILON));
+        plan_add_leaves(plan, "SLOPES", STAGES * size, 0, true) + (STAGES - 1) * (NodeId)size;
+    const NodeId rounding = NUMBER(32 * (plan_is_single(plan) ? FLT_EPSILON : DBL_EPSILON));
     const int64_t *places = place_channels(plan);
     const Balance *balances = gather_balances(plan, places);
     Assignments list = {0};
@@ -155,12 +144,12 @@ static void lower_slopes(Plan *plan) {
 // beyond by the solver's error, so each is measured against the highest that it has been.
 static NodeId find_negative_rate(Plan *plan, Assignments *mark) {
     Graph *graph = plan->graph;
-    const NodeId slack = NUMBER(is_single(plan) ? -1e-3 : -1e-7);
+    const NodeId slack = NUMBER(plan_is_single(plan) ? -1e-3 : -1e-7);
     Nodes negative = {0};
     for (size_t i = 0; i < plan->model->channels.count; i++) {
         const NodeId rate = plan->rates[i];
         if (!graph_has(graph, plan->model->channels.items[i].rate, TRAIT_NONNEGATIVE)) {
-            const NodeId highest = ode_add_cells(plan, NULL, 1, true);
+            const NodeId highest = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, true);
             plan_assign(plan, mark, highest, GREATEST(highest, rate));
             VECTOR_PUSH(plan->arena, negative, LESS(rate, MULTIPLY(slack, highest)));
         }
@@ -174,31 +163,28 @@ static void lower_watch(Plan *plan) {
     Graph *graph = plan->graph;
     Assignments mark = {0};
     const NodeId unsound = find_negative_rate(plan, &mark);
-    plan_assign(plan, &mark, ode_add_cells(plan, "UNSOUND", 1, true), unsound);
+    plan_assign(plan, &mark, plan_add_leaf(plan, "UNSOUND", DEPENDS_SCRATCH, 0, true), unsound);
     Nodes changes = {0};
     ode_find_switches(plan, plan->triggered, &(Map){.arena = plan->arena}, &changes);
     for (size_t i = 0; i < changes.count; i++) {
-        const NodeId held = ode_add_cells(plan, NULL, 1, true);
+        const NodeId held = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, true);
         plan_assign(plan, &mark, held, changes.items[i]);
         changes.items[i] = NOT(EQUAL(changes.items[i], held));
     }
     const NodeId alert = OR(OR(unsound, plan->triggered),
                             graph_fold(graph, OP_OR, changes.items, changes.count, NODE_ZERO));
     Assignments watch = {0};
-    plan_assign(plan, &watch, ode_add_cells(plan, "ALERT", 1, false), alert);
+    plan_assign(plan, &watch, plan_add_leaf(plan, "ALERT", DEPENDS_SCRATCH, 0, false), alert);
     plan_define(plan, "WATCHES", "%d", alert != NODE_ZERO);
     routine_compile(plan, (Routine){.name = "mark", .reuse = REUSE_EPOCH, .assignments = mark});
     routine_compile(plan, (Routine){.name = "watch", .reuse = REUSE_EPOCH, .assignments = watch});
 }
 
 bool ode_lower(Plan *plan, Error *error) {
-    static const char *const files[] = {"model/replica.cl",   "stepped/worker.cl",
-                                        "ode/runge_kutta.cl", "ode/follow.cl",
-                                        "ode/solve.cl",       "ode/advance.cl"};
     (void)error;
-    ode_add_cells(plan, "SOLVER", SOLVER_CELLS, true);
-    ode_add_cells(plan, "BALLOTS", plan->tabled ? LARGEST_TEAM : 1, false);
-    ode_add_cells(plan, "MAIL", 1, false);
+    plan_add_leaves(plan, "SOLVER", SOLVER_CELLS, 0, true);
+    plan_add_leaves(plan, "BALLOTS", plan->tabled ? LARGEST_TEAM : 1, 0, false);
+    plan_add_leaf(plan, "MAIL", DEPENDS_SCRATCH, 0, false);
     lower_slopes(plan);
     lower_watch(plan);
     const Tracking tracking = ode_lower_trackers(plan);
@@ -207,8 +193,7 @@ bool ode_lower(Plan *plan, Error *error) {
                       plan->conditions.breaks.count > 0;
     plan->widest = 1;
     plan->pausable = true;
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        VECTOR_PUSH(plan->arena, plan->files, files[i]);
-    }
+    plan_add_files(plan, YAML_WORDS("model/replica.cl", "stepped/worker.cl", "ode/runge_kutta.cl",
+                                    "ode/follow.cl", "ode/solve.cl", "ode/advance.cl"));
     return true;
 }

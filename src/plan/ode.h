@@ -4,10 +4,6 @@
 
 #include "plan/parts.h"
 
-// Adds a run of cells, which the kernel files know by its first, CELL_<name>. Their leaves are
-// consecutive too; it returns the first.
-NodeId ode_add_cells(Plan *plan, const char *name, size_t count, bool saved);
-
 // Adds, for each comparison of the state within `root`, a node that changes when its sides cross.
 // Those that `seen` has are left out.
 void ode_find_switches(Plan *plan, NodeId root, Map *seen, Nodes *switches);

@@ -2,7 +2,7 @@
 // their own, and not stops, so that an outcome changes no step.
 #include "plan/ode.h"
 
-enum { POINTS = 5 };
+enum { POINTS = 5 }; // the samples of a piece, as in follow.cl
 
 typedef enum { GROUP_PEAKS, GROUP_INTEGRALS, GROUP_OTHERS, GROUPS } Group;
 
@@ -44,19 +44,21 @@ static size_t add_group(Follower *follower, Group group) {
 // A comparison that is a probe already is not added again.
 static void add_switches(Follower *follower) {
     Plan *plan = follower->plan;
+    Nodes *probes = &follower->probes;
     Map seen = {.arena = plan->arena};
     for (size_t i = 0; i < follower->followed.count; i++) {
-        const NodeId x = follower->probes.items[i];
-        const size_t before = follower->probes.count;
-        ode_find_switches(plan, x, &seen, &follower->probes);
-        Nodes *probes = &follower->probes;
-        probes->count -= probes->count > before && probes->items[probes->count - 1] == x;
+        const NodeId x = probes->items[i];
+        const size_t before = probes->count;
+        ode_find_switches(plan, x, &seen, probes);
+        if (probes->count > before && probes->items[probes->count - 1] == x) {
+            probes->count--;
+        }
     }
 }
 
 static void lower_note(Follower *follower, NodeId samples) {
     Plan *plan = follower->plan;
-    const NodeId moment = ode_add_cells(plan, "MOMENT", 1, false);
+    const NodeId moment = plan_add_leaf(plan, "MOMENT", DEPENDS_SCRATCH, 0, false);
     plan_define(plan, "INTEGRAL_CELLS", "%zu", plan->tables.count);
     for (size_t i = 0; i < follower->followed.count; i++) {
         Tracker sampled = *follower->followed.items[i];
@@ -82,13 +84,13 @@ static void lower_probe(const Follower *follower, NodeId samples) {
     for (size_t i = 0; i < follower->probes.count; i++) {
         plan_assign(plan, &probe, samples + (NodeId)i, follower->probes.items[i]);
     }
-    plan_assign(plan, &probe, ode_add_cells(plan, "PIECE_BREAK", 1, false),
+    plan_assign(plan, &probe, plan_add_leaf(plan, "PIECE_BREAK", DEPENDS_SCRATCH, 0, false),
                 schedule_first_after(plan, &follower->pieces.breaks, follower->pieces.now));
     routine_compile(plan, (Routine){.name = "probe", .reuse = REUSE_DRAWS, .assignments = probe});
 }
 
 Tracking ode_lower_trackers(Plan *plan) {
-    const NodeId now = ode_add_cells(plan, "PIECE_NOW", 1, false);
+    const NodeId now = plan_add_leaf(plan, "PIECE_NOW", DEPENDS_SCRATCH, 0, false);
     Follower follower = {.plan = plan, .pieces = piecewise_create(plan->graph, now, true)};
     size_t sizes[GROUPS];
     for (Group group = 0; group < GROUPS; group++) {
@@ -99,10 +101,10 @@ Tracking ode_lower_trackers(Plan *plan) {
     plan_define(plan, "PEAKS", "%zu", sizes[GROUP_PEAKS]);
     plan_define(plan, "INTEGRALS", "%zu", sizes[GROUP_INTEGRALS]);
     plan_define(plan, "PROBES", "%zu", probes);
-    ode_add_cells(plan, "HIGHEST", sizes[GROUP_PEAKS], true);
-    ode_add_cells(plan, "LARGEST", probes, true);
-    ode_add_cells(plan, "SAMPLES", POINTS * probes, false);
-    const NodeId samples = ode_add_cells(plan, "PROBES", probes, false);
+    plan_add_leaves(plan, "HIGHEST", sizes[GROUP_PEAKS], 0, true);
+    plan_add_leaves(plan, "LARGEST", probes, 0, true);
+    plan_add_leaves(plan, "SAMPLES", POINTS * probes, 0, false);
+    const NodeId samples = plan_add_leaves(plan, "PROBES", probes, 0, false);
     lower_note(&follower, samples);
     lower_probe(&follower, samples);
     return follower.tracking;

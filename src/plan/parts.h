@@ -29,6 +29,8 @@ void observation_lower(Plan *plan, const Tracking *tracking);
 // Makes the routine set the fault cells if one of the checks fails.
 void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments);
 
+// How far from 1 the shares may sum on a device, where they may be in single precision.
+#define SHARE_SLACK 1e-6
 // A channel's rate, but NaN if its shares change during the run and do not sum to 1.
 NodeId faults_checked_rate(Plan *plan, size_t channel);
 

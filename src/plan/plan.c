@@ -12,6 +12,8 @@
 // run.
 enum { MOST_UNROLLED_CHANNELS = 128, MOST_UNROLLED_OPERANDS = 6000, MOST_UNROLLED_CELLS = 400 };
 
+static const double LARGEST_NARROW_COUNT = 0x1p24;
+
 int plan_add_cell(Plan *plan, bool saved) {
     VECTOR_PUSH(plan->arena, plan->saved, saved || (plan->tabled && !plan_has_workspace(plan)));
     return (int)plan->saved.count - 1;
@@ -28,6 +30,14 @@ NodeId plan_add_leaf(Plan *plan, const char *name, unsigned depends, unsigned tr
         name_cell(plan, name, cell);
     }
     return graph_cell(plan->graph, cell, depends, traits);
+}
+
+NodeId plan_add_leaves(Plan *plan, const char *name, size_t count, unsigned traits, bool saved) {
+    const NodeId first = plan_add_leaf(plan, name, DEPENDS_SCRATCH, traits, saved);
+    for (size_t i = 1; i < count; i++) {
+        plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, traits, saved);
+    }
+    return first;
 }
 
 int plan_scratch_cell(Plan *plan, size_t index) {
@@ -53,6 +63,12 @@ void plan_define(Plan *plan, const char *name, const char *format, ...) {
     text_vprintf(&text, format, arguments);
     va_end(arguments);
     VECTOR_PUSH(plan->arena, plan->macros, (Macro){name, text_string(&text), 0});
+}
+
+void plan_add_files(Plan *plan, const char *const *files) {
+    for (; *files; files++) {
+        VECTOR_PUSH(plan->arena, plan->files, *files);
+    }
 }
 
 void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value) {
@@ -99,63 +115,90 @@ static NodeId rate_of(Plan *plan, const Channel *channel) {
     return piecewise_rewrite(&plan->steps, rate);
 }
 
-static bool is_headcount(const Model *model, int cell) {
-    return graph_has(model->graph, model->cells.items[cell], TRAIT_HEADCOUNT);
-}
-
 static bool adds_individuals(const Model *model, const Channel *channel) {
     int net = 0;
     for (size_t i = 0; i < channel->changes.count; i++) {
-        net += is_headcount(model, channel->changes.items[i].cell)
+        net += model_is_headcount(model, channel->changes.items[i].cell)
                    ? channel->changes.items[i].change
                    : 0;
     }
     return net > 0;
 }
 
-// Refuses initial counts that the precision cannot hold, and finds whether later ones can overflow.
-static bool check_counts(Plan *plan, Checks *checks, Error *error) {
-    const Model *model = plan->model;
+// The greatest value of an initial count over the points, or infinity if it is drawn.
+static double greatest_start(const Graph *graph, NodeId count) {
+    return graph_is_known(graph, count)
+               ? graph_value_at(graph, count, graph_greatest_point(graph, count))
+               : INFINITY;
+}
+
+// An initial count that is known is checked now, and one that is drawn when a replica starts.
+static bool check_narrow_start(Plan *plan, const Symbol *compartment, NodeId count, Checks *checks,
+                               Error *error) {
     Graph *graph = plan->graph;
-    const bool narrow =
-        plan->options.precision == PRECISION_SINGLE && !plan->options.method->continuous;
-    const double limit = narrow ? 0x1p24 : 0x1p53;
-    const char *hint = "use --precision double";
-    const Symbol *const *symbol = (const Symbol *const *)model->symbols.items;
-    double total = 0;
-    for (size_t i = 0; i < model->start.count && is_headcount(model, model->start.items[i].cell);
-         i++) {
+    const Check check = {.failed = LESS(NUMBER(LARGEST_NARROW_COUNT), count),
+                         .value = count,
+                         .place = compartment->yaml->place,
+                         .subject = compartment->name,
+                         .problem = ", but single precision counts up to 16,777,216",
+                         .hint = "use --precision double"};
+    if (!graph_is_known(graph, count)) {
+        VECTOR_PUSH(plan->arena, *checks, check);
+        return true;
+    }
+    const double greatest = greatest_start(graph, count);
+    if (greatest <= LARGEST_NARROW_COUNT) {
+        return true;
+    }
+    error_record(error, STATUS_INPUT, check.place, "%s is %s%s", check.subject,
+                 text_number(greatest).text, check.problem);
+    if (!graph_is_constant(graph, count)) {
+        study_blame(&plan->model->study, graph_greatest_point(graph, count), error);
+    }
+    return error_hint(error, "%s", check.hint);
+}
+
+// How many of the start's assignments are of counts. They come first, in the order of their cells.
+static size_t initial_counts(const Model *model) {
+    size_t count = 0;
+    while (count < model->start.count &&
+           model_is_headcount(model, model->start.items[count].cell)) {
+        count++;
+    }
+    return count;
+}
+
+// Refuses initial counts that single precision cannot hold.
+static bool check_initial_counts(Plan *plan, Checks *checks, Error *error) {
+    const Model *model = plan->model;
+    const size_t count = plan_has_narrow_counts(plan) ? initial_counts(model) : 0;
+    Symbol *const *symbol = model->symbols.items;
+    for (size_t i = 0; i < count; i++) {
         const Assignment initial = model->start.items[i];
         while (!(*symbol)->stocks ||
                (*symbol)->stocks[(*symbol)->elements - 1].first_cell < initial.cell) {
             symbol++;
         }
-        const bool known = graph_is_known(graph, initial.value);
-        const size_t point = known ? graph_greatest_point(graph, initial.value) : 0;
-        total += known ? graph_value_at(graph, initial.value, point) : INFINITY;
-        const Check check = {LESS(NUMBER(limit), initial.value),
-                             initial.value,
-                             (*symbol)->yaml->place,
-                             (*symbol)->name,
-                             ", but single precision counts up to 16,777,216",
-                             hint};
-        if (narrow && !known) {
-            VECTOR_PUSH(plan->arena, *checks, check);
-        } else if (narrow && graph_value_at(graph, check.failed, point) != 0) {
-            error_record(error, STATUS_INPUT, check.place, "%s is %s%s", check.subject,
-                         text_number(graph_value_at(graph, check.value, point)).text,
-                         check.problem);
-            if (!graph_is_constant(graph, check.value)) {
-                study_blame(&model->study, point, error);
-            }
-            return error_hint(error, "%s", hint);
+        if (!check_narrow_start(plan, *symbol, initial.value, checks, error)) {
+            return false;
         }
     }
-    plan->closed = total < limit && model->events.count == 0;
-    for (size_t i = 0; i < model->channels.count; i++) {
-        plan->closed &= !adds_individuals(model, &model->channels.items[i]);
-    }
     return true;
+}
+
+// Whether the population starts below the largest count, and can never grow.
+static bool is_closed(const Plan *plan) {
+    const Model *model = plan->model;
+    double total = 0;
+    for (size_t i = 0, count = initial_counts(model); i < count; i++) {
+        total += greatest_start(plan->graph, model->start.items[i].value);
+    }
+    bool closed = total < (plan_has_narrow_counts(plan) ? LARGEST_NARROW_COUNT : 0x1p53) &&
+                  model->events.count == 0;
+    for (size_t i = 0; closed && i < model->channels.count; i++) {
+        closed = !adds_individuals(model, &model->channels.items[i]);
+    }
+    return closed;
 }
 
 static void add_common_cells(Plan *plan) {
@@ -194,6 +237,7 @@ static void lay_out_cells(Plan *plan) {
     for (size_t cell = 0; cell < plan->saved.count; cell++) {
         plan->saved_cells += plan->saved.items[cell];
     }
+    // The next free slot: of a cell that is not saved, and of one that is.
     int next[] = {(int)plan->saved_cells, 0};
     for (size_t cell = 0; cell < plan->saved.count; cell++) {
         plan->slots[cell] = next[plan->saved.items[cell]]++;
@@ -235,7 +279,8 @@ Plan *plan_create(Model *model, const PlanOptions *options, Error *error) {
     for (size_t i = 0; i < model->start_checks.count; i++) {
         VECTOR_PUSH(plan->arena, start_checks, model->start_checks.items[i]);
     }
-    if (!check_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
+    plan->closed = is_closed(plan);
+    if (!check_initial_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
         !options->method->lower(plan, error)) {
         return NULL;
     }

@@ -102,6 +102,15 @@ static inline bool plan_has_workspace(const Plan *plan) {
     return plan->tabled && plan->options.method->copies;
 }
 
+static inline bool plan_is_single(const Plan *plan) {
+    return plan->options.precision == PRECISION_SINGLE;
+}
+
+// Whether counts must stay whole in single precision, which holds them up to 2^24 and not 2^53.
+static inline bool plan_has_narrow_counts(const Plan *plan) {
+    return plan_is_single(plan) && !plan->options.method->continuous;
+}
+
 // Whether an expression makes a random draw.
 bool plan_has_draws(const Plan *plan);
 
@@ -110,10 +119,15 @@ bool plan_has_draws(const Plan *plan);
 int plan_add_cell(Plan *plan, bool saved);
 // A new cell's leaf. With a name, the kernel files know it as CELL_<name>.
 NodeId plan_add_leaf(Plan *plan, const char *name, unsigned depends, unsigned traits, bool saved);
+// A run of `count` cells, and at least one, for a method's own use. The name is that of the first,
+// whose leaf is returned; the others' leaves follow it in order.
+NodeId plan_add_leaves(Plan *plan, const char *name, size_t count, unsigned traits, bool saved);
 // Scratch cells hold one routine's intermediate values at a time.
 int plan_scratch_cell(Plan *plan, size_t index);
 int32_t plan_constant(Plan *plan, NodeId id);
 void plan_define(Plan *plan, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+// Appends kernel files, whose names end with NULL.
+void plan_add_files(Plan *plan, const char *const *files);
 void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value);
 
 #endif

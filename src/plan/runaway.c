@@ -9,8 +9,8 @@
 
 #include "expr/evaluate.h"
 
-static const double NO_HOPE = 1e-12;
-static const double QUICKLY_REACHED = 1e9;
+static const double NO_HOPE = 1e-12;       // the chance of ending within the limit
+static const double QUICKLY_REACHED = 1e9; // events
 
 typedef struct {
     const Model *model;
@@ -92,8 +92,8 @@ static bool runs_away(Growth *growth, const Channel *channel, uint64_t firings) 
 bool runaway_check(const Plan *plan, uint64_t max_events, Error *error) {
     const Model *model = plan->model;
     const bool exact = plan->options.dt == 0 && !plan->options.method->continuous;
-    if (!exact || plan->closed || plan->tabled || model->events.count > 0 ||
-        plan->options.precision == PRECISION_SINGLE || (double)max_events < QUICKLY_REACHED) {
+    if (!exact || plan->closed || plan->tabled || model->events.count > 0 || plan_is_single(plan) ||
+        (double)max_events < QUICKLY_REACHED) {
         return true;
     }
     Growth growth = {model, evaluator_create(plan->arena, plan->graph),

@@ -13,33 +13,21 @@ NodeId stepped_add_working_cell(Plan *plan, const char *name) {
     return plan_add_leaf(plan, name, DEPENDS_SCRATCH, 0, false);
 }
 
-NodeId *stepped_add_working_cells(Plan *plan, const char *name, size_t count, unsigned traits) {
-    NodeId *leaves = ARENA_NEW(plan->arena, NodeId, count + 1);
-    for (size_t i = 0; i == 0 || i < count; i++) {
-        leaves[i] = plan_add_leaf(plan, i == 0 ? name : NULL, DEPENDS_SCRATCH, traits, false);
-    }
-    return leaves;
-}
-
 void stepped_compile(Plan *plan, const char *name, Assignments assignments) {
     routine_compile(
         plan,
         (Routine){.name = name, .vector = true, .reuse = REUSE_EPOCH, .assignments = assignments});
 }
 
-static bool is_single(const Plan *plan) {
-    return plan->options.precision == PRECISION_SINGLE;
-}
-
 static bool check_step_count(const Plan *plan, Error *error) {
     const double steps = ceil(model_duration(plan->model) / plan->options.dt);
-    const uint64_t most = is_single(plan) ? MOST_SINGLE_STEPS : MOST_STEPS;
+    const uint64_t most = plan_is_single(plan) ? MOST_SINGLE_STEPS : MOST_STEPS;
     if (steps > (double)most) {
         error_record(error, STATUS_INPUT, (Place){0}, "--dt %s makes %s steps, and the limit is %s",
                      text_number(plan->options.dt).text, text_number(steps).text,
                      text_count(most).text);
         return error_hint(error, "take a longer --dt%s",
-                          is_single(plan) ? ", or use --precision double" : "");
+                          plan_is_single(plan) ? ", or use --precision double" : "");
     }
     return true;
 }
@@ -82,7 +70,7 @@ static Tracking lower_watch(Plan *plan) {
     const NodeId seen =
         plan_add_leaf(plan, "SEEN", DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_NONNEGATIVE, true);
     Piecewise pieces = piecewise_create(graph, seen, true);
-    const double slack = 4 * (is_single(plan) ? FLT_EPSILON : DBL_EPSILON);
+    const double slack = 4 * (plan_is_single(plan) ? FLT_EPSILON : DBL_EPSILON);
     const NodeId moment = SUBTRACT(MULTIPLY(NODE_TIME, NUMBER(1 - slack)),
                                    NUMBER(4 * DBL_EPSILON * fabs(plan->model->time.start)));
     const Tracking tracking = trackers_lower_on(plan, &pieces, moment);
@@ -121,13 +109,9 @@ bool stepped_lower_frame(Plan *plan, Error *error) {
 bool stepped_lower(Plan *plan, const char *const *files, Error *error) {
     plan->pausable = true;
     plan->widest = 16;
-    VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
-    VECTOR_PUSH(plan->arena, plan->files, "stepped/worker.cl");
-    VECTOR_PUSH(plan->arena, plan->files, "stepped/grid.cl");
-    for (; *files; files++) {
-        VECTOR_PUSH(plan->arena, plan->files, *files);
-    }
-    VECTOR_PUSH(plan->arena, plan->files, "stepped/advance.cl");
+    plan_add_files(plan, YAML_WORDS("model/replica.cl", "stepped/worker.cl", "stepped/grid.cl"));
+    plan_add_files(plan, files);
+    plan_add_files(plan, YAML_WORDS("stepped/advance.cl"));
     return stepped_lower_frame(plan, error);
 }
 

@@ -18,8 +18,6 @@ void stepped_warn_of_outputs(Plan *plan);
 
 // An unsaved cell, which the kernel files know as CELL_<name>.
 NodeId stepped_add_working_cell(Plan *plan, const char *name);
-// Likewise, `count` of them in a row.
-NodeId *stepped_add_working_cells(Plan *plan, const char *name, size_t count, unsigned traits);
 // Compiles model_<name>, which works on all the lanes.
 void stepped_compile(Plan *plan, const char *name, Assignments assignments);
 

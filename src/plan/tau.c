@@ -19,15 +19,14 @@ typedef struct {
     Terms gains, losses;
     Terms excess; // of the variance over the gains and losses, from changes of more than 1
     bool changes;
-    NodeId small;       // whether its count is
+    NodeId small;       // whether its count is below FEW_FIRINGS
     NodeId drift, kept; // cells, if it changes
 } Flow;
 
 typedef struct {
     Plan *plan;
     Exits exits;
-    Flow *flows;   // by cell
-    NodeId *alone; // cells, by exit: whether it is to fire one at a time in this step
+    Flow *flows; // by cell
 } Tau;
 
 static void find_flows(Tau *tau) {
@@ -37,7 +36,7 @@ static void find_flows(Tau *tau) {
     for (const Exit *exit = exits->items; exit < exits->items + exits->count; exit++) {
         for (size_t k = 0; k < exit->channel->changes.count; k++) {
             const Change change = exit->channel->changes.items[k];
-            const int size = exits_is_stock(plan, change.cell) ? abs(change.change) : 0;
+            const int size = model_is_headcount(plan->model, change.cell) ? abs(change.change) : 0;
             Flow *flow = &tau->flows[change.cell];
             exits_add_term(exits, change.change > 0 ? &flow->gains : &flow->losses, exit, size,
                            exit->held);
@@ -79,7 +78,7 @@ static NodeId is_critical(const Tau *tau, const Channel *channel) {
     NodeId critical = NODE_ZERO;
     for (size_t k = 0; k < channel->changes.count; k++) {
         const Change change = channel->changes.items[k];
-        if (exits_is_stock(tau->plan, change.cell) && change.change != 0) {
+        if (model_is_headcount(tau->plan->model, change.cell) && change.change != 0) {
             const double few = FEW_FIRINGS * fmax(1, -change.change);
             critical = OR(critical, LESS(tau->plan->model->cells.items[change.cell], NUMBER(few)));
         }
@@ -105,11 +104,12 @@ static void lower_survey(Tau *tau) {
     }
     Terms total = {0};
     Terms critical = {0};
-    tau->alone = stepped_add_working_cells(plan, "ALONE", exits->count, TRAIT_FINITE);
+    // By exit, whether it is to fire one at a time in this step.
+    const NodeId first_alone = plan_add_leaves(plan, "ALONE", exits->count, TRAIT_FINITE, false);
     for (size_t i = 0; i < exits->count; i++) {
         const Exit *exit = &exits->items[i];
         const NodeId alone = is_critical(tau, exit->channel);
-        plan_assign(plan, &survey, tau->alone[i], alone);
+        plan_assign(plan, &survey, first_alone + (NodeId)i, alone);
         exits_add_term(exits, &total, exit, 1, exit->held);
         exits_add_term(exits, &critical, exit, 1, IF(alone, exit->held, NODE_ZERO));
     }
@@ -182,7 +182,7 @@ static void lower_blocks(const Tau *tau) {
     const Exits *exits = &tau->exits;
     int stocks = 0;
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
-        stocks += exits_is_stock(plan, cell);
+        stocks += model_is_headcount(plan->model, cell);
     }
     const int span = (int)fmax(32, sqrt(stocks));
     const size_t first = plan->tables.count;
@@ -195,7 +195,7 @@ static void lower_blocks(const Tau *tau) {
     VECTOR_PUSH(plan->arena, plan->tables, (int32_t)exits->count);
     plan_define(plan, "FIRST_BLOCK", "%zu", first);
     plan_define(plan, "BLOCKS", "%zu", blocks);
-    stepped_add_working_cells(plan, "BLOCK_RATES", blocks, 0);
+    plan_add_leaves(plan, "BLOCK_RATES", blocks, 0, false);
 }
 
 bool tau_lower(Plan *plan, Error *error) {
