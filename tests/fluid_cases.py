@@ -16,11 +16,15 @@ HEIGHTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 WAVENUMBERS = np.pi * np.arange(1, 400)[:, None, None]
 
 
+def write(model):
+    """Saves a model's text, and returns the file's name."""
+    Path("fluid.yaml").write_text(model)
+    return "fluid.yaml"
+
+
 def run(model, *options, output="fluid.h5", **settings):
     """Runs a shipped model, by name, or any other by its text, and opens the result."""
-    path = FLUIDS / f"{model}.yaml" if model.isidentifier() else Path("fluid.yaml")
-    if not model.isidentifier():
-        path.write_text(model)
+    path = FLUIDS / f"{model}.yaml" if model.isidentifier() else write(model)
     assignments = [f"--set={name.replace('__', '.')}={value}" for name, value in settings.items()]
     episim("run", path, "-q", "-o", output, *assignments, *options)
     return h5py.File(output)

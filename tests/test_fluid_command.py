@@ -12,7 +12,7 @@ import pytest
 import pyvista
 import xarray
 
-from fluid_cases import FLUIDS, run, snapshots
+from fluid_cases import FLUIDS, run, snapshots, write
 from support import EPISIM, episim, execute
 
 BOX = """\
@@ -24,11 +24,6 @@ fluid:
 """
 VENTS = "  vents: [{side: x_min, inflow: 1}, {side: x_max, outflow: true}]\n"
 PROBE = "probes: {seats: {points: [[0.5, 0.5]]}}\n"
-
-
-def write(text):
-    Path("fluid.yaml").write_text(text)
-    return "fluid.yaml"
 
 
 @pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])

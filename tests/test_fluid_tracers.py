@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fluid_cases import FLUIDS, run, snapshots
+from fluid_cases import FLUIDS, run, snapshots, write
+from laws import p_value
 from support import episim
 
 CHANNEL = """
@@ -162,21 +163,14 @@ def outbreak(room, exposure, unit="s", seconds=1):
         return result["outcomes/cases"][:]
 
 
-def binomial_p_value(cases, risk):
-    edges = np.unique(stats.binom.ppf(np.linspace(0.02, 0.98, 12), 50, risk))
-    expected = np.diff([0, *stats.binom.cdf(edges, 50, risk), 1]) * len(cases)
-    observed = np.bincount(np.searchsorted(edges, cases), minlength=len(expected))
-    return stats.chisquare(observed, expected).pvalue
-
-
 def test_cases_are_binomial_with_the_risk_of_the_air(mixed_room):
     cases = outbreak(mixed_room, "quanta")[:, 0]
     # A series holds each value until the next.
     dose = 0.002 * 4 * h5py.File(mixed_room)["probes/seats/virus"][:-1, 1].sum()
     wells_riley = 0.002 * 0.6 / (VOLUME * LOSS) * (160 + np.expm1(-LOSS * 160) / LOSS)
     assert dose == pytest.approx(wells_riley, rel=0.05)
-    assert binomial_p_value(cases, -np.expm1(-dose)) > 0.001
-    assert binomial_p_value(cases, -np.expm1(-1.03 * dose)) < 0.001
+    assert p_value(cases, stats.binom(50, -np.expm1(-dose))) > 0.001
+    assert p_value(cases, stats.binom(50, -np.expm1(-1.03 * dose))) < 0.001
 
 
 @pytest.mark.parametrize("exposure", ["quanta", 'shedding * transfer[seat, "near"]'])
@@ -227,7 +221,6 @@ def test_classroom_in_three_dimensions_balances():
 
 
 def test_a_transfer_matrix_that_has_not_settled_is_mentioned():
-    with open("room.yaml", "w") as model:
-        short = MIXED_ROOM.replace("160 / T", "16").replace("120 / T", "8")
-        model.write(short.replace("UNIT", "s") + "parameters: {T: 1}")
-    assert "'unit' has not settled" in episim("run", "room.yaml").stderr
+    short = MIXED_ROOM.replace("160 / T", "16").replace("120 / T", "8")
+    model = write(short.replace("UNIT", "s") + "parameters: {T: 1}")
+    assert "'unit' has not settled" in episim("run", model).stderr

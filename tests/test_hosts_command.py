@@ -23,11 +23,11 @@ from ensembles import (
     write,
 )
 from host_cases import ALL_FEATURES, fingerprint, maps, snapshots
+from laws import LEVEL
 from support import EPISIM, execute
 from test_checkpoints import interrupt, resume
 from workers import SEVERAL, run_on
 
-SIGNIFICANT = 1e-4
 REPLICAS = 75
 
 
@@ -48,7 +48,7 @@ def placed(place, **settings):
 
 
 def assert_uniform(*shares):
-    assert min(stats.kstest(share, "uniform").pvalue for share in shares) > SIGNIFICANT
+    assert min(stats.kstest(share, "uniform").pvalue for share in shares) > LEVEL
 
 
 def test_hosts_start_uniform_unless_they_are_placed():
@@ -81,7 +81,7 @@ def test_a_density_grid_has_its_first_row_at_the_lowest_y():
     counts = np.histogram2d(y, x, bins=[2, 4], range=[[20, 24], [10, 18]])[0].ravel()
     weights = np.array([1, 0, 2, 5, 4, 0, 0, 8])
     assert not counts[weights == 0].any()
-    assert stats.chisquare(counts[weights > 0], weights[weights > 0] * 1000).pvalue > SIGNIFICANT
+    assert stats.chisquare(counts[weights > 0], weights[weights > 0] * 1000).pvalue > LEVEL
     assert_uniform(x / 2 % 1, y / 2 % 1)
 
 

@@ -6,9 +6,8 @@ from scipy import integrate, optimize, special, stats
 
 from ensembles import in_both_precisions, run, write
 from host_cases import maps, snapshots, wendland
+from laws import LEVEL
 from support import MODELS
-
-SIGNIFICANT = 1e-4
 
 PAIR = """
     time: {{end: 2, step: 0.5}}
@@ -49,8 +48,8 @@ def test_two_fixed_hosts_meet_the_exact_law(dimensions, precision, apart):
         return stats.chisquare(by_interval, expected).pvalue
 
     rate = beta * wendland(abs(apart), 2, dimensions)
-    assert p_value(rate) > SIGNIFICANT
-    assert p_value(1.03 * rate) < SIGNIFICANT
+    assert p_value(rate) > LEVEL
+    assert p_value(1.03 * rate) < LEVEL
 
 
 def test_hosts_beyond_the_radius_never_meet():
@@ -131,9 +130,9 @@ def test_fast_mixing_meets_the_well_mixed_exact_method():
         return stats.mannwhitneyu(sample, exact).pvalue
 
     stirred = attacked(spatial, 1500, dt=0.025)
-    assert p_value(stirred, 1) > SIGNIFICANT
-    assert p_value(stirred, 1.1) < SIGNIFICANT
-    assert p_value(attacked(spatial, 200, dt=0.025, settings={"stirring": 0}), 1) < SIGNIFICANT
+    assert p_value(stirred, 1) > LEVEL
+    assert p_value(stirred, 1.1) < LEVEL
+    assert p_value(attacked(spatial, 200, dt=0.025, settings={"stirring": 0}), 1) < LEVEL
 
 
 def linear_front_speed(beta, gamma, diffusivity, radius, dt):
@@ -205,10 +204,10 @@ def test_a_step_is_normal_with_the_stated_drift_and_variance(precision):
         run(WALK, replicas=1, dt=1, precision=precision, settings={"drift": 3})
     )
     steps = after.of("A") - before.of("A") - [3, 0, 0]
-    assert min(stats.kstest(axis, "norm").pvalue for axis in steps.T) > SIGNIFICANT
+    assert min(stats.kstest(axis, "norm").pvalue for axis in steps.T) > LEVEL
     squares = (steps**2).sum(axis=1)
-    assert stats.kstest(squares, "chi2", [3]).pvalue > SIGNIFICANT
-    assert stats.kstest(1.05 * squares, "chi2", [3]).pvalue < SIGNIFICANT
+    assert stats.kstest(squares, "chi2", [3]).pvalue > LEVEL
+    assert stats.kstest(1.05 * squares, "chi2", [3]).pvalue < LEVEL
     assert np.abs(np.corrcoef(steps.T) - np.eye(3)).max() < 4 / np.sqrt(len(steps))
     assert np.array_equal(after.of("B"), before.of("B"))
 
@@ -216,7 +215,7 @@ def test_a_step_is_normal_with_the_stated_drift_and_variance(precision):
 def test_leaps_across_many_domains_leave_hosts_uniform_inside():
     after = snapshots(run(WALK, replicas=1, dt=1, settings={"D": 1e4, "side": 1}))[-1].of("A")
     assert np.abs(after).max() <= 1
-    assert min(stats.kstest(axis, "uniform", [-1, 2]).pvalue for axis in after.T) > SIGNIFICANT
+    assert min(stats.kstest(axis, "uniform", [-1, 2]).pvalue for axis in after.T) > LEVEL
 
 
 CROWD = """

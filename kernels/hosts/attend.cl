@@ -104,8 +104,8 @@ INLINE real replica_attend(const Chunk *chunk, Replica *r, Job *job, uint replic
                : 0;
 }
 
-// Takes the chunk's replicas a step nearer to the output before `last_output`. The board's `held`
-// are not there yet.
+// Takes the chunk's replicas a step nearer to the output before `last_output`. BOARD_HELD counts
+// those that are not there yet.
 kernel void advance(HOSTS_PARAMETERS, volatile global uint *board, global const real *times,
                     global real *values, global real *finals, global const real *points,
                     uint first_point, ulong max_events, uint count, uint first_output,

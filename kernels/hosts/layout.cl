@@ -19,8 +19,8 @@ typedef struct {
 // A cohort is the hosts that one cell of a replica counts: one stage of one stratum of a
 // compartment. The tables have a row for each cell up to the last of these.
 typedef struct {
-    int first_host,
-        end_host; // a replica's hosts are numbered through the cohorts in which they start
+    // A replica's hosts are numbered through the cohorts in which they start.
+    int first_host, end_host;
     int first_exit;
     int searches; // whether it needs its neighbours
     int map;      // or -1

@@ -5,9 +5,7 @@
 CONSTANT int density_runs[DENSITIES + 1][3] = {DENSITY_RUNS{0}};
 
 INLINE Cloud replica_cloud(const Chunk *chunk, Fields fields, uint replica) {
-    constant CellGrid *grid = chunk->grid;
-    const uint cells = (uint)grid->cells[0] * (uint)grid->cells[1] * (uint)grid->cells[2];
-    return (Cloud){fields, chunk->starts + replica * cells};
+    return (Cloud){fields, chunk->starts + replica * grid_cell_count(chunk->grid)};
 }
 
 INLINE void host_sense_densities(const Chunk *chunk, Replica *r, Cloud cloud, uint slot,
@@ -74,7 +72,7 @@ INLINE Vector crowd_slope(const Chunk *chunk, Cloud cloud, Vector point) {
 // An image's slope at the host is the crowd's own at the host's image, mirrored.
 INLINE Vector host_sense_push(const Chunk *chunk, Cloud cloud, Host host) {
     Vector push = {{0}};
-    for (int image = 0; image < (DIMENSIONS == 2 ? 9 : 27); image++) {
+    for (int image = 0; image < MIRROR_IMAGES; image++) {
         Vector point, sign;
         bool in_reach = true;
         int rest = image;

@@ -16,7 +16,7 @@ enum {
     FIELD_VISCOUS_VELOCITY = 6, // what viscosity acts on: predicted, or for a wall mirrored
     FIELD_MASS = 9,
     FIELD_EXCESS,        // of the density over 1, which keeps the digits that make the pressure
-    FIELD_NEXT_EXCESS,   // the sort leaves the fields from here to FIELD_SHIFT behind
+    FIELD_NEXT_EXCESS,   // the sort leaves the fields from here up to FIELD_VOLUME behind
     FIELD_PRESSURE_TERM, // pressure / density^2
     FIELD_NEAR_WALL,     // 0 if the walls need no search in this step
     FIELD_ACCELERATION,
@@ -45,18 +45,22 @@ typedef struct {
     Scalar momentum[3], extent_min[3], extent_max[3];
 } Totals;
 
+// At one point of a probe.
 typedef struct {
     Scalar velocity[3], pressure;
 } Reading;
 
+// A vent's way through the wall, and the velocity in it when it is fully open.
 typedef struct {
     Scalar min[3], max[3], velocity[3];
 } DuctBox;
 
+// A particle that an inlet adds.
 typedef struct {
     Scalar position[3], excess;
 } Newcomer;
 
+// A tracer's source.
 typedef struct {
     Scalar at[3], radius;
 } Emitter;

@@ -39,10 +39,7 @@ kernel void tracer_depart(constant CellGrid *grid, CLOUD_PARAMETERS(fluid), int 
     ledger_add((Fields){ledger, fluid_stride}, LEDGER_VENTED, i, mass * held);
 }
 
-enum { IMAGES = DIMENSIONS == 2 ? 9 : 27 };
-
-// Mirrors a position in the sides that an image's digits in base 3 name: along each axis none, the
-// lower or the upper. False unless each of them is a wall within reach.
+// Mirrors a position in the sides that `image` names. False unless each is a wall within reach.
 INLINE bool mirror_in_sides(constant Physics *physics, int image, Vector *position) {
     EACH_AXIS(k) {
         int end = image % 3 - 1;
@@ -90,10 +87,11 @@ kernel void tracer_diffuse(constant CellGrid *grid, CLOUD_PARAMETERS(fluid), int
     Vector position = vector_load(fluid, FIELD_POSITION, i);
     bool diffuses = spread > 0 && field(fluid.fields, FIELD_VOLUME)[i] > 0;
     bool near_side = false;
-    EACH_AXIS(k)
-    near_side |= fmin(position.along[k] - physics->bounds[k][0],
-                      physics->bounds[k][1] - position.along[k]) < TRACER_RADIUS;
-    int images = !diffuses ? 0 : near_side ? IMAGES : 1;
+    EACH_AXIS(k) {
+        near_side |= fmin(position.along[k] - physics->bounds[k][0],
+                          physics->bounds[k][1] - position.along[k]) < TRACER_RADIUS;
+    }
+    int images = !diffuses ? 0 : near_side ? MIRROR_IMAGES : 1;
     for (int c = first; c < first + channels; c += CHANNELS_AT_ONCE) {
         int count = min(first + channels - c, (int)CHANNELS_AT_ONCE);
         Pack gains[CHANNELS_AT_ONCE] = {0};

@@ -10,9 +10,14 @@ typedef struct {
     global Scalar *name##_values, uint name##_stride, global const uint *name##_starts
 #define CLOUD(name) ((Cloud){{name##_values, name##_stride}, name##_starts})
 
+// Of one group.
+INLINE uint grid_cell_count(constant CellGrid *grid) {
+    return (uint)grid->cells[0] * (uint)grid->cells[1] * (uint)grid->cells[2];
+}
+
 // Of a cloud that has one group.
 INLINE uint cloud_count(constant CellGrid *grid, Cloud cloud) {
-    return cloud.starts[(uint)grid->cells[0] * (uint)grid->cells[1] * (uint)grid->cells[2]];
+    return cloud.starts[grid_cell_count(grid)];
 }
 
 typedef struct {
@@ -34,6 +39,10 @@ INLINE Scalar vector_dot(Vector a, Vector b) {
     EACH_AXIS(k) sum += a.along[k] * b.along[k];
     return sum;
 }
+
+// A point's images in the sides of a box, itself among them. The digits of an image's number in
+// base 3 say, for each axis, whether it is mirrored in no side, the lower or the upper.
+enum { MIRROR_IMAGES = DIMENSIONS == 2 ? 9 : 27 };
 
 // One particle's view of a pack of others.
 typedef struct {

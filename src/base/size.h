@@ -16,4 +16,8 @@ static inline size_t size_divide_up(size_t size, size_t piece) {
     return (size + piece - 1) / piece;
 }
 
+static inline size_t size_round_up(size_t size, size_t piece) {
+    return size_divide_up(size, piece) * piece;
+}
+
 #endif

@@ -8,11 +8,10 @@
 #include "hosts/pictures.h"
 
 enum {
-    // Hosts in a chunk: enough to hide the cost of launches, and on a CPU few enough for its
-    // caches.
+    // Hosts in a chunk: enough to hide the cost of launches, and few enough for a CPU's caches.
     CPU_CHUNK_A_UNIT = 1 << 14,
     GPU_CHUNK = 1 << 22,
-    // Between two looks at the board.
+    // Between two looks at the board: the most rounds, and about the most work in usual chunks.
     MOST_ROUNDS = 256,
     CHUNKS_OF_WORK = 32,
     // The grid fixes the order of the sums, so it follows from the model alone.
@@ -22,6 +21,7 @@ enum {
     MOST_ARGUMENTS = 32,
 };
 
+// What all the engines of a run share.
 typedef struct {
     const Hosts *hosts;
     uint64_t first_replica, replicas, memory;
@@ -52,8 +52,8 @@ static CellGrid choose_grid(const Hosts *hosts) {
                            .across = CELLS_ACROSS,
                            .max_cells = MOST_CELLS_A_HOST * hosts->count};
     for (int k = 0; k < request.dimensions; k++) {
-        request.size[k] = hosts_extent(hosts, k);
-        request.periodic[k] = hosts->domain.sides[k][0].kind == SIDE_PERIODIC;
+        request.size[k] = domain_extent(&hosts->domain, k);
+        request.periodic[k] = domain_is_periodic(&hosts->domain, k);
     }
     return cell_grid_make(&request);
 }
@@ -172,6 +172,7 @@ static size_t steps_before(const Engine *engine, size_t output) {
                     1e-6);
 }
 
+// Makes `output` the next to reach, and has each replica set its first step towards it.
 static void aim_at(Engine *engine, size_t output) {
     engine->output = output;
     engine->rounds_left =

@@ -12,8 +12,7 @@ static const double DEFAULT_DT = 0.1;
 static const double SMALLEST_RADIUS = 1e-9, LARGEST_LENGTH = 1e9;
 
 static bool check_side(const Side *side, Error *error) {
-    const bool slides = side->velocity[0] != 0 || side->velocity[1] != 0 || side->velocity[2] != 0;
-    if (side->kind == SIDE_PERIODIC || (side->kind == SIDE_WALL && !slides)) {
+    if (side->kind == SIDE_PERIODIC || (side->kind == SIDE_WALL && !side_slides(side))) {
         return true;
     }
     error_record(error, STATUS_INPUT, side->place, "for hosts, a side is 'wall' or 'periodic'");
@@ -23,7 +22,7 @@ static bool check_side(const Side *side, Error *error) {
 static bool check_axis(const Hosts *hosts, int axis, Error *error) {
     const Side *sides = hosts->domain.sides[axis];
     const Place radius = yaml_get(hosts->model->particles, "radius")->place;
-    const double extent = hosts_extent(hosts, axis);
+    const double extent = domain_extent(&hosts->domain, axis);
     if (hosts->radius < SMALLEST_RADIUS || extent < SMALLEST_RADIUS ||
         fmax(extent, hosts->radius) > LARGEST_LENGTH) {
         error_record(error, STATUS_INPUT, radius,
@@ -31,11 +30,11 @@ static bool check_axis(const Hosts *hosts, int axis, Error *error) {
         return error_hint(error, "choose another unit of length");
     }
     // The search reaches a little beyond the radius, and may go round a period only once.
-    if (sides[0].kind == SIDE_PERIODIC && hosts->radius > 0.99 * extent) {
+    if (domain_is_periodic(&hosts->domain, axis) && hosts->radius > 0.99 * extent) {
         error_record(error, STATUS_INPUT, radius,
                      "the radius, %g, reaches all the way round the domain, which repeats every %g "
-                     "along %c",
-                     hosts->radius, extent, AXIS_NAMES[axis]);
+                     "along %s",
+                     hosts->radius, extent, axis_names[axis]);
         return error_hint(error, "make the radius smaller, or the domain larger");
     }
     return check_side(&sides[0], error) && check_side(&sides[1], error);
@@ -77,7 +76,7 @@ Hosts *hosts_read(Model *model, Error *error) {
 static double mean_neighbours(const Hosts *hosts) {
     double share = hosts->domain.dimensions == 2 ? M_PI : 4 * M_PI / 3;
     for (int k = 0; k < hosts->domain.dimensions; k++) {
-        share *= hosts->radius / hosts_extent(hosts, k);
+        share *= hosts->radius / domain_extent(&hosts->domain, k);
     }
     return fmin(share, 1) * (double)(hosts->count - 1);
 }
@@ -87,7 +86,7 @@ void hosts_describe(const Hosts *hosts, const Plan *plan, Text *out) {
     text_printf(out, "particles    %s hosts a replica; spread evenly, each has %.3g within %g\n",
                 text_count(hosts->count).text, mean_neighbours(hosts), hosts->radius);
     for (int k = 0; k < domain->dimensions; k++) {
-        text_printf(out, "%c            %g to %g (%s)", AXIS_NAMES[k], domain->box.min[k],
+        text_printf(out, "%s            %g to %g (%s)", axis_names[k], domain->box.min[k],
                     domain->box.max[k], side_kind_name(domain->sides[k][0].kind));
         if (hosts->mapped.count > 0) {
             text_printf(out, ", mapped in %s cells", text_count(hosts->map_cells[k]).text);

@@ -20,14 +20,15 @@ typedef struct {
     Checks checks;
 } Motion;
 
-// See CohortRow. Those without a compartment are other cells, and hold nobody.
+// The hosts that one cell of a replica counts: one stage of one stratum of a compartment. Cohorts
+// are numbered as the cells are, so one without a compartment is some other cell, and holds nobody.
 typedef struct {
     const Symbol *compartment;
     int64_t element;
-    size_t initial;
+    size_t initial; // hosts
     Motion motion;
     Placement placement;
-    int map;
+    int map; // its place in Hosts.mapped, or -1
 } Cohort;
 
 typedef struct {
@@ -39,7 +40,7 @@ typedef struct {
     size_t cohort_count;
     NodeId position; // the cell of x; those of y and z follow it
 
-    VECTOR(const Symbol *) mapped;
+    VECTOR(const Symbol *) mapped; // the compartments that have maps
     size_t map_cells[3];
     size_t snapshots;
 
@@ -51,9 +52,5 @@ Hosts *hosts_read(Model *model, Error *error);
 
 // For `episim check`.
 void hosts_describe(const Hosts *hosts, const Plan *plan, Text *out);
-
-static inline double hosts_extent(const Hosts *hosts, int axis) {
-    return hosts->domain.box.max[axis] - hosts->domain.box.min[axis];
-}
 
 #endif

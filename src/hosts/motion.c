@@ -14,7 +14,6 @@ typedef struct {
 
 static void view_from(Viewpoint *view, const SettingReader *reader, const Hosts *hosts,
                       Cohort *cohort) {
-    static const char *const names[] = {"x", "y", "z"};
     Model *model = hosts->model;
     Graph *graph = model->graph;
     view->reader = reader;
@@ -26,7 +25,7 @@ static void view_from(Viewpoint *view, const SettingReader *reader, const Hosts 
     view->scope.checks = &cohort->motion.checks;
     for (int k = 0; k < 3 && k < reader->dimensions; k++) {
         const NodeId offset = model->cells.items[model_cell_index(model, hosts->position) + k];
-        view->coordinates[k] = (Binding){.name = names[k],
+        view->coordinates[k] = (Binding){.name = axis_names[k],
                                          .value = ADD(offset, NUMBER(hosts->domain.box.min[k])),
                                          .outer = view->scope.bindings};
         view->scope.bindings = &view->coordinates[k];
@@ -79,7 +78,7 @@ bool motion_read(const SettingReader *reader, Hosts *hosts) {
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(settings); i++) {
         const YamlNode *setting = yaml_get(model->particles, settings[i].key);
-        const YamlNode **values = cohorts_share_out(
+        const YamlNode **values = targets_share_out(
             hosts, setting, setting && setting->kind == YAML_MAPPING, reader->error);
         ok = values != NULL;
         for (size_t c = 0; ok && c < hosts->cohort_count; c++) {

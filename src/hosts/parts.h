@@ -1,4 +1,4 @@
-// The steps of hosts_read, each in a file of its own.
+// The steps of reading and lowering hosts, each in a file of its own.
 #ifndef EPISIM_HOSTS_PARTS_H
 #define EPISIM_HOSTS_PARTS_H
 
@@ -12,7 +12,7 @@ bool hosts_lower(Plan *plan, Error *error);
 
 // A setting's value for each cohort, or NULL where it has none. If `keyed`, the setting maps
 // compartments, elements of them and `default` to values; otherwise it is one value for all.
-const YamlNode **cohorts_share_out(const Hosts *hosts, const YamlNode *setting, bool keyed,
+const YamlNode **targets_share_out(const Hosts *hosts, const YamlNode *setting, bool keyed,
                                    Error *error);
 
 #endif

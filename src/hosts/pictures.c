@@ -39,7 +39,7 @@ static void choose_map_cells(const Hosts *hosts, double cells[3]) {
     double width = hosts->radius;
     do {
         for (int k = 0; k < hosts->domain.dimensions; k++) {
-            cells[k] = fmax(1, round(hosts_extent(hosts, k) / width));
+            cells[k] = fmax(1, round(domain_extent(&hosts->domain, k) / width));
         }
         width *= 1.05;
     } while (cells[0] * cells[1] * cells[2] > most);
@@ -142,8 +142,9 @@ static void take_snapshot(const Hosts *hosts, const Cloud *cloud, uint64_t *sums
 }
 
 void pictures_snap(const Hosts *hosts, const Cloud *cloud, size_t output, uint64_t *sums) {
-    size_t snapshot = hosts->snapshots * output / hosts->model->time.count;
-    for (snapshot -= snapshot > 0;
+    // Snapshots are evenly spread, so the search can start just before this guess.
+    const size_t guess = hosts->snapshots * output / hosts->model->time.count;
+    for (size_t snapshot = size_max(guess, 1) - 1;
          snapshot < hosts->snapshots && snapshot_output(hosts, snapshot) <= output; snapshot++) {
         if (snapshot_output(hosts, snapshot) == output) {
             take_snapshot(hosts, cloud, sums + snapshot_offset(hosts, snapshot));
@@ -157,11 +158,10 @@ static int declare_axis(const Hosts *hosts, int axis, ResultWriter *writer) {
     double *centres = ARENA_NEW(hosts->model->arena, double, cells);
     for (size_t i = 0; i < cells; i++) {
         centres[i] = hosts->domain.box.min[axis] +
-                     ((double)i + 0.5) * hosts_extent(hosts, axis) / (double)cells;
+                     ((double)i + 0.5) * domain_extent(&hosts->domain, axis) / (double)cells;
     }
-    const char name[] = {AXIS_NAMES[axis], 0};
     return result_writer_dimension(
-        writer, &(ResultDimension){.name = name, .size = cells, .values = centres});
+        writer, &(ResultDimension){.name = axis_names[axis], .size = cells, .values = centres});
 }
 
 static bool write_maps(const Hosts *hosts, const uint64_t *sums, uint64_t replicas,
@@ -173,13 +173,13 @@ static bool write_maps(const Hosts *hosts, const uint64_t *sums, uint64_t replic
     double divisor = (double)replicas;
     for (int k = hosts->domain.dimensions; k-- > 0;) {
         dimensions[rank++] = declare_axis(hosts, k, frame->writer);
-        divisor *= hosts_extent(hosts, k) / (double)hosts->map_cells[k];
+        divisor *= domain_extent(&hosts->domain, k) / (double)hosts->map_cells[k];
     }
     const size_t cells = cells_in_a_map(hosts);
     const size_t rows = hosts->model->graph->points * hosts->model->time.count;
     const ResultNode group = result_writer_group(frame->writer, RESULT_ROOT, "maps");
     Arena arena = {0};
-    double *values = ARENA_NEW(&arena, double, rows *cells);
+    double *values = ARENA_NEW(&arena, double, (rows * cells));
     bool ok = true;
     for (size_t map = 0; ok && map < hosts->mapped.count; map++) {
         for (size_t row = 0; row < rows; row++) {

@@ -2,14 +2,13 @@
 #include <math.h>
 
 #include "hosts/parts.h"
-#include "input/table.h"
 #include "sph/probe.h"
 
 #define PLACE_KEYS SHAPE_KEYS, "points", "file"
 
-// A shape is probed at this many points along each axis of its bounds. If it holds too few of
+// A shape is sampled at this many points along each axis of its bounds. If it holds too few of
 // them, drawing a host inside it would take too many attempts.
-enum { PROBES = 32, FEWEST_INSIDE = 8 };
+enum { SAMPLES = 32, FEWEST_INSIDE = 8 };
 
 // One value of `place`, which several cohorts may share.
 typedef struct {
@@ -24,16 +23,16 @@ static int store(const Site *site, const double *values, size_t count) {
     return graph_table(site->reader->model->graph, values, count);
 }
 
-static int probes_inside(const Shape *shape, const Box *box) {
+static int samples_inside(const Shape *shape, const Box *box) {
     int inside = 0;
-    for (int i = 0; i < PROBES * PROBES * PROBES; i++) {
+    for (int i = 0; i < SAMPLES * SAMPLES * SAMPLES; i++) {
         double point[3];
-        for (int k = 0, rest = i; k < 3; k++, rest /= PROBES) {
-            point[k] = box->min[k] + (rest % PROBES + 0.5) / PROBES * (box->max[k] - box->min[k]);
+        for (int k = 0, rest = i; k < 3; k++, rest /= SAMPLES) {
+            point[k] = box->min[k] + (rest % SAMPLES + 0.5) / SAMPLES * (box->max[k] - box->min[k]);
         }
         inside += shape_depth(shape, point) > 0;
     }
-    return shape->dimensions == 2 ? inside / PROBES : inside;
+    return shape->dimensions == 2 ? inside / SAMPLES : inside;
 }
 
 // A shape that crosses a periodic side goes on at the opposite one, unless it would meet itself.
@@ -42,7 +41,7 @@ static bool clip(const Domain *domain, Box *box) {
     for (int k = 0; k < domain->dimensions; k++) {
         const double min = domain->box.min[k], max = domain->box.max[k];
         overlaps &= box->min[k] < max && box->max[k] > min;
-        if (domain->sides[k][0].kind != SIDE_PERIODIC || box->max[k] - box->min[k] > max - min) {
+        if (!domain_is_periodic(domain, k) || box->max[k] - box->min[k] > max - min) {
             box->min[k] = fmax(box->min[k], min);
             box->max[k] = fmin(box->max[k], max);
         }
@@ -55,7 +54,7 @@ static bool place_in_shape(Site *site, const Shape *shape) {
         [SHAPE_BOX] = PLACE_BOX, [SHAPE_SPHERE] = PLACE_SPHERE, [SHAPE_CYLINDER] = PLACE_CYLINDER};
     Box box = shape->bounds;
     if (!clip(site->domain, &box) ||
-        (shape->kind != SHAPE_BOX && probes_inside(shape, &box) < FEWEST_INSIDE)) {
+        (shape->kind != SHAPE_BOX && samples_inside(shape, &box) < FEWEST_INSIDE)) {
         return error_at(site->reader->error, shape->place,
                         "this shape lies outside the domain, or is too thin to place hosts in");
     }
@@ -80,7 +79,7 @@ static bool place_at_points(Site *site, const YamlNode *list) {
         return false;
     }
     site->points = listed.points.count;
-    double *values = ARENA_NEW(site->reader->arena, double, site->points *dimensions);
+    double *values = ARENA_NEW(site->reader->arena, double, (site->points * dimensions));
     for (size_t i = 0; i < site->points; i++) {
         const ProbePoint *point = &listed.points.items[i];
         if (!domain_check_point(site->domain, point->at, point->place, site->reader->error)) {
@@ -128,13 +127,8 @@ static bool place_by_grid(Site *site, const Table *table, Place named_at) {
 
 static bool place_by_file(Site *site, const YamlNode *file) {
     const SettingReader *reader = site->reader;
-    if (!yaml_expect(file, YAML_SCALAR, "'file'", reader->error)) {
-        return false;
-    }
-    const char *path = file_resolve(reader->arena, file->text, file->place);
-    const Source *source = file_read(&reader->model->files, path, file->place, reader->error);
     Table table;
-    if (!source || !table_parse(reader->arena, source, &table, reader->error)) {
+    if (!setting_read_table(reader, file, &table)) {
         return false;
     }
     if (table_find_column(&table, "x") != TABLE_NO_COLUMN) {
@@ -193,6 +187,8 @@ static bool settle_site(Site *site, Hosts *hosts, const YamlNode **places) {
     return error_hint(site->reader->error, "list one for each host, or give a shape");
 }
 
+// Whether `place` maps compartments to places, rather than being one place for all. A key such as
+// `box` makes it a place, unless a compartment has that name.
 static bool is_keyed(const Model *model, const YamlNode *setting) {
     if (!setting || setting->kind != YAML_MAPPING) {
         return false;
@@ -209,8 +205,9 @@ static bool is_keyed(const Model *model, const YamlNode *setting) {
 bool placement_read(const SettingReader *reader, Hosts *hosts) {
     const YamlNode *setting = yaml_get(hosts->model->particles, "place");
     const YamlNode **places =
-        cohorts_share_out(hosts, setting, is_keyed(hosts->model, setting), reader->error);
+        targets_share_out(hosts, setting, is_keyed(hosts->model, setting), reader->error);
     bool ok = places != NULL;
+    // A place is read once, for the first cohort that has it.
     for (size_t c = 0; ok && c < hosts->cohort_count; c++) {
         size_t first = 0;
         while (places[first] != places[c]) {

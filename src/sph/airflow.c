@@ -4,7 +4,7 @@
 
 #include "sph/seed.h"
 
-// From 0 at the start to 1.
+// How far the vents have opened: from 0 at the start to 1.
 static double opening_at(const Scheme *scheme, double time) {
     return fmin(1, (time - scheme->fluid->model->time.start) / scheme->opening_time);
 }

@@ -2,7 +2,7 @@
 #ifndef EPISIM_SPH_BATCH_H
 #define EPISIM_SPH_BATCH_H
 
-#include "sph/neighbours.h"
+#include <stdint.h>
 
 enum { BATCH_MAX_STEPS = 256 };
 
@@ -17,10 +17,5 @@ typedef struct {
 static inline double batch_time(const StepBatch *batch, double steps) {
     return batch->from + ((double)batch->first + steps) * batch->step;
 }
-
-// The arguments that CLOUD_PARAMETERS stands for in the kernels.
-#define CLOUD_ARGUMENTS(cloud)                                                                     \
-    argument_buffer((cloud).values), argument_uint((uint32_t)(cloud).stride),                      \
-        argument_buffer((cloud).starts)
 
 #endif

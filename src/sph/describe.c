@@ -2,13 +2,8 @@
 
 #include "sph/solver.h"
 
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
-static void describe_side(const Side *side, Text *out) {
-    bool moves = side->velocity[0] != 0 || side->velocity[1] != 0 || side->velocity[2] != 0;
-    text_add(out, moves ? "moving wall" : side_kind_name(side->kind));
+static const char *describe_side(const Side *side) {
+    return side_slides(side) ? "moving wall" : side_kind_name(side->kind);
 }
 
 static void describe_geometry(const Scheme *scheme, Text *out) {
@@ -16,13 +11,11 @@ static void describe_geometry(const Scheme *scheme, Text *out) {
     const Domain *domain = &fluid->domain;
     text_printf(out, "fluid      %dD, %s, %zu obstacle%s\n", domain->dimensions,
                 scheme->lattice.enclosed ? "enclosed" : "with a free surface",
-                fluid->obstacles.count, plural(fluid->obstacles.count));
+                fluid->obstacles.count, text_plural(fluid->obstacles.count));
     for (int k = 0; k < domain->dimensions; k++) {
-        text_printf(out, "%c          %g (", AXIS_NAMES[k], domain->box.min[k]);
-        describe_side(&domain->sides[k][0], out);
-        text_printf(out, ") to %g (", domain->box.max[k]);
-        describe_side(&domain->sides[k][1], out);
-        text_printf(out, "), %s spacings of %.4g\n",
+        text_printf(out, "%s          %g (%s) to %g (%s), %s spacings of %.4g\n", axis_names[k],
+                    domain->box.min[k], describe_side(&domain->sides[k][0]), domain->box.max[k],
+                    describe_side(&domain->sides[k][1]),
                     text_count((uint64_t)scheme->lattice.sites[k]).text, scheme->lattice.pitch[k]);
     }
     if (fluid->vents.count > 0) {
@@ -39,12 +32,13 @@ static void describe_contents(const Fluid *fluid, Text *out) {
         const Tracer *tracer = &fluid->tracers.items[i];
         text_printf(out, "tracer     %s: diffusivity %.4g, decay %.4g, %zu source%s%s\n",
                     tracer->name, tracer->diffusivity, tracer->decay, tracer->sources.count,
-                    plural(tracer->sources.count), tracer->each ? ", with a transfer matrix" : "");
+                    text_plural(tracer->sources.count),
+                    tracer->each ? ", with a transfer matrix" : "");
     }
     for (size_t i = 0; i < fluid->probes.sets.count; i++) {
         const Probe *probe = &fluid->probes.sets.items[i];
         text_printf(out, "probe      %s: %s point%s\n", probe->name, text_count(probe->count).text,
-                    plural(probe->count));
+                    text_plural(probe->count));
     }
 }
 
@@ -61,7 +55,7 @@ void fluid_describe(const Scheme *scheme, Precision precision, Text *out) {
                 text_count(scheme->steps).text, scheme->longest_step, scheme->step_limit);
     text_printf(out, "outputs    %s, with %s snapshot%s\n",
                 text_count(fluid->model->time.count).text, text_count(fluid->snapshots).text,
-                plural(fluid->snapshots));
+                text_plural(fluid->snapshots));
     text_printf(out, "memory     %s on the device\n",
                 text_size(solver_bytes(scheme, precision).total).text);
 }

@@ -15,6 +15,10 @@ bool side_is_solid(const Side *side) {
     return side->kind == SIDE_WALL || side->kind == SIDE_SLIP;
 }
 
+bool side_slides(const Side *side) {
+    return side->velocity[0] != 0 || side->velocity[1] != 0 || side->velocity[2] != 0;
+}
+
 const char *side_name(int axis, int end) {
     return side_keys[KEYS_AN_AXIS * axis + end];
 }
@@ -35,7 +39,7 @@ static bool read_moving_wall(const SettingReader *reader, const YamlNode *node, 
     }
     error_record(reader->error, STATUS_INPUT, yaml_get(node, "velocity")->items[axis]->place,
                  "a wall can only slide along itself");
-    return error_hint(reader->error, "make the %c component of its velocity 0", AXIS_NAMES[axis]);
+    return error_hint(reader->error, "make the %s component of its velocity 0", axis_names[axis]);
 }
 
 // A side's own entry wins over its axis's.
@@ -65,7 +69,7 @@ static bool check_periodic_pair(const Side pair[2], int axis, Error *error) {
     }
     error_record(error, STATUS_INPUT, pair[upper].place, "%s is periodic, but %s is not",
                  side_name(axis, upper), side_name(axis, !upper));
-    return error_hint(error, "write '%c: periodic' for both", AXIS_NAMES[axis]);
+    return error_hint(error, "write '%s: periodic' for both", axis_names[axis]);
 }
 
 static bool read_sides(const SettingReader *reader, const YamlNode *sides, Domain *domain) {
@@ -107,15 +111,23 @@ bool domain_read(SettingReader *reader, const YamlNode *section, const char *wha
            (!sides || read_sides(reader, sides, domain));
 }
 
+bool domain_is_periodic(const Domain *domain, int axis) {
+    return domain->sides[axis][0].kind == SIDE_PERIODIC;
+}
+
+double domain_extent(const Domain *domain, int axis) {
+    return domain->box.max[axis] - domain->box.min[axis];
+}
+
 bool domain_check_point(const Domain *domain, const double point[3], Place place, Error *error) {
     const Box *box = &domain->box;
     for (int k = 0; k < domain->dimensions; k++) {
-        double slack = 1e-9 * (box->max[k] - box->min[k]);
+        double slack = 1e-9 * domain_extent(domain, k);
         if (point[k] < box->min[k] - slack || point[k] > box->max[k] + slack) {
             return error_at(error, place,
-                            "this point lies outside the domain: its %c is %g, and the domain runs "
+                            "this point lies outside the domain: its %s is %g, and the domain runs "
                             "from %g to %g",
-                            AXIS_NAMES[k], point[k], box->min[k], box->max[k]);
+                            axis_names[k], point[k], box->min[k], box->max[k]);
         }
     }
     return true;

@@ -23,7 +23,11 @@ bool domain_read(SettingReader *reader, const YamlNode *section, const char *wha
 
 bool domain_check_point(const Domain *domain, const double point[3], Place place, Error *error);
 
+bool domain_is_periodic(const Domain *domain, int axis);
+double domain_extent(const Domain *domain, int axis);
+
 bool side_is_solid(const Side *side);
+bool side_slides(const Side *side);
 const char *side_name(int axis, int end); // such as "x_min"
 const char *side_kind_name(SideKind kind);
 

@@ -4,21 +4,21 @@
 
 static bool fit_axis(Lattice *lattice, int axis, Error *error) {
     const Fluid *fluid = lattice->fluid;
-    double size = fluid->domain.box.max[axis] - fluid->domain.box.min[axis];
+    double size = domain_extent(&fluid->domain, axis);
     double sites = round(size / fluid->spacing);
-    bool periodic = fluid->domain.sides[axis][0].kind == SIDE_PERIODIC;
+    bool periodic = domain_is_periodic(&fluid->domain, axis);
     double least = SMOOTHING_RADIUS(fluid->domain.dimensions) + (periodic ? 1 : 0);
     if (sites < least) {
         error_record(error, STATUS_INPUT, fluid->spacing_place,
-                     "the domain is %.3g spacings across along %c, and needs at least %g",
-                     size / fluid->spacing, AXIS_NAMES[axis], least);
+                     "the domain is %.3g spacings across along %s, and needs at least %g",
+                     size / fluid->spacing, axis_names[axis], least);
         return error_hint(error, "make 'spacing' %.3g or less", size / least);
     }
     if (sites > LATTICE_MAX_SITES_ALONG) {
         error_record(error, STATUS_INPUT, fluid->spacing_place,
-                     "too many particles: the domain is %.3g spacings across along %c, and the "
+                     "too many particles: the domain is %.3g spacings across along %s, and the "
                      "limit is %s",
-                     sites, AXIS_NAMES[axis], text_count(LATTICE_MAX_SITES_ALONG).text);
+                     sites, axis_names[axis], text_count(LATTICE_MAX_SITES_ALONG).text);
         return error_hint(error, "make 'spacing' larger or the domain smaller");
     }
     lattice->sites[axis] = (int64_t)sites;
@@ -148,19 +148,24 @@ static bool check_points(const Lattice *lattice, Error *error) {
     return clear;
 }
 
+// The vent's edges go to the nearest lines of the lattice. One that lies halfway goes up, however
+// its coordinate was rounded.
 static Duct fit_duct(const Lattice *lattice, const Vent *vent) {
     const Fluid *fluid = lattice->fluid;
     Sites wall = sites_of_side(lattice, vent->axis, vent->end);
     Duct duct = {.vent = vent, .end = {1, 1, 1}, .columns = 1};
     double area = 1;
     for (int k = 0; k < fluid->domain.dimensions; k++) {
+        if (k == vent->axis) {
+            duct.first[k] = wall.first[k];
+            duct.end[k] = wall.end[k];
+            continue;
+        }
         double origin = fluid->domain.box.min[k], pitch = lattice->pitch[k];
-        bool across = k == vent->axis;
-        duct.first[k] =
-            across ? wall.first[k] : llround((vent->box.min[k] - origin) / pitch + 1e-6);
-        duct.end[k] = across ? wall.end[k] : llround((vent->box.max[k] - origin) / pitch + 1e-6);
-        duct.columns *= across ? 1 : (size_t)(duct.end[k] - duct.first[k]);
-        area *= across ? 1 : pitch * (double)(duct.end[k] - duct.first[k]);
+        duct.first[k] = llround((vent->box.min[k] - origin) / pitch + 1e-6);
+        duct.end[k] = llround((vent->box.max[k] - origin) / pitch + 1e-6);
+        duct.columns *= (size_t)(duct.end[k] - duct.first[k]);
+        area *= pitch * (double)(duct.end[k] - duct.first[k]);
     }
     double outflow = vents_flow(&fluid->vents) / vents_outlet_area(&fluid->vents);
     duct.speed = (vent->inflow > 0 ? vent->inflow : -outflow) * vent->area / area;
@@ -177,7 +182,7 @@ static bool check_duct(const Lattice *lattice, size_t number, Error *error) {
     for (int k = 0; k < lattice->fluid->domain.dimensions; k++) {
         if (duct->end[k] - duct->first[k] < 2) {
             error_record(error, STATUS_INPUT, place,
-                         "this vent is less than two spacings wide along %c", AXIS_NAMES[k]);
+                         "this vent is less than two spacings wide along %s", axis_names[k]);
             return error_hint(error, "widen it, or make 'spacing' smaller");
         }
     }

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/size.h"
+
 enum {
     WIDEST_PACK = 16, // kernels read this far past the last particle
     STRIDE_UNIT = 64,
@@ -22,6 +24,10 @@ static CellGrid grid_with_cells_of(const GridRequest *request, double radius) {
     return grid;
 }
 
+static size_t cell_grid_count(const CellGrid *grid) {
+    return (size_t)(grid->cells[0] * grid->cells[1] * grid->cells[2]);
+}
+
 CellGrid cell_grid_make(const GridRequest *request) {
     double longest = 0;
     for (int k = 0; k < request->dimensions; k++) {
@@ -38,17 +44,9 @@ CellGrid cell_grid_make(const GridRequest *request) {
     return grid;
 }
 
-size_t cell_grid_count(const CellGrid *grid) {
-    return (size_t)(grid->cells[0] * grid->cells[1] * grid->cells[2]);
-}
-
-static size_t round_up(size_t value, size_t unit) {
-    return (value + unit - 1) / unit * unit;
-}
-
 // An odd multiple, so that the fields of one particle do not share a cache set.
 static size_t stride_of(CloudShape shape) {
-    return round_up(shape.slots + WIDEST_PACK, STRIDE_UNIT) | STRIDE_UNIT;
+    return size_round_up(shape.slots + WIDEST_PACK, STRIDE_UNIT) | STRIDE_UNIT;
 }
 
 CloudBytes cloud_bytes(const CellGrid *grid, CloudShape shape, Precision precision) {
@@ -68,13 +66,13 @@ static void number_particles(Cloud *cloud, size_t count) {
     arena_free(&arena);
 }
 
-// Each block of the prefix sum adds up the blocks before it, so there are at most as many blocks as
-// cells in one.
+// Each block of the prefix sum adds up the totals of the blocks before it. So that this costs no
+// more than the block's own cells, a GPU gets about the square root of their number as blocks.
 static void plan_scan(Cloud *cloud) {
     size_t entries = cloud->group_cells * cloud->shape.groups + 1;
     size_t block = cloud->program->on_cpu ? entries / CPU_BLOCKS : (size_t)sqrt((double)entries);
-    cloud->block = round_up(block + 1, 4);
-    cloud->blocks = (entries + cloud->block - 1) / cloud->block;
+    cloud->block = size_round_up(block + 1, 4);
+    cloud->blocks = size_divide_up(entries, cloud->block);
 }
 
 Cloud cloud_create(SphProgram *program, const CellGrid *grid, CloudShape shape, size_t count) {

@@ -18,7 +18,6 @@ typedef struct {
 } GridRequest;
 
 CellGrid cell_grid_make(const GridRequest *request);
-size_t cell_grid_count(const CellGrid *grid);
 
 typedef struct {
     size_t slots;               // the most particles there can be; fewer than NO_PARTICLE
@@ -42,6 +41,11 @@ typedef struct {
     Buffer *spare_values, *spare_ids, *counts, *sums, *tickets, *listed;
     Kernel *count, *sum_blocks, *scan_blocks, *list, *move;
 } Cloud;
+
+// The arguments that CLOUD_PARAMETERS stands for in the kernels.
+#define CLOUD_ARGUMENTS(cloud)                                                                     \
+    argument_buffer((cloud).values), argument_uint((uint32_t)(cloud).stride),                      \
+        argument_buffer((cloud).starts)
 
 // The device memory that a cloud takes, and the most in one buffer.
 typedef struct {

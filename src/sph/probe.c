@@ -1,11 +1,8 @@
 #include "sph/probe.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/map.h"
-#include "input/file.h"
-#include "input/table.h"
 
 // A list of points, or a mapping from labels to points.
 static bool read_inline(const SettingReader *reader, const YamlNode *node, Probe *probe,
@@ -56,7 +53,7 @@ static bool read_coordinates(const SettingReader *reader, const Table *table, si
     for (size_t i = 0; values && i < range.rows; i++) {
         if (isnan(values[i])) {
             return error_at(reader->error, table_place(table, i + 1, column),
-                            "this point has no %c", AXIS_NAMES[axis]);
+                            "this point has no %s", axis_names[axis]);
         }
         points[i].at[axis] = values[i];
     }
@@ -66,12 +63,12 @@ static bool read_coordinates(const SettingReader *reader, const Table *table, si
 static bool read_table(const SettingReader *reader, const YamlNode *file, Probe *probe,
                        Probes *probes) {
     Table table;
-    const char *path = file_resolve(reader->arena, file->text, file->place);
-    const Source *source = file_read(&reader->model->files, path, file->place, reader->error);
-    if (!source || !table_parse(reader->arena, source, &table, reader->error)) {
+    if (!setting_read_table(reader, file, &table)) {
         return false;
     }
-    table.rows -= table.rows > 2 && table_is_total(table_text(&table, table.rows - 1, 0));
+    if (table.rows > 2 && table_is_total(table_text(&table, table.rows - 1, 0))) {
+        table.rows--;
+    }
     for (size_t row = 1; row < table.rows; row++) {
         VECTOR_PUSH(reader->arena, probes->points,
                     (ProbePoint){.place = table_place(&table, row, 0)});
@@ -79,8 +76,7 @@ static bool read_table(const SettingReader *reader, const YamlNode *file, Probe 
     bool first_is_coordinate = false;
     for (int k = 0; k < reader->dimensions && table.rows > 1; k++) {
         size_t column = 0;
-        const char name[] = {AXIS_NAMES[k], 0};
-        if (!table_require_column(&table, name, file->place, &column, reader->error) ||
+        if (!table_require_column(&table, axis_names[k], file->place, &column, reader->error) ||
             !read_coordinates(reader, &table, column, k, probes->points.items + probe->first)) {
             return false;
         }
@@ -96,7 +92,7 @@ bool probes_read_points(const SettingReader *reader, const YamlNode *node, Probe
         return read_inline(reader, node, probe, probes);
     }
     return yaml_check_keys(node, YAML_WORDS("file"), "'points'", reader->error) &&
-           yaml_expect(file, YAML_SCALAR, "'file'", reader->error) &&
+
            read_table(reader, file, probe, probes);
 }
 

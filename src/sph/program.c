@@ -1,6 +1,7 @@
 #include "sph/program.h"
 
 #include "base/embedded.h"
+#include "base/size.h"
 
 enum { GROUP = 128, GPU_GROUP_OF_FEW = 32 };
 
@@ -22,8 +23,8 @@ const char *sph_program_source(Arena *arena, const DeviceInfo *info, Precision p
     text_add(&text, single && pack == 1
                         ? "#define QUICK_SQRT native_sqrt\n#define QUICK_DIVIDE native_divide\n"
                         : "#define QUICK_SQRT sqrt\n#define QUICK_DIVIDE(a, b) ((a) / (b))\n");
-    const char *const files[] = {"sph/pack.cl", "sph/grid.cl", "sph/neighbours.cl", "sph/pairs.cl",
-                                 "sph/smoothing.cl"};
+    static const char *const files[] = {"sph/pack.cl", "sph/grid.cl", "sph/neighbours.cl",
+                                        "sph/pairs.cl", "sph/smoothing.cl"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         text_add(&text, embedded_kernel(files[i]));
     }
@@ -59,9 +60,8 @@ static void launch(SphProgram *program, Kernel *kernel, size_t items, size_t gro
     if (program->failed) {
         return;
     }
-    size_t largest = kernel_max_group(kernel);
-    program->failed =
-        !kernel_launch(kernel, items, group < largest ? group : largest, arguments, program->error);
+    program->failed = !kernel_launch(kernel, items, size_min(group, kernel_max_group(kernel)),
+                                     arguments, program->error);
 }
 
 void sph_launch(SphProgram *program, Kernel *kernel, size_t items, Arguments arguments) {

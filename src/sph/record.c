@@ -60,7 +60,7 @@ static void set_attributes(const Scheme *scheme, ResultWriter *writer) {
     result_writer_set_number(writer, RESULT_ROOT, "max_speed", fluid->max_speed);
 }
 
-// Tables and series are left to the inputs.
+// Writes the input files and the scalar parameters. Tables and series are to be found in the files.
 static bool write_inputs(const Record *record, Error *error) {
     const Model *model = record->scheme->fluid->model;
     for (size_t i = 0; i < model->files.sources.count; i++) {
@@ -82,20 +82,10 @@ static bool write_inputs(const Record *record, Error *error) {
     return true;
 }
 
-bool record_begin(Arena *arena, const Scheme *scheme, ResultWriter *writer, Record *record,
-                  Error *error) {
-    static const char *const axes[] = {"x", "y", "z"};
-    const Fluid *fluid = scheme->fluid;
-    size_t probe_count = fluid->probes.sets.count;
-    *record = (Record){
-        .scheme = scheme, .writer = writer, .probes = ARENA_NEW(arena, ProbeNodes, probe_count)};
-    set_attributes(scheme, writer);
-    record->time = store_add_time(fluid->model, writer);
-    record->axis = result_writer_dimension(
-        writer, &(ResultDimension){
-                    .name = "axis", .size = (size_t)fluid->domain.dimensions, .labels = axes});
-    int *points = ARENA_NEW(arena, int, probe_count);
-    for (size_t i = 0; i < probe_count; i++) {
+// Returns the dimension of each probe.
+static int *declare_point_dimensions(Arena *arena, const Fluid *fluid, ResultWriter *writer) {
+    int *points = ARENA_NEW(arena, int, fluid->probes.sets.count);
+    for (size_t i = 0; i < fluid->probes.sets.count; i++) {
         const Probe *probe = &fluid->probes.sets.items[i];
         points[i] = result_writer_dimension(writer, &(ResultDimension){.name = "point",
                                                                        .size = probe->count,
@@ -103,6 +93,22 @@ bool record_begin(Arena *arena, const Scheme *scheme, ResultWriter *writer, Reco
                                                                        .numbered = !probe->labels,
                                                                        .first = 1});
     }
+    return points;
+}
+
+bool record_begin(Arena *arena, const Scheme *scheme, ResultWriter *writer, Record *record,
+                  Error *error) {
+    const Fluid *fluid = scheme->fluid;
+    size_t probe_count = fluid->probes.sets.count;
+    *record = (Record){
+        .scheme = scheme, .writer = writer, .probes = ARENA_NEW(arena, ProbeNodes, probe_count)};
+    set_attributes(scheme, writer);
+    record->time = store_add_time(fluid->model, writer);
+    record->axis =
+        result_writer_dimension(writer, &(ResultDimension){.name = "axis",
+                                                           .size = (size_t)fluid->domain.dimensions,
+                                                           .labels = axis_names});
+    const int *points = declare_point_dimensions(arena, fluid, writer);
     declare_totals(record);
     for (size_t i = 0; i < probe_count; i++) {
         if (!declare_probe(arena, record, i, points[i], error)) {

@@ -35,7 +35,7 @@ static void place_axis(Scheme *scheme, int k) {
     physics->sides[k][0] = domain->sides[k][0].kind;
     physics->sides[k][1] = domain->sides[k][1].kind;
     physics->gravity[k] = scheme->fluid->acceleration[k] * scheme->units.time / scheme->units.speed;
-    physics->borne_gravity[k] = domain->sides[k][0].kind == SIDE_PERIODIC ? 0 : physics->gravity[k];
+    physics->borne_gravity[k] = domain_is_periodic(domain, k) ? 0 : physics->gravity[k];
 }
 
 // The viscosity that Monaghan's term amounts to, for a coefficient of 1 (Monaghan 2005).
@@ -92,7 +92,7 @@ static void choose_step(Scheme *scheme) {
 
 static bool count_steps(Scheme *scheme, Error *error) {
     const Timeline *time = &scheme->fluid->model->time;
-    double steps = (time->outputs[time->count - 1] - time->start) / scheme->longest_step;
+    double steps = model_duration(scheme->fluid->model) / scheme->longest_step;
     if (!(steps <= MAX_STEPS && isfinite(scheme->longest_step))) {
         error_record(error, STATUS_INPUT, scheme->fluid->spacing_place,
                      "too many steps: %s limits a step to %.2g, so the run would take %.2g",

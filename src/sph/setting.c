@@ -3,6 +3,10 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "input/file.h"
+
+const char *const axis_names[3] = {"x", "y", "z"};
+
 struct Profile {
     const Model *model;
     Formula formula;
@@ -66,6 +70,15 @@ bool setting_read_vector(const SettingReader *reader, const YamlNode *node, cons
         }
     }
     return true;
+}
+
+bool setting_read_table(const SettingReader *reader, const YamlNode *file, Table *table) {
+    if (!yaml_expect(file, YAML_SCALAR, "'file'", reader->error)) {
+        return false;
+    }
+    const char *path = file_resolve(reader->arena, file->text, file->place);
+    const Source *source = file_read(&reader->model->files, path, file->place, reader->error);
+    return source && table_parse(reader->arena, source, table, reader->error);
 }
 
 bool setting_check_name(const SettingReader *reader, const YamlNode *key, const char *noun) {

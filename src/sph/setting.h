@@ -2,9 +2,10 @@
 #ifndef EPISIM_SPH_SETTING_H
 #define EPISIM_SPH_SETTING_H
 
+#include "input/table.h"
 #include "model/formula.h"
 
-#define AXIS_NAMES "xyz"
+extern const char *const axis_names[3]; // "x", "y" and "z"
 
 typedef struct {
     Arena *arena;
@@ -26,6 +27,9 @@ bool setting_vector(const SettingReader *reader, const YamlNode *mapping, const 
 bool setting_expect_vector(const SettingReader *reader, const YamlNode *node, const char *what);
 bool setting_read_vector(const SettingReader *reader, const YamlNode *node, const char *what,
                          double vector[3]);
+
+// Reads the table that the value of a `file` names.
+bool setting_read_table(const SettingReader *reader, const YamlNode *file, Table *table);
 
 // The name of a probe or a tracer, which becomes that of a group or a variable in the result.
 bool setting_check_name(const SettingReader *reader, const YamlNode *key, const char *noun);

@@ -11,8 +11,8 @@ bool box_read(const SettingReader *reader, const YamlNode *mapping, const char *
     for (int k = 0; k < reader->dimensions; k++) {
         if (box->max[k] <= box->min[k]) {
             return error_at(reader->error, yaml_get(mapping, "max")->items[k]->place,
-                            "%s is empty: along %c, 'max' (%g) must be above 'min' (%g)", what,
-                            AXIS_NAMES[k], box->max[k], box->min[k]);
+                            "%s is empty: along %s, 'max' (%g) must be above 'min' (%g)", what,
+                            axis_names[k], box->max[k], box->min[k]);
         }
     }
     return true;

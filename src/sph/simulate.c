@@ -21,7 +21,8 @@ typedef struct {
     Solver solver;
     Gauges gauges;
     Record record;
-    uint64_t steps, batch;
+    uint64_t steps; // so far
+    uint64_t batch; // the steps to queue at once
     double seconds, top_speed;
 } Run;
 

@@ -9,7 +9,7 @@ typedef struct {
     const Scheme *scheme;
     const Cloud *cloud;
     size_t slots, count;
-    uint64_t *keys; // for each row, the id above the slot
+    uint64_t *keys; // for each row: its id in the high word, and its slot in the low
     double *values; // one field, by slot
 } Snapshot;
 
@@ -30,7 +30,7 @@ static int compare_keys(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void load(Snapshot *shot, int field) {
+static void read_field(Snapshot *shot, int field) {
     cloud_read(shot->cloud, field, shot->slots, shot->values);
 }
 
@@ -46,7 +46,7 @@ static void choose_rows(Snapshot *shot) {
     for (size_t v = 0; v < vents->count; v++) {
         const Vent *vent = &vents->items[v];
         double side = shot->scheme->physics.bounds[vent->axis][vent->end];
-        load(shot, FIELD_POSITION + vent->axis);
+        read_field(shot, FIELD_POSITION + vent->axis);
         for (size_t slot = 0; slot < shot->slots; slot++) {
             if (vent->end ? shot->values[slot] > side : shot->values[slot] < side) {
                 ids[slot] = NO_PARTICLE;
@@ -65,7 +65,7 @@ static void choose_rows(Snapshot *shot) {
 static float *take_vectors(Snapshot *shot, int first_field, const double origin[3], double unit) {
     float *vectors = ARENA_NEW(shot->arena, float, 3 * shot->count);
     for (int k = 0; k < shot->scheme->fluid->domain.dimensions; k++) {
-        load(shot, first_field + k);
+        read_field(shot, first_field + k);
         for (size_t row = 0; row < shot->count; row++) {
             vectors[3 * row + k] = (float)(origin[k] + unit * value_in(shot, row));
         }
@@ -77,7 +77,7 @@ static void take_scalars(Snapshot *shot, const void **arrays) {
     float *pressures = ARENA_NEW(shot->arena, float, shot->count);
     float *densities = ARENA_NEW(shot->arena, float, shot->count);
     int64_t *ids = ARENA_NEW(shot->arena, int64_t, shot->count);
-    load(shot, FIELD_EXCESS);
+    read_field(shot, FIELD_EXCESS);
     for (size_t row = 0; row < shot->count; row++) {
         pressures[row] = (float)scheme_pressure(shot->scheme, value_in(shot, row));
         densities[row] = (float)(shot->scheme->fluid->density * (1 + value_in(shot, row)));
@@ -88,13 +88,13 @@ static void take_scalars(Snapshot *shot, const void **arrays) {
     arrays[ARRAY_ID] = ids;
 }
 
-static float *take_tracer(Snapshot *shot, const Load *tracer_load) {
-    const Tracer *tracer = tracer_load->tracer;
+static float *take_tracer(Snapshot *shot, const Load *load) {
+    const Tracer *tracer = load->tracer;
     float *sums = ARENA_NEW(shot->arena, float, shot->count);
     for (size_t channel = 0; channel < tracer->channels; channel++) {
-        load(shot, FIELD_CONCENTRATION((int)(tracer->first_channel + channel)));
+        read_field(shot, FIELD_CONCENTRATION((int)(tracer->first_channel + channel)));
         for (size_t row = 0; row < shot->count; row++) {
-            sums[row] += (float)(tracer_load->unit * value_in(shot, row));
+            sums[row] += (float)(load->unit * value_in(shot, row));
         }
     }
     return sums;

@@ -1,6 +1,7 @@
 #include "sph/solver.h"
 
 #include "base/embedded.h"
+#include "base/size.h"
 
 // A domain that is mostly empty gets larger cells, not more memory.
 enum { MAX_CELLS_A_PARTICLE = 8, MAX_CELLS_ANYWAY = 4096 };
@@ -21,18 +22,15 @@ const char *solver_source(Arena *arena) {
 // A CPU wants few long rows, to fill its vectors; a GPU wants the fewest candidates.
 static CellGrid choose_grid(const Scheme *scheme, bool on_cpu) {
     const Domain *domain = &scheme->fluid->domain;
+    const size_t cells = MAX_CELLS_ANYWAY + MAX_CELLS_A_PARTICLE * scheme->lattice.fluid_count;
     GridRequest request = {.dimensions = domain->dimensions,
                            .radius = SMOOTHING_RADIUS(domain->dimensions),
                            .along = 4,
                            .across = on_cpu ? 1 : 2,
-                           .max_cells = MAX_CELLS_ANYWAY +
-                                        MAX_CELLS_A_PARTICLE * scheme->lattice.fluid_count};
-    if (request.max_cells > INT32_MAX / 2) {
-        request.max_cells = INT32_MAX / 2;
-    }
+                           .max_cells = size_min(cells, INT32_MAX / 2)};
     for (int k = 0; k < domain->dimensions; k++) {
         request.size[k] = scheme->size[k];
-        request.periodic[k] = domain->sides[k][0].kind == SIDE_PERIODIC;
+        request.periodic[k] = domain_is_periodic(domain, k);
     }
     return cell_grid_make(&request);
 }
@@ -54,7 +52,7 @@ static CloudShape fluid_shape(const Scheme *scheme) {
     int channels = (int)tracers_channels(&scheme->fluid->tracers);
     size_t slots = starting_count(scheme) + airflow_spare_slots(scheme);
     // The ledger gives each channel a slot.
-    return shape_for(slots > (size_t)channels ? slots : (size_t)channels,
+    return shape_for(size_max(slots, (size_t)channels),
                      channels > 0 ? FIELD_CONCENTRATION(channels) : FIELD_VOLUME);
 }
 
@@ -102,7 +100,7 @@ static bool seed_particles(Arena *arena, Solver *solver, Error *error) {
     const Scheme *scheme = solver->scheme;
     size_t count = starting_count(scheme), walls = scheme->lattice.wall_count;
     Arena scratch = {0};
-    Seed *seeds = ARENA_NEW(&scratch, Seed, count > walls ? count : walls);
+    Seed *seeds = ARENA_NEW(&scratch, Seed, size_max(count, walls));
     bool seeded =
         seed_fluid(&scheme->lattice, seeds, error) &&
         transport_start(arena, &solver->transport, scheme, &solver->fluid, solver->physics, seeds);

@@ -127,24 +127,29 @@ static bool check_name(const SettingReader *reader, const YamlNode *key) {
     return setting_check_name(reader, key, "tracer");
 }
 
+static bool read_tracer(const SettingReader *reader, const YamlNode *node, const Domain *domain,
+                        const Probes *probes, Tracer *tracer) {
+    const char *what = text_format(reader->arena, "tracer '%s'", tracer->name);
+    return yaml_check_keys(node, YAML_WORDS("initial", "diffusivity", "decay", "sources", "window"),
+                           what, reader->error) &&
+           setting_number(reader, node, "diffusivity", NULL, SETTING_NOT_NEGATIVE,
+                          &tracer->diffusivity) &&
+           setting_number(reader, node, "decay", NULL, SETTING_NOT_NEGATIVE, &tracer->decay) &&
+           read_sources(reader, yaml_get(node, "sources"), domain, probes, tracer) &&
+           read_start_or_window(reader, node, tracer);
+}
+
 bool tracers_read(const SettingReader *reader, const YamlNode *section, const Domain *domain,
                   const Probes *probes, Tracers *tracers) {
     if (section && !yaml_expect(section, YAML_MAPPING, "'tracers'", reader->error)) {
         return false;
     }
     for (size_t i = 0; section && i < section->count; i++) {
-        const YamlNode *key = section->keys[i], *node = section->items[i];
+        const YamlNode *key = section->keys[i];
         Tracer tracer = {
             .name = key->text, .first_channel = tracers_channels(tracers), .channels = 1};
         if (!check_name(reader, key) ||
-            !yaml_check_keys(node,
-                             YAML_WORDS("initial", "diffusivity", "decay", "sources", "window"),
-                             text_format(reader->arena, "tracer '%s'", key->text), reader->error) ||
-            !setting_number(reader, node, "diffusivity", NULL, SETTING_NOT_NEGATIVE,
-                            &tracer.diffusivity) ||
-            !setting_number(reader, node, "decay", NULL, SETTING_NOT_NEGATIVE, &tracer.decay) ||
-            !read_sources(reader, yaml_get(node, "sources"), domain, probes, &tracer) ||
-            !read_start_or_window(reader, node, &tracer)) {
+            !read_tracer(reader, section->items[i], domain, probes, &tracer)) {
             return false;
         }
         VECTOR_PUSH(reader->arena, *tracers, tracer);

@@ -23,14 +23,16 @@ static bool rate_at(const TracerSource *source, double time, double *rate, Error
 // Raises the unit to about what each source gives one particle in one step.
 static bool fit_unit_to_sources(const Scheme *scheme, Load *load, Error *error) {
     const Timeline *time = &scheme->fluid->model->time;
-    double span = time->outputs[time->count - 1] - time->start;
-    for (size_t i = 0; i < load->tracer->sources.count * RATE_SAMPLES; i++) {
-        double rate = 0,
-               when = time->start + span * ((double)(i % RATE_SAMPLES) + 0.5) / RATE_SAMPLES;
-        if (!rate_at(&load->tracer->sources.items[i / RATE_SAMPLES], when, &rate, error)) {
-            return false;
+    double span = model_duration(scheme->fluid->model);
+    for (size_t i = 0; i < load->tracer->sources.count; i++) {
+        for (int sample = 0; sample < RATE_SAMPLES; sample++) {
+            double when = time->start + span * (sample + 0.5) / RATE_SAMPLES;
+            double rate = 0;
+            if (!rate_at(&load->tracer->sources.items[i], when, &rate, error)) {
+                return false;
+            }
+            load->unit = fmax(load->unit, rate * scheme->units.time / scheme->units.volume);
         }
-        load->unit = fmax(load->unit, rate * scheme->units.time / scheme->units.volume);
     }
     return true;
 }
@@ -59,7 +61,7 @@ static bool seed_load(const Transport *transport, Load *load, const Seed *seeds,
 static double greatest_source_radius(const Scheme *scheme) {
     double radius = 100 * scheme_longest_side(scheme);
     for (int k = 0; k < scheme->fluid->domain.dimensions; k++) {
-        if (scheme->fluid->domain.sides[k][0].kind == SIDE_PERIODIC) {
+        if (domain_is_periodic(&scheme->fluid->domain, k)) {
             radius = fmin(radius, scheme->size[k] - 1);
         }
     }

@@ -6,6 +6,7 @@
 #include "sph/scheme.h"
 #include "sph/seed.h"
 
+// One tracer, as the particles carry it.
 typedef struct {
     const Tracer *tracer;
     double unit; // the concentration that is 1 on the device

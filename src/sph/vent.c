@@ -59,9 +59,9 @@ static bool read_opening(const SettingReader *reader, const YamlNode *node, cons
         if (box->max[k] <= box->min[k] || box->min[k] < domain->min[k] - slack ||
             box->max[k] > domain->max[k] + slack) {
             return error_at(reader->error, node->place,
-                            "along %c this vent runs from %g to %g, which is not a part of its "
+                            "along %s this vent runs from %g to %g, which is not a part of its "
                             "side (%g to %g)",
-                            AXIS_NAMES[k], box->min[k], box->max[k], domain->min[k],
+                            axis_names[k], box->min[k], box->max[k], domain->min[k],
                             domain->max[k]);
         }
         vent->area *= box->max[k] - box->min[k];

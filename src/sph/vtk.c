@@ -66,7 +66,7 @@ VtkSeries vtk_series_begin(Arena *arena, ResultWriter *writer, const VtkArray *a
     return series;
 }
 
-static bool note(VtkSeries *series, int list, int64_t value, Error *error) {
+static bool list_append(VtkSeries *series, int list, int64_t value, Error *error) {
     return result_writer_append(series->writer, series->lists[list], 1, &value, error);
 }
 
@@ -85,7 +85,7 @@ static bool add_part(VtkSeries *series, size_t count, Error *error) {
                  result_writer_append(series->writer, series->connectivity, count, numbers, error);
     arena_free(&arena);
     for (int list = 0; added && list < STEP_LISTS; list++) {
-        added = note(series, list, series->part_size, error);
+        added = list_append(series, list, series->part_size, error);
     }
     return added;
 }
@@ -97,11 +97,11 @@ bool vtk_series_add(VtkSeries *series, double time, size_t count, const float *p
     bool added = (shares_cells || add_part(series, count, error)) &&
                  result_writer_append(writer, series->times, 1, &time, error) &&
                  result_writer_append(writer, series->points, count, positions, error) &&
-                 note(series, PART_OFFSETS, series->parts - 1, error) &&
-                 note(series, PART_COUNTS, 1, error) &&
-                 note(series, POINT_OFFSETS, series->point_count, error) &&
-                 note(series, CELL_OFFSETS, series->part_start, error) &&
-                 note(series, ID_OFFSETS, series->part_start, error);
+                 list_append(series, PART_OFFSETS, series->parts - 1, error) &&
+                 list_append(series, PART_COUNTS, 1, error) &&
+                 list_append(series, POINT_OFFSETS, series->point_count, error) &&
+                 list_append(series, CELL_OFFSETS, series->part_start, error) &&
+                 list_append(series, ID_OFFSETS, series->part_start, error);
     for (size_t i = 0; added && i < series->array_count; i++) {
         added =
             result_writer_append(writer, series->arrays[i], count, values[i], error) &&
