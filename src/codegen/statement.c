@@ -39,7 +39,7 @@ static void write_index(Writer *writer, int32_t index, bool is_cell) {
 }
 
 static void write_literal(const Writer *writer, double value) {
-    const bool single = writer->plan->options.precision == PRECISION_SINGLE;
+    const bool single = plan_is_single(writer->plan);
     value = single ? precision_narrow(value) : value;
     text_printf(writer->out, "(%sreal)(", writer->v);
     if (!isfinite(value)) {

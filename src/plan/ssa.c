@@ -87,7 +87,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     ssa.rejected = add_working_cell(plan, "REJECTED", thinned);
     add_working_cell(plan, "NEXT", false);
     add_working_cell(plan, "LIMIT", false);
-    add_working_cell(plan, "CLOCK_REST", plan->options.precision == PRECISION_SINGLE);
+    add_working_cell(plan, "CLOCK_REST", plan_is_single(plan));
     add_working_cell(plan, "DRAWS", true);
     add_working_cell(plan, "DRAWS_HIGH", true);
     add_working_cell(plan, "IDLE", plan->has_stops);
@@ -97,13 +97,11 @@ bool ssa_lower(Plan *plan, Error *error) {
     plan_define(plan, "THINNED", "%d", thinned);
     plan_define(plan, "HAS_TRIGGERS", "%d", plan->triggered != NODE_ZERO);
 
-    VECTOR_PUSH(plan->arena, plan->files, "model/replica.cl");
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/change.cl");
     (plan->tabled ? ssa_lower_tree : ssa_lower_direct)(&ssa);
     plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/turn.cl");
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/attend.cl");
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/advance.cl");
+    plan_add_files(plan, (const char *[]){"model/replica.cl", "ssa/change.cl",
+                                          plan->tabled ? "ssa/tree.cl" : "ssa/direct.cl",
+                                          "ssa/turn.cl", "ssa/attend.cl", "ssa/advance.cl", NULL});
     observation_lower(plan, &tracking);
     return true;
 }

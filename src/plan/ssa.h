@@ -30,9 +30,7 @@ typedef struct {
 
 // In double precision, --max-events stops a replica before its counters can overflow.
 static inline bool ssa_can_overflow(const Plan *plan, NodeId count) {
-    return graph_has(plan->graph, count, TRAIT_HEADCOUNT)
-               ? !plan->closed
-               : plan->options.precision != PRECISION_DOUBLE;
+    return graph_has(plan->graph, count, TRAIT_HEADCOUNT) ? !plan->closed : plan_is_single(plan);
 }
 
 // Recomputes every rate at each event, in registers and vector lanes.

@@ -175,5 +175,4 @@ void ssa_lower_direct(Ssa *ssa) {
     plan->widest = 16;
     // A large step has enough to do at once by itself, and the lanes must fit the nearest cache.
     plan->most_lanes = is_small ? 32 : 1;
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/direct.cl");
 }

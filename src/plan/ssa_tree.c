@@ -184,5 +184,4 @@ void ssa_lower_tree(Ssa *ssa) {
     plan_define(plan, "EVERY_STRATUM", "%d", staleness_every_stratum(staleness));
     plan_define(plan, "QUICK_OUTPUTS", "0");
     plan->widest = 1;
-    VECTOR_PUSH(plan->arena, plan->files, "ssa/tree.cl");
 }
