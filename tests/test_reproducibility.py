@@ -67,6 +67,24 @@ def test_lanes_groups_threads_and_partial_recomputation(model, layout, precision
     assert_same_bits(usual(model, precision, env=layout), usual(model, precision))
 
 
+@pytest.mark.slow
+def test_constant_rates_are_rounded_alike_in_both_forms(precision):
+    model = write(
+        "time: {end: 20}\n"
+        "dimensions: {patch: 3}\n"
+        "parameters:\n  a: 70.7\n  w[patch]: [1.1, 2.3, 0.13]\n"
+        "compartments:\n  A[patch]: 0\n  B[patch]: 0\n"
+        "transitions:\n"
+        "  first[patch]:\n    to: A[patch]\n    rate: a * w[patch]\n"
+        "  second[patch]:\n    to: B[patch]\n    rate: a / 7 / w[patch]\n"
+    )
+    unrolled, tabled = (
+        run(model, replicas=1000, precision=precision, env={"EPISIM_FORM": form})
+        for form in ("unrolled", "tabled")
+    )
+    assert_same_bits(unrolled, tabled)
+
+
 @for_each_model
 def test_memory_from_many_slabs_down_to_streamed_batches(model, precision):
     options = {"replicas": 600, "trajectories": 37, "settings": {"time.end": 15}}

@@ -26,6 +26,7 @@ typedef struct {
     Assignments after;   // to be made after each transition
     // Cells:
     NodeId total, lowest, choice, go, rejected;
+    NodeId zero; // in single precision, one that the host cannot see through
 } Ssa;
 
 // In double precision, --max-events stops a replica before its counters can overflow.

@@ -148,6 +148,9 @@ static void lower_scattering(const Walk *walk) {
 void ssa_lower_direct(Ssa *ssa) {
     Plan *plan = ssa->plan;
     Graph *graph = plan->graph;
+    ssa->zero = plan->options.precision == PRECISION_SINGLE
+                    ? plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, 0, false)
+                    : NODE_ZERO;
     Assignments rates = {0};
     plan_assign(plan, &rates, ssa->total, walk_total(ssa));
     plan_assign(plan, &rates, ssa->lowest, lowest_weight(ssa));

@@ -20,6 +20,14 @@ static Branch child_of(Branch branch, size_t index) {
     return (Branch){branch.first + index * (branch.span / SSA_FAN_OUT), branch.span / SSA_FAN_OUT};
 }
 
+// The host would add two constants in double precision, and round otherwise than the device does.
+static NodeId add_weight(const Ssa *ssa, NodeId sum, NodeId weight) {
+    Graph *graph = ssa->plan->graph;
+    const bool folds = sum != NODE_ZERO && weight != NODE_ZERO && graph_is_known(graph, sum) &&
+                       graph_is_known(graph, weight);
+    return ADD(folds ? ADD(sum, ssa->zero) : sum, weight);
+}
+
 static NodeId weigh(const Ssa *ssa, Branch branch);
 
 static NodeId weigh_child(const Ssa *ssa, Branch branch, size_t index) {
@@ -28,10 +36,9 @@ static NodeId weigh_child(const Ssa *ssa, Branch branch, size_t index) {
 }
 
 static NodeId weigh(const Ssa *ssa, Branch branch) {
-    Graph *graph = ssa->plan->graph;
     NodeId sum = NODE_ZERO;
     for (size_t i = 0; i < child_count(ssa, branch); i++) {
-        sum = ADD(sum, weigh_child(ssa, branch, i));
+        sum = add_weight(ssa, sum, weigh_child(ssa, branch, i));
     }
     return sum;
 }
@@ -41,10 +48,11 @@ static size_t branch_count(const Walk *walk) {
 }
 
 // IF(condition, a, b), with a factor that they share taken out, so that the products need not be
-// kept until the choice is made.
+// kept until the choice is made. A constant stays whole, as the host has rounded it.
 static NodeId choose(Graph *graph, NodeId condition, NodeId a, NodeId b) {
     if (graph_node(graph, a)->op != OP_MULTIPLY || graph_node(graph, b)->op != OP_MULTIPLY ||
-        graph_operand(graph, a, 0) != graph_operand(graph, b, 0)) {
+        graph_operand(graph, a, 0) != graph_operand(graph, b, 0) || graph_is_known(graph, a) ||
+        graph_is_known(graph, b)) {
         return IF(condition, a, b);
     }
     const NodeId rest =
@@ -82,7 +90,7 @@ static void pick_child(Walk *walk, NodeId go) {
     for (size_t i = 0; i < walk->pick_count; i++) {
         passed = IF(earlier, passed, sum);
         walk->position = ADD(walk->position, i > 0 ? NOT(earlier) : NODE_ZERO);
-        sum = ADD(sum, chosen_weight(walk, i));
+        sum = add_weight(walk->ssa, sum, chosen_weight(walk, i));
         const bool is_sure = go != NODE_ONE && i + 1 == walk->pick_count;
         const NodeId within = is_sure ? NODE_ONE : LESS(walk->rest, sum);
         walk->picks[i] = AND(AND(go, within), NOT(earlier));
