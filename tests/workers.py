@@ -46,7 +46,7 @@ def launch(workers):
     if workers == "twins":
         return [EPISIM, "run", "--device=cpu,cpu"], {}
     if workers == "devices":
-        return [EPISIM, "run", "--device=all"], TWO_DEVICES
+        return [EPISIM, "run", "--device=0,1"], TWO_DEVICES
     return ["mpirun", "-n", workers, EPISIM_MPI, "run", "--device=cpu"], LOCAL_RANKS
 
 

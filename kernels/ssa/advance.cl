@@ -5,7 +5,11 @@
 #define RECORD_COST (1 + SERIES / 16)
 #define START_COST (1 + CELLS / 16)
 // The turns that a lane may take before its neighbours can use the slow path.
-#define BURST (!QUICK_OUTPUTS ? 1 : THINNED || HAS_TRIGGERS ? 8 : 32)
+#if QUICK_OUTPUTS
+#define BURST (THINNED || HAS_TRIGGERS ? 8 : 32)
+#else
+#define BURST (TABLED && !THINNED && !HAS_TRIGGERS ? 8 : 1)
+#endif
 
 // A CPU's work-items claim replicas in runs. Its cores would otherwise share lines of the cache at
 // every output, and wait for their writes to land before each claim.

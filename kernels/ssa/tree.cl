@@ -103,10 +103,10 @@ static inline INLINED void tree_prefetch(Replica *r, int level, int node) {
 }
 
 // The channel in which `*draw` falls, which becomes what is left of it there. Rounding can take it
-// past the end of a node, with a chance like the precision's own: then nothing happens.
-static inline INLINED int tree_choose(Replica *r, real *draw) {
+// past the end of a node, with a chance like the precision's own: then nothing happens. Nor
+// does it for a draw that is not `inside` to begin with; a branch on that would hold up the reads.
+static inline INLINED int tree_choose(Replica *r, bool inside, real *draw) {
     int node = 0;
-    bool inside = true;
     UNROLLED
     for (int level = LEVELS - 1; level >= 0; level--) {
         // A GPU's caches hold only the top of the tree.
@@ -139,7 +139,7 @@ static inline INLINED bool tree_accept(Replica *r, int2 exact, real draw) {
 }
 
 static inline INLINED void solver_fire(Lanes *lanes, Replica *r, vmask go, real draw) {
-    const int channel = go ? tree_choose(r, &draw) : -1;
+    const int channel = tree_choose(r, go, &draw);
     if (channel < 0) {
         return;
     }

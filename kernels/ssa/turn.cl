@@ -106,8 +106,9 @@ static inline INLINED uint ssa_turn(Lanes all, Replica *alone, const vword *repl
     EACH_PACK {
         vep_waits(blocks[pack], waits[pack]);
     }
-    // A second copy of a large step would double the time to compile it, and gain nothing.
-#if SMALL_STEP
+    // A second copy of a large step would double the time to compile it, and gain nothing. One of a
+    // tabled step gains a GPU 3%.
+#if SMALL_STEP || (TABLED && NVIDIA)
     UNROLLED
 #else
 #pragma unroll 1
