@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("EPISIM_BUILD", ROOT / "build")).resolve()
+BUILD = (ROOT / os.environ.get("EPISIM_BUILD", "build")).resolve()
 EPISIM = BUILD / "episim"
 DRIVERS = BUILD / "tests" / "drivers"
 MODELS = ROOT / "models"
