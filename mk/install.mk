@@ -7,8 +7,10 @@ DATADIR ?= $(PREFIX)/share
 
 .PHONY: install uninstall dist
 
-# Paths go through the environment, where they need no quoting.
-export DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR
+# Paths go through the environment, where they need no quoting. Only for these two targets: a make
+# that a test starts would otherwise take this one's BINDIR in place of its own PREFIX's.
+$(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR, \
+	$(eval install uninstall: export $(name) := $$($(name))))
 install: all
 install uninstall:
 	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LIBS='$(strip $(PROJECT_LIBS))' \

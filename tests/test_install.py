@@ -15,11 +15,14 @@ from support import BUILD, EPISIM, ROOT, episim, execute
 
 pytestmark = pytest.mark.unsanitized
 
+FOLDERS = ("BINDIR", "LIBDIR", "INCLUDEDIR", "DATADIR")
+
 
 def make(folder, *arguments, **options):
     """As a user would, and so without the variables of the make that runs these tests."""
     command = ["make", "-C", folder, f"-j{os.cpu_count()}", "CFLAGS=-O0", *arguments]
-    return execute(*command, env={"MAKEFLAGS": ""}, **options)
+    cleared = [f"--unset={name}" for name in ("MAKEFLAGS", "DESTDIR", *FOLDERS)]
+    return execute("env", *cleared, *command, **options)
 
 
 def files_in(folder):

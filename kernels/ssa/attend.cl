@@ -146,8 +146,11 @@ static inline INLINED bool ssa_pass_output(Lanes *lanes, Replica *r, Job *job, u
                       (M(CELL_LOWEST) >= 0) & (ssa_events(r) <= job->max_events);
     const bool reached =
         !(M(CELL_NEXT) <= M(CELL_LIMIT)) & ((uint)M(CELL_OUTPUT) + 1 < job->last_output);
-    if (!(calm & reached) || (HAS_STOPS && ssa_set_limit(r, job)) ||
-        !replica_observe(r, job, slot)) {
+    if (!(calm & reached)) {
+        return false;
+    }
+    const bool stops = HAS_STOPS && ssa_set_limit(r, job);
+    if (stops || !replica_observe(r, job, slot)) {
         return false;
     }
     ssa_set_limit(r, job);

@@ -123,7 +123,7 @@ static inline INLINED int tree_choose(Replica *r, bool inside, real *draw) {
     Weighing weighing = {*draw, 0, EMPTY_SUM};
     model_weights(r, node, &weighing);
     *draw -= weighing.before;
-    return inside & (weighing.draw < weighing.sum) ? first + weighing.passed : -1;
+    return (inside & (weighing.draw < weighing.sum)) ? first + weighing.passed : -1;
 }
 
 static inline INLINED bool tree_accept(Replica *r, int2 exact, real draw) {
