@@ -20,8 +20,10 @@ DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
 SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all
 # Oclgrind preloads its library ahead of the sanitizer's, and NVIDIA's driver maps the shadow gap.
+# GCC 12's sanitizer guesses the extent of a loaded library's thread-local storage from its address,
+# and its leak check crashes when it has guessed wrong.
 SANITIZE_ENVIRONMENT := \
-	ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0:allocator_may_return_null=1:exitcode=99 \
+	ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0:allocator_may_return_null=1:exitcode=99:intercept_tls_get_addr=0 \
 	UBSAN_OPTIONS=print_stacktrace=1:exitcode=99 \
 	LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0'
 PIP_INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check
