@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -106,5 +107,11 @@ bool number_parse(const char *text, double *value) {
 int number_compare(const void *a, const void *b) {
     const double left = *(const double *)a;
     const double right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+int number_compare_int32(const void *a, const void *b) {
+    const int32_t left = *(const int32_t *)a;
+    const int32_t right = *(const int32_t *)b;
     return (left > right) - (left < right);
 }

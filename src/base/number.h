@@ -14,5 +14,7 @@ bool number_parse(const char *text, double *value);
 
 // For qsort: puts doubles in rising order.
 int number_compare(const void *a, const void *b);
+// Likewise, for int32_t.
+int number_compare_int32(const void *a, const void *b);
 
 #endif

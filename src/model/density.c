@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "expr/build.h"
 #include "model/expand.h"
 
@@ -35,10 +36,6 @@ static void list_cells(Walk *walk, NodeId headcount, Nodes *cells) {
     }
 }
 
-static int compare_cells(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 static NodeId density_of_headcount(Walk *walk, NodeId headcount) {
     Graph *graph = walk->model->graph;
     Nodes cells = {0};
@@ -46,7 +43,7 @@ static NodeId density_of_headcount(Walk *walk, NodeId headcount) {
     if (!cells.items || walk->visits >= MOST_VISITS) {
         return NODE_NONE;
     }
-    qsort(cells.items, cells.count, sizeof *cells.items, compare_cells);
+    qsort(cells.items, cells.count, sizeof *cells.items, number_compare_int32);
     NodeId sum = NODE_ZERO;
     for (size_t first = 0, end = 1; first < cells.count; first = end++) {
         while (end < cells.count && cells.items[end] == cells.items[end - 1] + 1) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "plan/facts.h"
 #include "plan/levels.h"
 
@@ -49,10 +50,6 @@ static void visit(Compiler *compiler, NodeId id) {
     }
 }
 
-static int compare_nodes(const void *a, const void *b) {
-    return *(const NodeId *)a - *(const NodeId *)b;
-}
-
 static void find_inner_nodes(Compiler *compiler) {
     const Graph *graph = compiler->plan->graph;
     const Routine *routine = compiler->routine;
@@ -82,7 +79,7 @@ static void find_inner_nodes(Compiler *compiler) {
         }
     }
     if (compiler->inner.count > 1) {
-        qsort(compiler->inner.items, compiler->inner.count, sizeof(NodeId), compare_nodes);
+        qsort(compiler->inner.items, compiler->inner.count, sizeof(NodeId), number_compare_int32);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
+
 struct Slicer {
     Plan *plan;
     Routine *routine;
@@ -67,10 +69,6 @@ static void add_readers(Slicer *slicer, int cell, size_t most) {
     }
 }
 
-static int compare_statements(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 // Records the change in what the statement computes, and returns whether there is one.
 static bool follow_change(Slicer *slicer, int32_t index) {
     const Statement *statement = &slicer->routine->statements.items[index];
@@ -100,7 +98,7 @@ static Slice add_slice(Slicer *slicer, bool only_changed) {
     Routine *routine = slicer->routine;
     const int32_t begin = (int32_t)routine->slices.count;
     if (slicer->list.count > 1) {
-        qsort(slicer->list.items, slicer->list.count, sizeof(int32_t), compare_statements);
+        qsort(slicer->list.items, slicer->list.count, sizeof(int32_t), number_compare_int32);
     }
     for (size_t i = 0; i < slicer->list.count; i++) {
         if (!only_changed || follow_change(slicer, slicer->list.items[i])) {

@@ -8,7 +8,6 @@
 
 // A larger part of a rate is kept in a cell, and not worked out each time that its stratum is.
 enum { LARGEST_WORKED = 48 };
-enum { RECORD_LENGTH = 12 };
 // The cells in a line of a GPU's cache.
 enum { LINE = 16 };
 
@@ -120,6 +119,8 @@ typedef struct {
     int32_t more_changes, more_strata;
     Slice stale, exact;
 } Record;
+
+enum { RECORD_LENGTH = sizeof(Record) / sizeof(int32_t) };
 
 // A change that is missing adds 0 to a cell that this solver has no other use for.
 static void add_changes(const Ssa *ssa, const Channel *channel, Record *record) {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
+
 // Dense coupling would otherwise fill the memory with long lists.
 enum { ROOMY_TABLES = 20000000, SHORT_LIST = 256 };
 
@@ -69,10 +71,6 @@ static bool list_readers(Staleness *staleness, int cell, size_t end) {
     return true;
 }
 
-static int compare_strata(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 // If they are many, all of them.
 static int32_t list_strata(Staleness *staleness, const Channel *channel, Slice statements) {
     Plan *plan = staleness->plan;
@@ -94,7 +92,8 @@ static int32_t list_strata(Staleness *staleness, const Channel *channel, Slice s
         plan->tables.count = begin;
         return staleness->every_stratum;
     }
-    qsort(plan->tables.items + begin, plan->tables.count - begin, sizeof(int32_t), compare_strata);
+    qsort(plan->tables.items + begin, plan->tables.count - begin, sizeof(int32_t),
+          number_compare_int32);
     VECTOR_PUSH(plan->arena, plan->tables, -1);
     return (int32_t)begin;
 }
