@@ -27,7 +27,7 @@ def write_result(path="r.h5", ages=("young", "adult", "old"), scenarios=("open",
 def test_writes_the_stem_here_and_says_so():
     Path("runs").mkdir()
     done = episim("plot", write_result("runs/flu.2020.h5"))
-    assert done.stdout.startswith("wrote flu.2020.svg: infected, total, peak, size\n")
+    assert done.stdout.startswith("Wrote flu.2020.svg: infected, total, peak, size\n")
     assert "--kind (series, histogram, outcomes, map)" in done.stdout
     assert sorted(os.listdir()) == ["flu.2020.svg", "runs"]
     piped = episim("plot", "runs/flu.2020.h5", "-o", "-")

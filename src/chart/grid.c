@@ -113,7 +113,7 @@ static Layout lay_out(const Section *section, const Page *page) {
 }
 
 typedef struct {
-    Lines title, note;
+    Words title, note;
 } Heading;
 
 static double heading_room(const Layout *layout) {

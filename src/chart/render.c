@@ -7,7 +7,7 @@ enum { MARGIN = 14, SECTION_GAP = 6, SMALLEST_PANEL = 24, FITTING_ROUNDS = 4 };
 static void draw_paragraph(const char *text, Lettering lettering, size_t most_lines, Page *page) {
     lettering.room = page->width;
     const double room = page->width / (lettering.bold ? BOLD_WIDENING : 1);
-    const Lines lines = svg_wrap(text, lettering.size, room, most_lines, page->out->arena);
+    const Words lines = svg_wrap(text, lettering.size, room, most_lines, page->out->arena);
     for (size_t i = 0; i < lines.count; i++) {
         svg_text(page->out, page->x, page->y + lettering.size, lines.items[i], lettering);
         page->y += 1.35 * lettering.size;

@@ -34,8 +34,8 @@ double svg_text_width(const char *text, int size) {
     return span_width(text, text + strlen(text), size);
 }
 
-Lines svg_wrap(const char *text, int size, double room, size_t most, Arena *arena) {
-    Lines lines = {0};
+Words svg_wrap(const char *text, int size, double room, size_t most, Arena *arena) {
+    Words lines = {0};
     while (text && *text) {
         const char *end = text + strcspn(text, " ");
         while (*end) {

@@ -3,6 +3,7 @@
 #define EPISIM_CHART_SVG_H
 
 #include "base/text.h"
+#include "base/words.h"
 #include "chart/colour.h"
 
 typedef struct {
@@ -25,12 +26,10 @@ typedef struct {
     double room;   // wider text loses its middle; 0 is no limit
 } Lettering;
 
-typedef VECTOR(const char *) Lines;
-
 // The reader's font is unknown, so this errs on the wide side of Helvetica.
 double svg_text_width(const char *text, int size);
 // Breaks the text at spaces. The last of `most` lines has all the rest. NULL has no lines.
-Lines svg_wrap(const char *text, int size, double room, size_t most, Arena *arena);
+Words svg_wrap(const char *text, int size, double room, size_t most, Arena *arena);
 
 // In these, `text` may be any bytes. `y` is the baseline.
 void svg_text(Text *out, double x, double y, const char *text, Lettering lettering);

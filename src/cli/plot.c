@@ -187,7 +187,7 @@ static bool run(const Invocation *invocation, Error *error) {
     if (is_piped) {
         fputs(text_string(&picture.svg), stdout);
     } else if (!settings->quiet) {
-        printf("wrote %s: %s\n", utf8_printable(arena, output), listed(picture.drawn, arena));
+        printf("Wrote %s: %s\n", utf8_printable(arena, output), listed(picture.drawn, arena));
         if (invocation->given.count == 0) {
             printf("choose with --var, --select or --kind (%s)\n", listed(picture.kinds, arena));
         }
