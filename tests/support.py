@@ -19,6 +19,7 @@ REFERENCE_DATA = Path(
 needs_reference_data = pytest.mark.skipif(
     not REFERENCE_DATA.is_dir(), reason="no reference data: set EPISIM_REFERENCE_DATA"
 )
+needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 

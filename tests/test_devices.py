@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, DRIVERS, EPISIM, episim, execute
+from support import BUILD, DRIVERS, EPISIM, episim, execute, needs_oclgrind
 
 DEVICE = DRIVERS / "device"
 FAKE_ICD = BUILD / "tests" / "fake_icd.so"
@@ -184,10 +184,12 @@ def test_memory_is_counted_against_the_device():
     ],
     ids=["source", "name", "count", "size"],
 )
+@needs_oclgrind
 def test_a_kernel_that_does_not_fit_is_named(source, message):
     assert message in execute("oclgrind", DEVICE, "compute", "auto", source, status=3).stderr
 
 
+@needs_oclgrind
 def test_buffers_arguments_and_the_self_test_are_clean_under_oclgrind(tmp_path):
     oclgrind = ["oclgrind", "--check-api", "--data-races"]
     done = execute(*oclgrind, DEVICE, "compute", "auto", KERNEL)

@@ -13,7 +13,7 @@ import pyvista
 import xarray
 
 from fluid_cases import FLUIDS, run, snapshots, write
-from support import EPISIM, episim, execute
+from support import EPISIM, episim, execute, needs_oclgrind
 
 BOX = """\
 time: {end: 0.2, step: 0.1, unit: s}
@@ -230,6 +230,7 @@ def test_ctrl_c_leaves_nothing_behind():
 
 
 @pytest.mark.slow
+@needs_oclgrind
 def test_a_gpus_form_of_the_kernels_is_clean_under_oclgrind_and_agrees(monkeypatch):
     model = write("""
         time: {end: 0.05, step: 0.025}

@@ -1,7 +1,6 @@
 """Hosts as particles from the command line: placement, events, results, the same bits, errors."""
 
 import re
-import shutil
 
 import h5py
 import numpy as np
@@ -24,7 +23,7 @@ from ensembles import (
 )
 from host_cases import ALL_FEATURES, fingerprint, maps, snapshots
 from laws import LEVEL
-from support import EPISIM, execute
+from support import EPISIM, execute, needs_oclgrind
 from test_checkpoints import interrupt, resume
 from workers import SEVERAL, run_on
 
@@ -178,7 +177,7 @@ def test_a_resumed_run_has_the_same_maps(memory):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+@needs_oclgrind
 def test_the_kernels_are_clean_under_oclgrind(monkeypatch):
     options = {"replicas": 2, "dt": 1, "settings": {"time.end": 2, "time.step": 2, "S": "[9, 9]"}}
     expected = fingerprint(run(ALL_FEATURES, **options))

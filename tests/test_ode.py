@@ -18,7 +18,7 @@ from ensembles import (
     run,
     write,
 )
-from support import EPISIM, MODELS, episim, execute
+from support import EPISIM, MODELS, episim, execute, needs_oclgrind
 
 SHIPPED = sorted(path.stem for path in MODELS.glob("*.yaml"))
 
@@ -349,6 +349,7 @@ def test_the_layout_of_the_work_changes_no_bit(precision):
 
 
 @pytest.mark.slow
+@needs_oclgrind
 def test_a_team_has_no_races_under_oclgrind_and_gives_the_same_bits(monkeypatch):
     model = write("""
         time: {end: 0.4, step: 0.2}

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import DRIVERS, execute
+from support import DRIVERS, execute, needs_oclgrind
 
 PROBABILITIES = (0.025, 0.25, 0.5, 0.75, 0.975)
 PRECISIONS = (np.float64, np.float32)
@@ -210,9 +209,6 @@ def test_a_false_promise_of_counts_spoils_only_its_cell(batch):
     values[0, ::3, -1] = np.nan
     statistics, _ = reduce(values, True, batch=batch)
     assert_order_statistics(statistics[:, :, whole], values[:, :, whole])
-
-
-needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 
 
 # This is also what runs a GPU's form of the kernels here: PoCL needs a minute to compile it.

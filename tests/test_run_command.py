@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -21,7 +20,7 @@ from ensembles import (
     run,
     write,
 )
-from support import EPISIM, episim, execute
+from support import EPISIM, episim, execute, needs_oclgrind
 
 FAULTY = """
     time: {end: 50}
@@ -168,7 +167,7 @@ def test_compare_runs_a_model_on_several_devices():
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+@needs_oclgrind
 @pytest.mark.parametrize(
     ("model", "layout"),
     [
