@@ -61,7 +61,7 @@ INLINE Vector place_in_grid(const Chunk *chunk, uint replica, uint slot, Placeme
     return point;
 }
 
-INLINE Host host_create(const Chunk *chunk, uint replica, uint slot, int number) {
+KERNEL_BODY Host host_create(const Chunk *chunk, uint replica, uint slot, int number) {
     Host host = {.cohort = 0};
     while (cohort_row(chunk, host.cohort)->end_host <= number) {
         host.cohort++;

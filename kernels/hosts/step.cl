@@ -76,17 +76,20 @@ INLINE Host host_step(const Chunk *chunk, Replica *r, uint replica, uint slot, H
     return host;
 }
 
+KERNEL_BODY void slot_step(const Chunk *chunk, uint replica, uint slot) {
+    real cells[CELLS];
+    Replica copy = chunk_replica(chunk, replica, cells);
+    Host host = host_load(chunk->fields, slot);
+    if (cells[CELL_STEP_END] > 0 && host.cohort != NOBODY) {
+        host = host_step(chunk, &copy, replica, slot, host);
+    }
+    host_store(chunk->other_fields, slot, host);
+}
+
 kernel void hosts_step(HOSTS_PARAMETERS) {
     const uint slot = get_global_id(0), replica = slot / hosts;
-    if (replica >= chunk_replicas) {
-        return;
+    if (replica < chunk_replicas) {
+        const Chunk chunk = CHUNK;
+        slot_step(&chunk, replica, slot);
     }
-    const Chunk chunk = CHUNK;
-    real cells[CELLS];
-    Replica copy = chunk_replica(&chunk, replica, cells);
-    Host host = host_load(chunk.fields, slot);
-    if (cells[CELL_STEP_END] > 0 && host.cohort != NOBODY) {
-        host = host_step(&chunk, &copy, replica, slot, host);
-    }
-    host_store(chunk.other_fields, slot, host);
 }

@@ -29,6 +29,14 @@
 #define INLINED __attribute__((always_inline))
 // For large functions with many callers. Compilers would inline them too, and take long over it.
 #define OUTLINED __attribute__((noinline, unused))
+// For most of a kernel's work. On a CPU, PoCL would compile a copy for each of the kernel's three
+// entry points, as it still does if the function asks for a work-item's id. A GPU reads a kernel's
+// own arguments for free, and a function's at a cost.
+#if __x86_64__ || __aarch64__
+#define KERNEL_BODY static OUTLINED
+#else
+#define KERNEL_BODY static inline INLINED
+#endif
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 

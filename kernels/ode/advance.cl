@@ -70,21 +70,26 @@ static inline bool team_turn(Team *team) {
     return !team->runs;
 }
 
-__kernel void advance(ADVANCE_PARAMETERS) {
+KERNEL_BODY void team_work(Team team, __global int *held, __global real *workspace) {
 #if TABLED
-    __global real *cells = workspace + TEAM_NUMBER * CELLS;
+    team.replica.cells = workspace;
 #else
     real cells[CELLS];
+    team.replica.cells = cells;
 #endif
-    Team team = {.worker = {states, board, budget, 0},
-                 .job = ADVANCE_JOB,
-                 .replica = {cells, constants, series, tables, 0, seed, 0},
-                 .slot = held[TEAM_NUMBER]};
     for (bool busy = true; neighbours_go_on(busy);) {
         busy = busy && team_turn(&team);
     }
     if (TEAM_MEMBER == 0) {
-        held[TEAM_NUMBER] = team.slot;
+        *held = team.slot;
     }
     worker_finish(&team.worker, &team.job, team.slot != NO_REPLICA);
+}
+
+__kernel void advance(ADVANCE_PARAMETERS) {
+    const Team team = {.worker = {states, board, budget, 0},
+                       .job = ADVANCE_JOB,
+                       .replica = {0, constants, series, tables, 0, seed, 0},
+                       .slot = held[TEAM_NUMBER]};
+    team_work(team, held + TEAM_NUMBER, workspace + (TABLED ? TEAM_NUMBER * CELLS : 0));
 }

@@ -98,13 +98,11 @@ static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint la
 #endif
 }
 
-// PoCL would compile a copy of worker_run for each of a kernel's three entry points. But PoCL 3
-// loses local memory that is passed to a function, and NVIDIA reads a kernel's own arguments for
-// free.
-#if LOCAL_CONSTANTS || NVIDIA
+// PoCL 3 loses local memory that is passed to a function.
+#if LOCAL_CONSTANTS
 #define RUN_LINKAGE static inline INLINED
 #else
-#define RUN_LINKAGE static OUTLINED
+#define RUN_LINKAGE KERNEL_BODY
 #endif
 
 RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica, LaneConstants constants,

@@ -183,11 +183,7 @@ static inline INLINED uint crew_step(Crew *crew) {
     return through | (lanes_bits(stepped_alerted(r)) & crew->busy);
 }
 
-// PoCL would compile a copy of this for each of a kernel's three entry points.
-#if WIDTH > 1
-OUTLINED
-#endif
-static void crew_work(Crew crew, __global int *held, __global vreal *workspace) {
+KERNEL_BODY void crew_work(Crew crew, __global int *held, __global vreal *workspace) {
 #if TABLED
     __global vreal *cells = workspace;
 #else

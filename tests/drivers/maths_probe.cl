@@ -10,7 +10,7 @@
 
 #if PROBE_SAMPLERS
 // The parts of rejection for n, p, the mean and u, by number.
-static FORM(real) probe_rejection(int which, const FORM(real) * x) {
+KERNEL_BODY FORM(real) probe_rejection(int which, const FORM(real) * x) {
     FORM(ep_law) law = FORM(ep_count_law)(x[0], x[1], x[2]);
     FORM(real) slope, offset = FORM(ep_count_proposal)(law, x[3], &slope);
     FORM(ep_outcome) outcome = FORM(ep_count_outcome)(law, offset);
@@ -26,7 +26,7 @@ static FORM(real) probe_rejection(int which, const FORM(real) * x) {
 }
 
 // Each item is a replica of its own.
-static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
+KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
     FORM(RandomStream) stream = FORM(ep_stream)(seed, item, 3, 7);
     switch (which) {
     case 0:
@@ -62,7 +62,7 @@ static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real)
 }
 #else
 // Random words come and go in the bits of the reals.
-static FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
+KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
     (void)item;
     FORM(word) a = FORM(real_to_bits)(x[0]), b = FORM(real_to_bits)(x[1]);
     switch (which) {
