@@ -85,7 +85,7 @@ static bool refuse(const Checkpoint *checkpoint, const char *cause, const char *
     return error_hint(error, "%s, or remove the file to start again", mend);
 }
 
-static bool refuse_damaged(const Checkpoint *checkpoint, Error *error) {
+bool checkpoint_refuse_damaged(const Checkpoint *checkpoint, Error *error) {
     return refuse(checkpoint, "it is damaged", "restore a copy", error);
 }
 
@@ -100,7 +100,7 @@ static bool read_at(const Checkpoint *checkpoint, int file, uint64_t position, s
         const ssize_t got =
             pread(file, (char *)data + done, bytes - done, (off_t)(position + done));
         if (got <= 0) {
-            return (got < 0 ? fail_to_read : refuse_damaged)(checkpoint, error);
+            return (got < 0 ? fail_to_read : checkpoint_refuse_damaged)(checkpoint, error);
         }
         done += (size_t)got;
     }
@@ -116,7 +116,7 @@ static bool check_sum(const Checkpoint *checkpoint, uint64_t checksum, Error *er
         }
         hash = hash_bytes(hash, checkpoint->block, bytes);
     }
-    return hash == checksum || refuse_damaged(checkpoint, error);
+    return hash == checksum || checkpoint_refuse_damaged(checkpoint, error);
 }
 
 static bool check_header(const Checkpoint *checkpoint, const Header *found, Error *error) {
@@ -145,7 +145,7 @@ bool checkpoint_find(Checkpoint *checkpoint, bool thorough, uint64_t *checksum, 
     }
     Header header;
     if (!S_ISREG(status.st_mode) || (size_t)status.st_size < sizeof header + sizeof *checksum) {
-        return refuse_damaged(checkpoint, error);
+        return checkpoint_refuse_damaged(checkpoint, error);
     }
     checkpoint->found_bytes = (uint64_t)status.st_size - sizeof *checksum;
     return read_at(checkpoint, file, 0, sizeof header, &header, error) &&
@@ -168,7 +168,7 @@ bool checkpoint_next(const Checkpoint *checkpoint, Cursor *cursor, void *head, s
                  error)) {
         return false;
     }
-    return cursor->bytes <= checkpoint->found_bytes || refuse_damaged(checkpoint, error);
+    return cursor->bytes <= checkpoint->found_bytes || checkpoint_refuse_damaged(checkpoint, error);
 }
 
 bool checkpoint_read(const Checkpoint *checkpoint, Cursor cursor, uint64_t offset, size_t bytes,

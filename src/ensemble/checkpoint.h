@@ -22,6 +22,9 @@ void checkpoint_close(Checkpoint *checkpoint);
 // `*checksum` tells files apart, and is 0 if there is none. Only a `thorough` look reads it all.
 bool checkpoint_find(Checkpoint *checkpoint, bool thorough, uint64_t *checksum, Error *error);
 
+// For a fault that the caller finds in the records. It returns false.
+bool checkpoint_refuse_damaged(const Checkpoint *checkpoint, Error *error);
+
 // The records of the file that was found. Each has a head, of a size that the caller knows.
 typedef struct {
     uint64_t position, bytes; // of the body; zeroed, it stands before the first record

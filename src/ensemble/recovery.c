@@ -17,6 +17,7 @@ typedef struct {
     uint64_t array, offset, bytes;
     Buffer *buffer;
     size_t start;
+    uint64_t loaded; // of its bytes
 } Stretch;
 
 typedef struct {
@@ -130,8 +131,12 @@ static bool scan(Run *run, bool (*visit)(Run *, Record, Cursor, const void *, Er
 
 static bool replay(Run *run, Record record, Cursor cursor, const void *context, Error *error) {
     (void)context;
+    if (record.bytes != cursor.bytes || !run_record_fits(run, record)) {
+        return checkpoint_refuse_damaged(run->checkpoint, error);
+    }
     if (record.kind == RECORD_STANDING) {
-        return checkpoint_read(run->checkpoint, cursor, 0, sizeof run->at, &run->at, error);
+        return checkpoint_read(run->checkpoint, cursor, 0, sizeof run->at, &run->at, error) &&
+               (run_standing_fits(run) || checkpoint_refuse_damaged(run->checkpoint, error));
     }
     if (record.kind == RECORD_STRETCH || !peers_lead(run->peers)) {
         return true;
@@ -163,8 +168,12 @@ static void add_slots(const Run *run, Stretches *stretches, uint64_t array, Buff
     const size_t together = batch.replicas == replicas ? batch.count : batch.replicas;
     for (size_t slot = 0; slot < batch.count; slot += together) {
         const uint64_t point = batch.first_point + slot / batch.replicas - run->at.first_point;
-        const Stretch stretch = {array, (point * replicas + run_first_replica(run)) * bytes,
-                                 together * bytes, buffer, (skipped + slot) * bytes};
+        const Stretch stretch = {array,
+                                 (point * replicas + run_first_replica(run)) * bytes,
+                                 together * bytes,
+                                 buffer,
+                                 (skipped + slot) * bytes,
+                                 0};
         VECTOR_PUSH(&stretches->arena, stretches->list, stretch);
     }
 }
@@ -193,7 +202,7 @@ static Stretches streamed_stretches(const Run *run) {
     const size_t count = run->reducer ? reducer_buffers(run->reducer, buffers) : 0;
     for (size_t i = 0; i < count; i++) {
         VECTOR_PUSH(&stretches.arena, stretches.list,
-                    (Stretch){i, 0, buffers[i].bytes, buffers[i].buffer, 0});
+                    (Stretch){i, 0, buffers[i].bytes, buffers[i].buffer, 0, 0});
     }
     return stretches;
 }
@@ -202,16 +211,17 @@ static size_t staging_bytes(const Run *run) {
     return run->layout.staging_values * sizeof(double);
 }
 
-static bool load_stretch(Run *run, Stretch stretch, Record record, Cursor cursor, Error *error) {
-    const uint64_t end = size_min(stretch.offset + stretch.bytes, record.offset + record.bytes);
+static bool load_stretch(Run *run, Stretch *stretch, Record record, Cursor cursor, Error *error) {
+    const uint64_t end = size_min(stretch->offset + stretch->bytes, record.offset + record.bytes);
     bool ok = true;
-    for (uint64_t at = size_max(stretch.offset, record.offset); ok && at < end;
+    for (uint64_t at = size_max(stretch->offset, record.offset); ok && at < end;
          at += staging_bytes(run)) {
         const size_t bytes = size_min(staging_bytes(run), end - at);
+        stretch->loaded += bytes;
         ok = checkpoint_read(run->checkpoint, cursor, at - record.offset, bytes, run->staging,
                              error) &&
-             buffer_write(stretch.buffer, stretch.start + at - stretch.offset, bytes, run->staging,
-                          error);
+             buffer_write(stretch->buffer, stretch->start + at - stretch->offset, bytes,
+                          run->staging, error);
     }
     return ok;
 }
@@ -220,15 +230,19 @@ static bool load_record(Run *run, Record record, Cursor cursor, const void *cont
     const Stretches *stretches = context;
     bool ok = true;
     for (size_t i = 0; ok && record.kind == RECORD_STRETCH && i < stretches->list.count; i++) {
-        const Stretch stretch = stretches->list.items[i];
-        ok = stretch.array != record.array || load_stretch(run, stretch, record, cursor, error);
+        Stretch *stretch = &stretches->list.items[i];
+        ok = stretch->array != record.array || load_stretch(run, stretch, record, cursor, error);
     }
     return ok;
 }
 
 bool run_load(Run *run, Error *error) {
     Stretches stretches = run->at.streamed ? streamed_stretches(run) : resident_stretches(run);
-    const bool ok = scan(run, load_record, &stretches, error);
+    bool ok = scan(run, load_record, &stretches, error);
+    for (size_t i = 0; ok && i < stretches.list.count; i++) {
+        const Stretch *stretch = &stretches.list.items[i];
+        ok = stretch->loaded == stretch->bytes || checkpoint_refuse_damaged(run->checkpoint, error);
+    }
     arena_free(&stretches.arena);
     return ok;
 }

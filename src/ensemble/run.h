@@ -131,6 +131,10 @@ bool run_keep_sums(Run *run, Error *error);
 bool run_resident(Run *run, const Standing *saved, Error *error);
 bool run_streamed(Run *run, const Standing *saved, Error *error);
 
+// audit.c: whether a saved record, or the standing taken from one, could be this run's.
+bool run_record_fits(const Run *run, Record record);
+bool run_standing_fits(const Run *run);
+
 // recovery.c: a checkpoint's use of a run.
 Fingerprint run_fingerprint(const Plan *plan, const EnsembleOptions *options);
 // Checks the saved checkpoint, and that the workers have the same inputs.

@@ -76,14 +76,15 @@ def results():
 
 
 def edits():
-    yield from (bytes([result, edit, 9, 1, 1]) for result in range(5) for edit in range(5))
+    yield from (bytes([original, edit, 9, 1, 1]) for original in range(5) for edit in range(5))
 
 
 def checkpoints():
     yield from (struct.pack("Q", size) + bytes(200) for size in (0, 8, 100))
 
 
-# For each target: its seeds, and libFuzzer's options. HDF5 itself leaks on some damaged files.
+# For each target: its seeds, and libFuzzer's options. HDF5 itself leaks on some damaged files,
+# and PoCL always does.
 DICTIONARY = f"-dict={HERE / 'words.dict'}"
 TARGETS = {
     "expression": (expressions, [DICTIONARY, "-max_len=200"]),
@@ -92,6 +93,7 @@ TARGETS = {
     "result": (results, ["-detect_leaks=0", "-max_len=100000"]),
     "edited_result": (edits, ["-max_len=25", "-len_control=0"]),
     "checkpoint": (checkpoints, ["-max_len=1000"]),
+    "edited_checkpoint": (edits, ["-detect_leaks=0", "-max_len=17", "-len_control=0"]),
 }
 
 
