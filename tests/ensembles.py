@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import EPISIM, MODELS, ROOT, episim, execute
+from support import EPISIM, MODELS, ROOT, episim, execute, precompile
 
 SIR = MODELS / "sir.yaml"
 EVERYTHING = ROOT / "tests" / "models" / "everything.yaml"
@@ -69,7 +69,9 @@ class Result(dict):
 def run(model, *arguments, env=None, output="result.h5", **options):
     """Runs a model. Options are as for `flags`, and every trajectory is kept by default."""
     options = {"trajectories": "all", "output": output, **options}
-    done = episim("run", as_file(model), "--json", *arguments, *flags(**options), env=env)
+    words = [as_file(model), *arguments, *flags(**options)]
+    precompile(*words, env=env)
+    done = episim("run", "--json", *words, env=env)
     result = Result(output)
     result.summary, result.messages = json.loads(done.stdout), done.stderr
     return result
@@ -77,8 +79,9 @@ def run(model, *arguments, env=None, output="result.h5", **options):
 
 def failure(model, *arguments, status=3, env=None, **options):
     """The message of a run that must fail, and must write nothing."""
-    words = flags(output="failed.h5", **options)
-    done = episim("run", as_file(model), *arguments, *words, status=status, env=env)
+    words = [as_file(model), *arguments, *flags(output="failed.h5", **options)]
+    precompile(*words, env=env)
+    done = episim("run", *words, status=status, env=env)
     assert not Path("failed.h5").exists()
     return done.stderr
 

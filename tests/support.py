@@ -1,5 +1,7 @@
 """Where things are, and how tests start the program."""
 
+import atexit
+import functools
 import os
 import shutil
 import subprocess
@@ -15,6 +17,8 @@ MODELS = ROOT / "models"
 REFERENCE_DATA = Path(
     os.environ.get("EPISIM_REFERENCE_DATA", ROOT.parent / "shared" / "data")
 ).resolve()
+FIRST_ENVIRONMENT = dict(os.environ)  # before any test changes it
+KERNEL_VARIABLES = ("EPISIM_WIDTH", "EPISIM_FORM", "EPISIM_TEAMS")
 
 needs_reference_data = pytest.mark.skipif(
     not REFERENCE_DATA.is_dir(), reason="no reference data: set EPISIM_REFERENCE_DATA"
@@ -36,6 +40,26 @@ def execute(*command, status=0, env=None, **options):
     )
     assert done.returncode == status, f"exit code {done.returncode}\n{done.stdout}{done.stderr}"
     return done
+
+
+@functools.cache
+def compiler():
+    process = subprocess.Popen(
+        DRIVERS / "precompile", stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=FIRST_ENVIRONMENT
+    )
+    atexit.register(process.communicate)
+    return process
+
+
+def precompile(model, *options, env=None):
+    """Puts a run's kernel in the cache, a second sooner than the run itself would."""
+    environment = {**os.environ, **(env or {})}
+    settings = [f"{name}={environment.get(name, '')}" for name in KERNEL_VARIABLES]
+    options = [word for word in options if word not in ("--json", "--quiet", "-q")]
+    words = [Path.cwd(), *settings, model, *options, ""]
+    compiler().stdin.write(b"".join(os.fsencode(str(word)) + b"\0" for word in words))
+    compiler().stdin.flush()
+    assert compiler().stdout.readline(), "the compiler has died"
 
 
 def episim(*arguments, **options):

@@ -15,7 +15,7 @@ import pytest
 from ensembles import EVERYTHING, SIR, Result, as_file, assert_same_bits, flags, write
 from host_cases import ALL_FEATURES as HOSTS
 from host_cases import fingerprint
-from support import MODELS, episim
+from support import MODELS, episim, precompile
 from workers import (
     CROWD,
     EPISIM_MPI,
@@ -53,8 +53,10 @@ class Life:
         options = {"checkpoint": ALWAYS, "output": "result.h5", **options}
         self.has_ranks = start[0] == "mpirun"
         self.last = saved()
+        words = [as_file(model), "--resume", *flags(**options)]
+        precompile(*words, env=env)
         self.process = subprocess.Popen(
-            [str(word) for word in (*start, as_file(model), "--resume", *flags(**options))],
+            [str(word) for word in (*start, *words)],
             env={**os.environ, **{k: str(v) for k, v in {**environment, **(env or {})}.items()}},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

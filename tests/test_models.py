@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq, fixed_point
 
-from support import MODELS, episim
+from support import MODELS, episim, precompile
 
 
 def run(name, replicas, **settings):
     """The whole result, by path."""
     changes = [f"--set={key.replace('__', '.')}={value}" for key, value in settings.items()]
-    done = episim("run", MODELS / f"{name}.yaml", "--replicas", replicas, *changes, "-o", "out.h5")
+    words = [MODELS / f"{name}.yaml", "--replicas", replicas, *changes, "-o", "out.h5"]
+    precompile(*words)
+    done = episim("run", *words)
     assert "warning" not in done.stderr
     with h5py.File("out.h5") as file:
         groups = [group for group in ("mean", "max", "outcomes") if group in file]

@@ -12,7 +12,7 @@ import pytest
 import yaml
 from scipy.integrate import solve_ivp
 
-from support import REFERENCE_DATA, ROOT, episim, execute, needs_reference_data
+from support import REFERENCE_DATA, ROOT, episim, execute, needs_reference_data, precompile
 
 IMPORTER = ROOT / "scripts" / "import_sbml.py"
 DSMTS = sorted(path.name for path in (REFERENCE_DATA / "dsmts").glob("0*"))
@@ -25,7 +25,9 @@ def import_sbml(path, *options, status=0):
 
 def simulate(text, replicas, *options):
     Path("model.yaml").write_text(text, encoding="utf-8")
-    episim("run", "model.yaml", "--replicas", replicas, "--quantiles", "none", *options)
+    words = ["model.yaml", "--replicas", replicas, "--quantiles", "none", *options]
+    precompile(*words)
+    episim("run", *words)
     with h5py.File("model.h5") as file:
         return [{key: item[()] for key, item in file[group].items()} for group in ("mean", "sd")]
 

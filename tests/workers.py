@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from ensembles import Result, as_file, flags
-from support import BUILD, EPISIM, execute
+from support import BUILD, EPISIM, execute, precompile
 
 EPISIM_MPI = BUILD / "episim-mpi"
 
@@ -52,8 +52,11 @@ def launch(workers):
 
 def attempt(workers, model, *arguments, status=0, env=None, **options):
     start, environment = launch(workers)
-    words = [*start, as_file(model), *arguments, *flags(**{"output": "result.h5", **options})]
-    return execute(*words, status=status, env={**environment, **(env or {})}, timeout=TIMEOUT)
+    words = [as_file(model), *arguments, *flags(**{"output": "result.h5", **options})]
+    precompile(*words, env=env)
+    return execute(
+        *start, *words, status=status, env={**environment, **(env or {})}, timeout=TIMEOUT
+    )
 
 
 def run_on(workers, model, *arguments, **options):

@@ -111,16 +111,27 @@ static size_t default_group(const DeviceInfo *info, const Plan *plan) {
     return group;
 }
 
+// A CPU would gain nothing from a team, and PoCL takes many minutes over so many barriers.
+static bool is_teamed(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
+    return plan_has_workspace(plan) && (info->type != DEVICE_CPU || tuning.teamed);
+}
+
+static int chosen_width(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
+    const int width = tuning.width ? tuning.width : default_width(info, plan);
+    return width < plan->widest ? width : plan->widest;
+}
+
+KernelSource stepper_source(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
+    return codegen_source(plan, chosen_width(info, plan, tuning), is_teamed(info, plan, tuning));
+}
+
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     const DeviceInfo *info = device_info(stepper->device);
     const Plan *plan = stepper->plan;
-    tuning.width = tuning.width ? tuning.width : default_width(info, plan);
-    tuning.width = tuning.width < plan->widest ? tuning.width : plan->widest;
+    tuning.width = chosen_width(info, plan, tuning);
     stepper->thins_groups = !tuning.group && plan->tabled && !plan_has_workspace(plan);
     tuning.group = tuning.group ? tuning.group : default_group(info, plan);
-    // A CPU would gain nothing from a team, and PoCL takes many minutes over so many barriers.
-    const bool teamed = plan_has_workspace(plan) && (info->type != DEVICE_CPU || tuning.teamed);
-    const KernelSource source = codegen_source(plan, tuning.width, teamed);
+    const KernelSource source = stepper_source(info, plan, tuning);
     Program *program = program_build(stepper->device, source.text, error);
     stepper->kernel = program ? program_kernel(program, "advance", error) : NULL;
     if (!stepper->kernel) {
@@ -129,7 +140,7 @@ bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error) {
     const size_t largest = kernel_max_group(stepper->kernel);
     tuning.group = tuning.group < largest ? tuning.group : largest;
     stepper->tuning = tuning;
-    stepper->team = teamed ? tuning.group : 1;
+    stepper->team = is_teamed(info, plan, tuning) ? tuning.group : 1;
     stepper->teams = size_max(info->compute_units, 1) *
                      (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / stepper->team;
     stepper->budget = FIRST_BUDGET;

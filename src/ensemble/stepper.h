@@ -76,6 +76,8 @@ struct StepperDriver {
                   Error *error);
 };
 
+// What stepper_prepare compiles for this device.
+KernelSource stepper_source(const DeviceInfo *info, const Plan *plan, Tuning tuning);
 // Compiles the kernel and uploads the model's data. The members up to `observer` must be set.
 bool stepper_prepare(Stepper *stepper, Tuning tuning, Error *error);
 // Makes the workspace, for at most this many slots and a small share of `cap` unless that is 0.
