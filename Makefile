@@ -26,7 +26,7 @@ SANITIZE_ENVIRONMENT := \
 	ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0:allocator_may_return_null=1:exitcode=99:intercept_tls_get_addr=0 \
 	UBSAN_OPTIONS=print_stacktrace=1:exitcode=99 \
 	LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0'
-PIP_INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile
+PIP_INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check
 # Each worker keeps to neighbouring tests, which share kernels and fixtures.
 PYTEST := .venv/bin/python -m pytest -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 # A second make sees the packages that this one has just installed.
