@@ -143,10 +143,23 @@ def test_a_crowded_overview_adds_the_chosen_strata_up():
     leading = {"scenario": ["a", "b"]}
     path = write_ensemble("r.h5", {"I": cases, "R": cases}, strata={"age": AGES}, leading=leading)
     panel = plot(path, "--select=age=0-4,20-24..", "--select=scenario=b")["R, b"]
-    assert panel.note == "mean total over age"
+    assert panel.note == "mean total over age (13 of 16)"
     total = cases[1][..., [0, *range(4, 16)]].sum(-1)
     panel.check_line(*panel.marks("centre"), TIMES, total.mean(0))
     panel.check_line(panel.marks("path")[4], TIMES, total[4])
+
+
+def test_shares_are_averaged_over_strata_and_ones_are_counted():
+    cases = outbreaks(9, strata=(9,))
+    shares, ones = cases / cases.max(), (cases > np.median(cases)) * 1.0
+    picture = plot(write_ensemble("r.h5", {"share": shares, "ill": ones}, strata={"age": AGES[:9]}))
+    panel = picture["share"]
+    assert panel.note == "average over age"
+    panel.check_line(*panel.marks("centre"), TIMES, shares.mean((0, -1)))
+    panel.check_line(panel.marks("path")[2], TIMES, shares[2].mean(-1))
+    panel = picture["ill"]
+    assert panel.note == "mean total over age"
+    panel.check_line(*panel.marks("centre"), TIMES, ones.sum(-1).mean(0))
 
 
 def test_a_total_that_lacks_a_term_is_missing():

@@ -245,7 +245,9 @@ static bool draw(Curves *curves) {
         curves->track.summed = view_varying(view, facets & view_strata(view));
         facets &= ~curves->track.summed;
     }
-    if (!abscissa_create(curves->sheet, view, curves->track.along, &curves->abscissa)) {
+    if (!abscissa_create(curves->sheet, view, curves->track.along, &curves->abscissa) ||
+        (curves->track.summed &&
+         !statistics_are_shares(curves->sheet, curves->statistics, &curves->track.is_averaged))) {
         return false;
     }
     const size_t first = section->panels.count;

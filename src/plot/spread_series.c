@@ -55,6 +55,15 @@ size_t statistics_path_count(const Statistics *statistics) {
     return paths->variable ? paths->picks[extra_axis(statistics->mean)].count : 0;
 }
 
+bool statistics_are_shares(Sheet *sheet, const Statistics *statistics, bool *are_shares) {
+    const View *view = statistics->max.variable ? &statistics->max : statistics->mean;
+    Tally tally = tally_create(1, 1, sheet->arena);
+    const bool read =
+        tally_gather(sheet, view, (TallyAxes){.merged = view_axes(view)}, &(Spot){0}, &tally);
+    *are_shares = tally.has_fraction && !tally.has_large;
+    return read;
+}
+
 // A total that lacks a term is NaN.
 static double *read_track(Sheet *sheet, const View *view, const Track *track, Arena *arena) {
     Tally tally = tally_create(view->picks[track->along].count, 1, arena);
@@ -63,8 +72,9 @@ static double *read_track(Sheet *sheet, const View *view, const Track *track, Ar
         return NULL;
     }
     const double terms = (double)view_count(view, track->summed);
+    const double divisor = track->is_averaged ? terms : 1;
     for (size_t i = 0; i < tally.columns; i++) {
-        tally.sums[i] = tally.weights[i] == terms ? tally.sums[i] : NAN;
+        tally.sums[i] = tally.weights[i] == terms ? tally.sums[i] / divisor : NAN;
     }
     return tally.sums;
 }
@@ -73,7 +83,8 @@ static double *read_track(Sheet *sheet, const View *view, const Track *track, Ar
 static double *read_member(Sheet *sheet, const Statistics *statistics, const View *view,
                            size_t index, const Track *track, Arena *arena) {
     const size_t extra = extra_axis(statistics->mean);
-    Track shifted = {track->along + (track->along >= (int)extra), track->summed << 1, track->spot};
+    Track shifted = {track->along + (track->along >= (int)extra), track->summed << 1,
+                     track->is_averaged, track->spot};
     memmove(&shifted.spot.at[extra + 1], &shifted.spot.at[extra],
             (RESULT_MAX_RANK - 1 - extra) * sizeof *shifted.spot.at);
     shifted.spot.at[extra] = index;
@@ -196,6 +207,20 @@ static bool add_bands(Sheet *sheet, const Statistics *statistics, const Track *t
     return true;
 }
 
+// Such as "mean total over age", or "average over age (3 of 16)".
+static const char *describe_sum(const View *view, const Track *track, bool has_spread,
+                                Arena *arena) {
+    size_t all = 1;
+    for (int axis = 0; axis < (int)view->variable->rank; axis++) {
+        all *= track->summed & axis_bit(axis) ? view->variable->dimensions[axis].size : 1;
+    }
+    const size_t chosen = view_count(view, track->summed);
+    const char *total = has_spread ? "mean total" : "total";
+    return text_format(arena, "%s over %s%s", track->is_averaged ? "average" : total,
+                       labels_dimensions(view, track->summed, arena),
+                       chosen < all ? text_format(arena, " (%zu of %zu)", chosen, all) : "");
+}
+
 bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *track, Arena *arena,
                       Spread *spread) {
     const View *mean = statistics->mean;
@@ -203,8 +228,7 @@ bool spread_of_series(Sheet *sheet, const Statistics *statistics, const Track *t
         statistics->sd.variable && statistics->min.variable && statistics->max.variable;
     *spread = (Spread){.centre = read_track(sheet, mean, track, arena)};
     if (track->summed) { // of which no quantile or sd was stored
-        spread->note = text_format(sheet->arena, "%stotal over %s", has_spread ? "mean " : "",
-                                   labels_dimensions(mean, track->summed, sheet->arena));
+        spread->note = describe_sum(mean, track, has_spread, sheet->arena);
     }
     return spread->centre &&
            (track->summed || !has_spread || add_bands(sheet, statistics, track, arena, spread));

@@ -7,12 +7,14 @@ enum { BLOCK_VALUES = 1 << 18 };
 
 Tally tally_create(size_t columns, size_t rows, Arena *arena) {
     const size_t cells = columns * rows;
-    return (Tally){columns, rows, ARENA_NEW(arena, double, cells), ARENA_NEW(arena, double, cells),
-                   false};
+    return (Tally){columns, rows, .sums = ARENA_NEW(arena, double, cells),
+                   .weights = ARENA_NEW(arena, double, cells)};
 }
 
 void tally_add(Tally *tally, size_t column, size_t row, double value, double weight) {
     tally->has_nan |= isnan(value) != 0;
+    tally->has_fraction |= value > 0 && value < 1;
+    tally->has_large |= fabs(value) > 1;
     if (!isnan(value)) {
         tally->sums[row * tally->columns + column] += weight * value;
         tally->weights[row * tally->columns + column] += weight;
