@@ -187,8 +187,8 @@ LIMITS = {
 }
 
 
-def apply_caps():
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+def apply_caps(memory=MEMORY):
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS, PROCESSOR_SECONDS))
 
 
@@ -197,6 +197,24 @@ def test_a_limit_is_refused_by_name(limit):
     command, message = LIMITS[limit]
     said = episim(*command(), status=2, preexec_fn=apply_caps).stderr
     assert message in said.split("error: ")[1].splitlines()[0]
+
+
+def pairs_of_patches():
+    transitions = {"go[a]": {"from": "S", "rate": "sum(exp(S[b] / S[a]) for b in a)"}}
+    return model(dimensions={"a": 8000}, compartments={"S[a]": 1}, transitions=transitions)
+
+
+def swept_constants():
+    sections = {"dimensions": {"a": 4000}, "parameters": {"x": 1, "p[i in a]": "x * i"}}
+    return [*rate("total(p)", **sections), "--sweep=x=1:2:100000"]
+
+
+@pytest.mark.parametrize(
+    ("command", "what"), [(pairs_of_patches, "operations"), (swept_constants, "values that vary")]
+)
+def test_what_is_counted_as_it_is_built_is_refused_before_memory_runs_out(command, what):
+    said = episim(*command(), status=2, preexec_fn=lambda: apply_caps(MEMORY // 6)).stderr
+    assert said.startswith("model.yaml:1:") and f"{what}, and there is no memory for more" in said
 
 
 def table(name, header, rows):

@@ -106,6 +106,13 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size
     return old_bytes == 0 || old_bytes >= LARGE_BYTES ? moved : memcpy(moved, items, old_bytes);
 }
 
+bool arena_has_room(size_t bytes) {
+    void *volatile trial = malloc(bytes); // or the compiler would take the answer for granted
+    const bool has_room = trial != NULL;
+    free(trial);
+    return has_room;
+}
+
 void arena_free(Arena *arena) {
     while (arena->blocks) {
         ArenaBlock *next = arena->blocks->next;

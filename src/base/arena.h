@@ -2,6 +2,7 @@
 #ifndef EPISIM_BASE_ARENA_H
 #define EPISIM_BASE_ARENA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct ArenaBlock ArenaBlock;
@@ -16,6 +17,9 @@ typedef struct {
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t count, size_t size);
 void arena_free(Arena *arena);
+
+// Whether so much more could be had at the moment, for work that would rather stop and say why.
+bool arena_has_room(size_t bytes);
 
 // Names a function, which must not return, to run in place of that. A program can just exit.
 void arena_on_exhaustion(void (*handler)(void));

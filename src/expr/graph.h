@@ -58,6 +58,12 @@ typedef struct {
 
 Graph *graph_create(Arena *arena);
 
+// Those of its nodes and their values.
+static inline size_t graph_bytes(const Graph *graph) {
+    return graph->nodes.count * sizeof(Node) + graph->operands.count * sizeof(NodeId) +
+           graph->columns.count * graph->points * sizeof(double);
+}
+
 NodeId graph_literal(Graph *graph, double value);
 // Each of these three calls makes a new leaf.
 NodeId graph_parameter(Graph *graph, double value);

@@ -168,20 +168,47 @@ static NodeId expand_kind(const Scope *scope, const Syntax *syntax) {
     }
 }
 
-NodeId expand(const Scope *scope, const Syntax *syntax) {
-    Model *model = scope->model;
-    if (scope->error->status != STATUS_OK) {
-        return NODE_NONE;
+// How many operations are distinct shows only as they are made, and memory may run out before they
+// reach the limit. The graph's next growth, and then the plan, each need about as much again.
+static bool memory_lasts(Model *model) {
+    enum { PROBE_BYTES = 16 << 20 };
+    const size_t bytes = graph_bytes(model->graph);
+    if (bytes < model->expansion.probed + PROBE_BYTES) {
+        return true;
     }
-    if (model->graph->nodes.count > MODEL_MAX_NODES) {
-        return expand_fail(scope, syntax->place, "make its large tables sparse, with 'default: 0'",
-                           "the model comes to more than %s operations",
+    model->expansion.probed = bytes;
+    return arena_has_room(bytes);
+}
+
+// NODE_NONE if the graph may grow no more.
+static NodeId check_size(const Scope *scope, Place place) {
+    static const char sparse[] = "make its large tables sparse, with 'default: 0'";
+    static const char split[] = "split the study into several runs";
+    const Graph *graph = scope->model->graph;
+    const size_t values = graph->columns.count * graph->points;
+    if (graph->nodes.count > MODEL_MAX_NODES) {
+        return expand_fail(scope, place, sparse, "the model comes to more than %s operations",
                            text_count(MODEL_MAX_NODES).text);
     }
-    if (model->graph->columns.count * model->graph->points > STUDY_MAX_VALUES) {
-        return expand_fail(scope, syntax->place, "split the study into several runs",
+    if (values > STUDY_MAX_VALUES) {
+        return expand_fail(scope, place, split,
                            "what varies comes to more than %s values, over all the points",
                            text_count(STUDY_MAX_VALUES).text);
+    }
+    if (!memory_lasts(scope->model)) {
+        const bool is_study = values > graph->nodes.count;
+        return expand_fail(scope, place, is_study ? split : sparse,
+                           "the model comes to more than %s %s, and there is no memory for more",
+                           text_count(is_study ? values : graph->nodes.count).text,
+                           is_study ? "values that vary" : "operations");
+    }
+    return NODE_ZERO;
+}
+
+NodeId expand(const Scope *scope, const Syntax *syntax) {
+    Model *model = scope->model;
+    if (scope->error->status != STATUS_OK || check_size(scope, syntax->place) == NODE_NONE) {
+        return NODE_NONE;
     }
     bool too_deep = model->expansion.depth == MODEL_MAX_DEPTH;
     NodeId node = NODE_NONE;

@@ -165,6 +165,7 @@ typedef struct {
     int depth;         // of the expression at hand
     int64_t instances; // visited so far
     size_t versions;   // made so far
+    size_t probed;     // the graph's bytes when memory was last looked at
 } Expansion;
 
 struct Model {
