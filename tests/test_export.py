@@ -198,6 +198,13 @@ def test_r_reads_labels_and_special_numbers():
     np.testing.assert_allclose([float(line) for line in lines[len(labels) :]], values, rtol=3e-16)
 
 
+def test_the_date_column_can_be_selected_by_its_own_name():
+    day = episim("export", ENSEMBLE, "--var=cases").stdout.splitlines()[-1].split(",")
+    (date,) = (cell for cell in day if re.fullmatch(r"\d{4}-\d\d-\d\d", cell))
+    chosen = episim("export", ENSEMBLE, "--var=cases", f"--select=date={date}").stdout
+    assert all(f",{date}," in row for row in chosen.splitlines()[1:]) and ",".join(day) in chosen
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -210,7 +217,10 @@ def test_r_reads_labels_and_special_numbers():
         ([ENSEMBLE, "--select=replica=1"], "no dimension 'replica'"),
         ([ENSEMBLE, "--wide"], "add --var S,I"),
         ([HOSTS, "--group=particles", "--select=time=1"], "'time' has no '1'"),
+        ([ENSEMBLE, "--group=outcomes", "--var=cases"], "try --group mean --var cases"),
+        ([FLUID, "--select=time=0:1"], "a range is written 0.."),
         ([ROOT / "README.md"], "README.md"),
+        ([ROOT / "models" / "sir.yaml"], "episim run"),
     ],
 )
 def test_a_bad_request_prints_no_table(words, message):

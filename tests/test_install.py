@@ -160,6 +160,7 @@ def test_completion_offers_every_command_and_option():
         assert complete(name, "-") == options and "--help" in options
     assert complete("run", "--method", "") == ["ssa", "tau", "binomial", "ode"]
     assert complete("run", "--method", "=", "t") == ["tau"]
+    assert complete("plot", "--kind", "hi") == ["histogram"]
     assert complete("run", "--trajectories", "") == ["all"]
     assert complete("run", "--quiet", "--device", "g") == ["gpu"]
     assert complete("run", "-o", "") == complete("run", "--quiet", "s") == []

@@ -121,7 +121,8 @@ def test_a_failed_write_leaves_the_earlier_picture():
         ("--height 150", "do not fit"),
         ("--width 200 --columns 4", "do not fit"),
         ("--width 5", "--width"),
-        ("-o r.png", "rsvg-convert"),
+        ("-o r.png", "rsvg-convert -f png"),
+        ("-o r.pdf", "rsvg-convert -f pdf"),
     ],
 )
 def test_mistakes(arguments, message):

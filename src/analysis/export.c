@@ -108,19 +108,44 @@ static const char *without_outer_slashes(const char *path, Arena *arena) {
     return text_copy(arena, path, length - (length > 0 && path[length - 1] == '/'));
 }
 
+// The first that the name matches, or NULL.
+static const ResultVariable *find_variable(const ChosenVariables *variables, const char *name) {
+    for (size_t i = 0; i < variables->count; i++) {
+        if (selection_matches(name, variables->items[i])) {
+            return variables->items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool hint_at_variable(const char *lead, const ResultVariable *variable, Error *error) {
+    const int length = (int)(strlen(variable->path) - strlen(variable->name));
+    return error_hint(error, "%s: try --group %.*s --var %s", lead, length > 0 ? length - 1 : 0,
+                      variable->path, variable->name);
+}
+
 static bool reject_group(const Export *export, const Contents *contents, const char *name,
                          Error *error) {
     error_record(error, STATUS_INPUT, (Place){0}, "'%s' has no group '%s' of numbers",
                  result_reader_path(export->reader), name);
-    for (size_t i = 0; i < contents->variables.count; i++) {
-        const ResultVariable *variable = contents->variables.items[i];
-        if (selection_matches(name, variable)) {
-            const int length = (int)(strlen(variable->path) - strlen(variable->name));
-            return error_hint(error, "that is a variable: try --group %.*s --var %s",
-                              length > 0 ? length - 1 : 0, variable->path, variable->name);
+    const ResultVariable *variable = find_variable(&contents->variables, name);
+    return variable ? hint_at_variable("that is a variable", variable, error)
+                    : selection_hint(name, "it has", contents->groups.items, contents->groups.count,
+                                     error);
+}
+
+// About the first name that matches nothing `inside` the group, which is the one that was refused.
+static bool hint_at_other_group(const Export *export, const Contents *contents,
+                                const ChosenVariables *inside, Error *error) {
+    const Words words = export->request->variables;
+    const Words names = selection_split(words.items, words.count, export->arena);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!find_variable(inside, names.items[i])) {
+            const ResultVariable *variable = find_variable(&contents->variables, names.items[i]);
+            return variable && hint_at_variable("another group has it", variable, error);
         }
     }
-    return selection_hint(name, "it has", contents->groups.items, contents->groups.count, error);
+    return false;
 }
 
 static bool prepare_group(Export *export, const Contents *contents, const char *name,
@@ -137,9 +162,11 @@ static bool prepare_group(Export *export, const Contents *contents, const char *
     }
     const Words words = export->request->variables;
     ChosenVariables chosen;
-    return selection_variables(words.items, words.count, inside.items, inside.count, export->arena,
-                               &chosen, error) &&
-           export_arrays(export, &chosen, folder, error);
+    if (!selection_variables(words.items, words.count, inside.items, inside.count, export->arena,
+                             &chosen, error)) {
+        return hint_at_other_group(export, contents, &inside, error);
+    }
+    return export_arrays(export, &chosen, folder, error);
 }
 
 Export *export_prepare(ResultReader *reader, const ExportRequest *request, Arena *arena,

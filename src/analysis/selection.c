@@ -118,8 +118,10 @@ static bool reject_item(const ResultDimension *dimension, const char *item, Aren
         return error_hint(error, "the nearest is %s",
                           wording_time(dimension, nearest_value(dimension, number), arena));
     }
-    return error_hint(error, "it runs from %s to %s", wording_time(dimension, 0, arena),
-                      wording_time(dimension, dimension->size - 1, arena));
+    const char *first = wording_time(dimension, 0, arena);
+    const char *last = wording_time(dimension, dimension->size - 1, arena);
+    return error_hint(error, "it runs from %s to %s, and a range is written %s..%s", first, last,
+                      first, last);
 }
 
 static void add_span(Picks *picks, size_t first, size_t count, Arena *arena) {
@@ -213,6 +215,12 @@ static bool check_distinct(const ResultDimension *dimension, const Picks *picks,
     return true;
 }
 
+// Tables and charts call a time with dates "date".
+static bool is_called(const ResultDimension *dimension, const char *name) {
+    return text_equal(name, dimension->name) ||
+           (text_equal(name, "date") && result_dimension_origin(dimension, &(int64_t){0}));
+}
+
 bool selection_pick(Selection *selection, const ResultDimension *dimension, Picks *picks,
                     Error *error) {
     Arena *arena = selection->arena;
@@ -222,7 +230,7 @@ bool selection_pick(Selection *selection, const ResultDimension *dimension, Pick
     }
     for (size_t i = 0; i < selection->choices.count; i++) {
         Choice *choice = &selection->choices.items[i];
-        if (text_equal(choice->dimension, dimension->name)) {
+        if (is_called(dimension, choice->dimension)) {
             choice->used = picks->chosen = true;
             if (!add_choice(dimension, choice, picks, arena, error)) {
                 return false;

@@ -30,9 +30,8 @@ static const Option OPTIONS[] = {
     {.name = "kind",
      .kind = OPTION_CHOICE,
      .offset = offsetof(Settings, plot.kind),
-     .value = "KIND",
      .choices = plot_kind_names,
-     .help = "series, histogram, outcomes, map or particles",
+     .help = "the kind of picture",
      .fallback = "auto"},
     {.name = "overlay",
      .kind = OPTION_TEXT,
@@ -74,8 +73,8 @@ static const Option OPTIONS[] = {
     {.name = "project",
      .kind = OPTION_TEXT,
      .offset = offsetof(Settings, plot.project),
-     .value = "AXIS",
-     .help = "look through a 3D space along x, y or z"},
+     .value = "x|y|z",
+     .help = "look through a 3D space along this axis"},
     {.name = "title",
      .kind = OPTION_TEXT,
      .offset = offsetof(Settings, plot.title),
@@ -145,12 +144,15 @@ static bool is_svg(const char *path) {
 static bool check_format(const char *path, Error *error) {
     static const char *const others[] = {".png", ".pdf", ".jpg", ".jpeg",
                                          ".eps", ".gif", ".tif", ".tiff"};
+    static const char *const vectors[] = {".pdf", ".eps", NULL};
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < COUNT_OF(others); i++) {
         if (strcasecmp(dot, others[i]) == 0) {
             error_record(error, STATUS_INPUT, (Place){0}, "plot writes SVG, not %s", dot);
-            return error_hint(error,
-                              "convert it: episim plot FILE -o - | rsvg-convert -o picture.png");
+            const char *format = word_is_among(dot, vectors) ? dot + 1 : "png";
+            return error_hint(
+                error, "convert it: episim plot FILE -o - | rsvg-convert -f %s -o picture.%s",
+                format, format);
         }
     }
     return true;

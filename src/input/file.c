@@ -98,7 +98,9 @@ static bool refuse_binary(const Text *bytes, const char *path, Place named_at, E
     }
     if (starts_with(bytes, "\x89HDF")) {
         return error_at(error, named_at, "'%s' is an HDF5 file, not text", path) ||
-               error_hint(error, "a model reads one with {file: ..., dataset: ...}");
+               error_hint(error, named_at.source
+                                     ? "a model reads one with {file: ..., dataset: ...}"
+                                     : "a result goes to `episim show`, `plot` or `export`");
     }
     return error_at(error, named_at, "'%s' is not a text file", path) ||
            error_hint(error, "unpack it if it is compressed, or save it as UTF-8 text");

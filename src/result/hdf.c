@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/rescue.h"
+#include "base/words.h"
 #include "result/heap.h"
 
 // Fixed-length strings are read in one piece, and a damaged file may claim any size.
@@ -115,6 +116,10 @@ static void explain_unopened(const char *path, Place place, Error *error) {
         error_record(error, STATUS_INPUT, place, "'%s' is damaged: %s", path, cause);
     } else {
         error_record(error, STATUS_INPUT, place, "'%s' is not an HDF5 file", path);
+        const char *dot = strrchr(path, '.');
+        if (!place.source && dot && word_is_among(dot, (const char *[]){".yaml", ".yml", NULL})) {
+            error_record_hint(error, "this takes a result: `episim run` makes one from a model");
+        }
     }
     arena_free(&arena);
 }
