@@ -99,8 +99,10 @@ static void edit(const Editor *editor, const uint8_t *bytes) {
     const uint8_t *choices = bytes + 2;
     const char *path = editor->paths.items[bytes[1] % editor->paths.count];
     const char *other = editor->paths.items[choices[0] % editor->paths.count];
-    const hid_t object = H5Oopen(file, bytes[1] >= 224 ? "/" : path, H5P_DEFAULT);
-    switch (bytes[0] % EDIT_KINDS) {
+    const int kind = bytes[0] % EDIT_KINDS;
+    const bool is_root = kind == REPLACE_ATTRIBUTE && bytes[1] >= 224;
+    const hid_t object = H5Oopen(file, is_root ? "/" : path, H5P_DEFAULT);
+    switch (kind) {
     case RENAME:
         H5Lmove(file, path, file, text_format(editor->arena, "%s_%d", path, bytes[0]), 0, 0);
         break;
