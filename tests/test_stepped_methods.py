@@ -19,7 +19,7 @@ from ensembles import (
     run,
     write,
 )
-from support import EPISIM, REFERENCE_DATA, ROOT, execute, needs_reference_data
+from support import EPISIM, REFERENCE_DATA, ROOT, execute, needs_oclgrind, needs_reference_data
 
 pytestmark = pytest.mark.parametrize("method", ["tau", "binomial"])
 
@@ -104,7 +104,7 @@ def test_the_layout_changes_no_bit(method):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+@needs_oclgrind
 def test_a_team_has_no_race_and_changes_no_bit(method, tmp_path):
     model = write(f"""
         extends: {SIR}

@@ -1,6 +1,7 @@
 """Several devices and MPI ranks give the bits, and the failure, that one device gives."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -28,6 +29,7 @@ from workers import (
 )
 
 OCLGRIND_DRIVER = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+needs_oclgrind_driver = pytest.mark.skipif(not OCLGRIND_DRIVER.exists(), reason="needs Oclgrind")
 
 several = pytest.mark.parametrize("workers", SEVERAL)
 
@@ -119,7 +121,7 @@ def test_lists_of_devices():
     assert "no device matches 'nonesuch'" in done.stderr
 
 
-@pytest.mark.skipif(not OCLGRIND_DRIVER.exists(), reason="needs Oclgrind")
+@needs_oclgrind_driver
 def test_all_leaves_out_a_device_that_would_slow_the_run(tmp_path):
     vendors = tmp_path / "vendors"
     shutil.copytree("/etc/OpenCL/vendors", vendors, ignore=shutil.ignore_patterns("nvidia*"))
@@ -144,7 +146,7 @@ def test_ranks_find_a_gpu_that_the_launcher_dropped_from_the_list_of_drivers():
         pytest.skip("NVIDIA's driver is registered here")
     Path("libnvidia-opencl.so.1").symlink_to(BUILD / "tests" / "fake_icd.so")
     env = {
-        "LD_LIBRARY_PATH": Path.cwd(),
+        "LD_LIBRARY_PATH": f"{Path.cwd()}:{os.environ.get('LD_LIBRARY_PATH', '')}",
         "FAKE_DEVICES": "H100",
         "OCL_ICD_FILENAMES": "libpocl.so.2",
     }
@@ -154,12 +156,10 @@ def test_ranks_find_a_gpu_that_the_launcher_dropped_from_the_list_of_drivers():
 
 
 @pytest.mark.slow
+@needs_oclgrind_driver
 def test_a_slow_device_gets_less_of_the_work():
     """Oclgrind's interpreter is hundreds of times slower than PoCL."""
-    library = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"), None)
-    if not library:
-        pytest.skip("no Oclgrind driver")
-    write(str(library), "vendors/oclgrind.icd")
+    write(str(OCLGRIND_DRIVER), "vendors/oclgrind.icd")
     write(Path("/etc/OpenCL/vendors/pocl.icd").read_text(), "vendors/pocl.icd")
     options = {"replicas": 1000, "quantiles": "none", "settings": {"time.end": 3}}
     env = {"OCL_ICD_VENDORS": Path("vendors").resolve()}

@@ -90,7 +90,8 @@ INLINE real replica_open_step(Replica *r, Job *job, uint slot) {
 }
 
 // The cell STEP_END is 0 unless the hosts are to make a step, or have just made one.
-KERNEL_BODY real replica_attend(const Chunk *chunk, Replica *r, Job *job, uint replica, bool is_start) {
+KERNEL_BODY real replica_attend(const Chunk *chunk, Replica *r, Job *job, uint replica,
+                                bool is_start) {
     if (is_start) {
         replica_start(r);
     } else if (M(CELL_STEP_END) > 0) {
