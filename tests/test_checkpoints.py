@@ -278,15 +278,37 @@ def hash_bytes(seed, data):
     return value ^ value >> 32
 
 
+def save_with_checksum(data):
+    checksum, block = 0, 1 << 18
+    for at in range(0, len(data), block):
+        checksum = hash_bytes(checksum, data[at : at + block])
+    CHECKPOINT.write_bytes(data + checksum.to_bytes(8, "little"))
+
+
 def test_another_versions_checkpoint_is_refused():
     interrupt(1, SMALL, **LONG)
     version = episim("--version").stdout.split()[1].encode()
-    older = CHECKPOINT.read_bytes()[:-8].replace(version, b"0" * len(version), 1)
-    checksum, block = 0, 1 << 18
-    for at in range(0, len(older), block):
-        checksum = hash_bytes(checksum, older[at : at + block])
-    CHECKPOINT.write_bytes(older + checksum.to_bytes(8, "little"))
+    save_with_checksum(CHECKPOINT.read_bytes()[:-8].replace(version, b"0" * len(version), 1))
     assert_refused("another version")
+
+
+def test_records_that_reach_outside_the_run_are_refused_despite_their_checksum():
+    interrupt(1, SMALL, **LONG)
+    whole = CHECKPOINT.read_bytes()[:-8]
+    words = memoryview(whole).cast("Q")
+    # In words: a header of 9, then for each record its body's size, a head of 10, and the body.
+    heads, at = {}, 9
+    while at < len(words):
+        heads[words[at + 1]] = at + 1
+        at += 11 + words[at] // 8
+    statistic, standing = heads[1], heads[4]
+    kind, first_row, rows, array = (statistic + offset for offset in (0, 2, 3, 8))
+    first_point, high = standing + 10, standing + 13
+    for at in (kind, first_row, rows, array, first_point, high):
+        save_with_checksum(whole[: 8 * at] + (5000).to_bytes(8, "little") + whole[8 * at + 8 :])
+        assert_refused("it is damaged")
+    save_with_checksum(whole)
+    assert_same_bits(resume(1, SMALL, **LONG), unbroken(SMALL, **LONG))
 
 
 def test_a_checkpoint_is_not_overwritten_for_want_of_resume():
