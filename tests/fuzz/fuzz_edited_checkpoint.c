@@ -45,7 +45,7 @@ static Job prepare(Arena *arena, const char *options, Peers *world) {
     JobSettings *settings = ARENA_NEW(arena, JobSettings, 1);
     JobRequest request = {
         .arena = arena, .path = "model.yaml", .text = MODEL, .line = "", .world = world};
-    Job job;
+    Job job = {0};
     harness_require(options_parse(arena, job_options, words_split(arena, options), settings,
                                   &(Words){0}, &request.given, &(Error){0}) &&
                         job_prepare(request, settings, &job, &(Error){0}),
@@ -145,7 +145,7 @@ void fuzz(Input input) {
     for (size_t i = 0; i < original->count; i++) {
         VECTOR_PUSH(input.arena, entries, original->items[i]);
     }
-    for (size_t i = 0; i < MOST_EDITS && 5 + 4 * i <= input.size; i++) {
+    for (size_t i = 0; entries.count > 0 && i < MOST_EDITS && 5 + 4 * i <= input.size; i++) {
         edit(input.arena, &entries, bytes + 1 + 4 * i);
     }
     write_checkpoint(&job, entries);
