@@ -77,6 +77,11 @@ def sweeps(count, points):
     return model(*options, parameters=numbered(count, 1))
 
 
+def varying(elements, *options, formula="x * i"):
+    sections = {"dimensions": {"a": elements}, "parameters": {"x": 1, "p[i in a]": formula}}
+    return [*rate("total(p)", **sections), *options]
+
+
 def staged(stages, key="stay", **others):
     return {key: {"from": "S", "duration": 1, "stages": stages}, **others}
 
@@ -171,6 +176,11 @@ LIMITS = {
     "scenarios": (lambda: model(scenarios=numbered(1001, {})), "1,000 scenarios"),
     "sweeps": (lambda: sweeps(9, 2), "8 sweeps"),
     "points": (lambda: sweeps(8, 10**7), "10,000,000"),
+    "values that vary": (lambda: varying(4000, "--sweep=x=1:2:100000"), "268,435,456 values"),
+    "values that vary with samples": (
+        lambda: varying(60_000, "--samples", table("x.csv", "x", [[i] for i in range(5000)])),
+        "268,435,456 values",
+    ),
     "hosts": (lambda: hosts(compartments={"S": 10**8 + 1}), "100,000,000"),
     "hosts in single precision": (
         lambda: hosts("--precision=single", compartments=numbered(2, 10**7) | {"S": 1}),
@@ -205,8 +215,8 @@ def pairs_of_patches():
 
 
 def swept_constants():
-    sections = {"dimensions": {"a": 4000}, "parameters": {"x": 1, "p[i in a]": "x * i"}}
-    return [*rate("total(p)", **sections), "--sweep=x=1:2:100000"]
+    """They are the same at both ends of the sweep, so only the whole of it shows that they vary."""
+    return varying(4000, "--sweep=x=-1:1:100000", formula="x^2 * i")
 
 
 @pytest.mark.parametrize(
@@ -244,6 +254,17 @@ def test_a_thousand_scenarios_can_each_change_a_matrix():
     scenarios = {f"s{i}": {"m": f"{i} + 1"} for i in range(1000)}
     sections = {"dimensions": {"a": 12}, "parameters": {"m[a, a]": 1}, "scenarios": scenarios}
     episim(*rate("total(m)", **sections), preexec_fn=apply_caps)
+
+
+def test_a_large_study_is_judged_by_what_varies():
+    command = varying(4000, "--sweep=x=1:2:100000", formula="if(i < 9, x, 1) * i")
+    assert "100,000 " in episim(*command, preexec_fn=apply_caps).stdout
+
+
+def test_a_large_study_reads_its_table_from_a_pipe():
+    sections = {"dimensions": {"a": 2}, "parameters": {"x": 1, "p[a]": {"file": "/dev/stdin"}}}
+    command = [*rate("x * total(p)", **sections), "--sweep=x=1:2:2000"]
+    assert "2,000 " in episim(*command, input="a,p\n1,5\n2,7\n").stdout
 
 
 def test_sections_are_merged_in_little_memory():

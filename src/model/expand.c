@@ -185,7 +185,7 @@ static NodeId check_size(const Scope *scope, Place place) {
     static const char sparse[] = "make its large tables sparse, with 'default: 0'";
     static const char split[] = "split the study into several runs";
     const Graph *graph = scope->model->graph;
-    const size_t values = graph->columns.count * graph->points;
+    const size_t values = study_values(&scope->model->study, graph);
     if (graph->nodes.count > MODEL_MAX_NODES) {
         return expand_fail(scope, place, sparse, "the model comes to more than %s operations",
                            text_count(MODEL_MAX_NODES).text);

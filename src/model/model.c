@@ -2,7 +2,7 @@
 
 #include "model/sections.h"
 
-enum { MOST_WARNINGS = 100 };
+enum { MOST_WARNINGS = 100, FEWEST_POINTS_REHEARSED = 1000 };
 
 static Namespace namespace_of(SymbolKind kind) {
     if (kind == SYMBOL_OUTCOME) {
@@ -101,21 +101,45 @@ bool model_check_settings(Arena *arena, const char *path, const ModelOptions *op
     return document_read(create(arena, path, options), path, error);
 }
 
+static bool read_outline(Model *model, const char *path, Error *error) {
+    return document_read(model, path, error) && scenarios_read(model, error);
+}
+
+static bool spell_out(Model *model, Error *error) {
+    return timeline_read(model, error) && parameters_read(model, error) &&
+           (model->fluid ||
+            (stages_read(model, error) && state_read(model, error) && channels_read(model, error) &&
+             events_read(model, error) && outputs_read(model, error)));
+}
+
+// What differs between a study's first and last points varies in it. So a copy of the model that
+// has only those two shows cheaply that too much varies. Other faults are left to the model itself,
+// which names the first point that has one.
+static bool rehearse_study(Model *model, const char *path, Error *error) {
+    Arena scratch = {0};
+    Model *copy = create(&scratch, path, &model->options);
+    copy->study.ends_only = true;
+    copy->files = model->files; // a pipe can be read only once
+    Error fault = {0};
+    const bool too_large = read_outline(copy, path, &fault) && !spell_out(copy, &fault) &&
+                           study_values(&copy->study, copy->graph) > STUDY_MAX_VALUES;
+    model->files = copy->files;
+    arena_free(&scratch);
+    if (too_large) {
+        *error = fault;
+    }
+    return !too_large;
+}
+
 Model *model_load(Arena *arena, const char *path, const ModelOptions *options, Error *error) {
     Model *model = create(arena, path, options);
     error->status = STATUS_OK;
-    if (!document_read(model, path, error) || !scenarios_read(model, error) ||
-        !timeline_read(model, error) || !parameters_read(model, error)) {
+    if (!read_outline(model, path, error) ||
+        (model->study.points >= FEWEST_POINTS_REHEARSED && !rehearse_study(model, path, error)) ||
+        !spell_out(model, error)) {
         return NULL;
     }
-    if (model->fluid) {
-        return model;
-    }
-    if (!stages_read(model, error) || !state_read(model, error) || !channels_read(model, error) ||
-        !events_read(model, error) || !outputs_read(model, error)) {
-        return NULL;
-    }
-    if (!model->particles) {
+    if (!model->fluid && !model->particles) {
         warnings_add(model);
     }
     return model;

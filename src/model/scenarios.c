@@ -71,7 +71,8 @@ static bool count_points(Model *model, Error *error) {
         return error_hint(error, "scenarios, sweeps and samples multiply; for many parameters, "
                                  "use --samples alone");
     }
-    model->graph->points = (size_t)points;
+    model->study.points = (size_t)points;
+    model->graph->points = model->study.ends_only ? 2 : model->study.points;
     return true;
 }
 

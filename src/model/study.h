@@ -26,7 +26,14 @@ typedef struct {
 typedef struct {
     StudyAxis axes[STUDY_MAX_AXES];
     size_t rank;
+    size_t points;
+    bool ends_only; // the graph has just the first and the last of them
 } Study;
+
+// How many values vary, over all the points.
+static inline size_t study_values(const Study *study, const Graph *graph) {
+    return graph->columns.count * study->points;
+}
 
 // The distance between neighbouring points along an axis, and a point's position on it.
 size_t study_stride(const Study *study, size_t axis);

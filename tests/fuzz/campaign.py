@@ -27,6 +27,7 @@ FORMS = [
     *("sum(# * contact[age, b] for b in age if #)", "count(infection)", "total(I)"),
 ]
 STUDY = "--sweep=beta=0.1:0.3:3\n--set=time.end=9\n--samples=x\n#= samples.csv\ngamma\n0.1\n0.2\n"
+LARGE_STUDY = "--sweep=beta=0.1:0.3:1000"
 
 
 def snippets():
@@ -49,7 +50,8 @@ def bundle(path):
 
 def models():
     for path in [*ROOT.glob("models/**/*.yaml"), *ROOT.glob("tests/models/*.yaml")]:
-        yield from (f"{bundle(path)}\n#= options\n{options}" for options in ("", STUDY, *OPTIONS))
+        for options in ("", STUDY, LARGE_STUDY, *OPTIONS):
+            yield f"{bundle(path)}\n#= options\n{options}"
     yield from (text for text in snippets() if re.search("compartments:|fluid:", text))
 
 
