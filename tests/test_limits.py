@@ -176,7 +176,7 @@ LIMITS = {
     "scenarios": (lambda: model(scenarios=numbered(1001, {})), "1,000 scenarios"),
     "sweeps": (lambda: sweeps(9, 2), "8 sweeps"),
     "points": (lambda: sweeps(8, 10**7), "10,000,000"),
-    "values that vary": (lambda: varying(4000, "--sweep=x=1:2:100000"), "268,435,456 values"),
+    "values that vary": (lambda: varying(40, "--sweep=x=1:2:10000000"), "268,435,456 values"),
     "values that vary with samples": (
         lambda: varying(60_000, "--samples", table("x.csv", "x", [[i] for i in range(5000)])),
         "268,435,456 values",

@@ -185,7 +185,8 @@ static const double *list_values(Model *model, const Sweep *sweep, size_t count,
         }
     }
     double *values = ARENA_NEW(model->arena, double, count);
-    for (size_t i = 0; i < count; i++) {
+    const size_t step = model->study.ends_only && count > 1 ? count - 1 : 1;
+    for (size_t i = 0; i < count; i += step) {
         values[i] =
             to_15_digits(sweep->is_range ? step_between(items[0], items[1], i, count) : items[i]);
     }
