@@ -261,6 +261,18 @@ def test_a_large_study_is_judged_by_what_varies():
     assert "100,000 " in episim(*command, preexec_fn=apply_caps).stdout
 
 
+@pytest.mark.parametrize("elements", range(23, 27))
+def test_a_fault_at_the_edge_of_a_studys_limit_names_a_point_that_has_it(elements):
+    command = model(
+        "--sweep=x=0.5:2.5:10000000",
+        dimensions={"a": elements},
+        parameters={"x": 1, "p[i in a]": "x * (i + 1)", "q": "1.5 - x"},
+        compartments={"S": "q"},
+    )
+    said = episim(*command, status=2, preexec_fn=apply_caps).stderr
+    assert "with x = 2.5: the initial value of S is -1" in said or "268,435,456 values" in said
+
+
 def test_a_large_study_reads_its_table_from_a_pipe():
     sections = {"dimensions": {"a": 2}, "parameters": {"x": 1, "p[a]": {"file": "/dev/stdin"}}}
     command = [*rate("x * total(p)", **sections), "--sweep=x=1:2:2000"]

@@ -35,7 +35,8 @@ static inline size_t study_values(const Study *study, const Graph *graph) {
     return graph->columns.count * study->points;
 }
 
-// The distance between neighbouring points along an axis, and a point's position on it.
+// The distance between neighbouring points along an axis, and the position on it of one of the
+// graph's points.
 size_t study_stride(const Study *study, size_t axis);
 size_t study_position(const Study *study, size_t point, size_t axis);
 
