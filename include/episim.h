@@ -7,6 +7,9 @@
  *
  * Any thread may call any function. A handle must not be changed or freed while another call is
  * using it. Runs and simulations on different threads go on at the same time.
+ *
+ * OpenCL's drivers do not survive fork(). Once a process has used a device, a call that needs one
+ * fails in a forked child with EPISIM_FAILED. The child can still read results and free handles.
  */
 #ifndef EPISIM_H
 #define EPISIM_H
@@ -29,6 +32,20 @@ enum {
 typedef struct EpisimModel EpisimModel;           /* a model, with the options to run it with */
 typedef struct EpisimResult EpisimResult;         /* the result of a run, or a stored one */
 typedef struct EpisimSimulation EpisimSimulation; /* replicas that you advance yourself */
+typedef struct EpisimOptions EpisimOptions;       /* the options and the data of one command */
+typedef struct EpisimTable EpisimTable;           /* a part of a result, as typed columns */
+
+/* A dimension of an array. What lies along it is `labels`, or else `numbers`, or else the whole
+ * numbers from `first` on. */
+typedef struct {
+    const char *name;
+    size_t size;
+    const char *const *labels; /* or NULL */
+    const double *numbers;     /* or NULL */
+    double first;
+    const char *units; /* or NULL */
+    double day_zero;   /* if the numbers are dates, the days from 1970-01-01 to their 0; else NaN */
+} EpisimAxis;
 
 /* That of the library in use, as "major.minor.patch". */
 const char *episim_version(void);
@@ -36,6 +53,15 @@ const char *episim_version(void);
 /* Where and why this thread's latest call failed, and what to do, or "" if none has. The text may
  * have several lines, is for people to read, and lasts until the thread's next failure. */
 const char *episim_error(void);
+
+/* The same failure in parts, which last as long as that text. A part that it lacks is "" or 0. */
+typedef struct {
+    const char *file;    /* or the option whose value is at fault, such as "--set" */
+    size_t line, column; /* counted from 1 */
+    const char *message, *hint;
+} EpisimError;
+
+void episim_error_parts(EpisimError *parts);
 
 /* Reads and checks a model file. A run reads the files that it names again if they have changed. A
  * failure sets *model to NULL. */
@@ -55,9 +81,9 @@ int episim_model_option(EpisimModel *model, const char *name, const char *value)
 
 void episim_model_free(EpisimModel *model); /* takes NULL too */
 
-/* Hears the share done, from 0 to 1, several times a second. `note` is a warning or NULL, and lasts
- * only for the call. It is called in the thread of episim_run, and must return: 0 to go on,
- * anything else to cancel. */
+/* Hears the share done, from 0 to 1, several times a second. `note` is a remark or NULL, and lasts
+ * only for the call. A remark is a warning if it has ": warning: " in it. The function is called in
+ * the thread of episim_run, and must return: 0 to go on, anything else to cancel. */
 typedef int (*EpisimProgress)(void *context, double done, const char *note);
 
 /* Runs the model. The result stays in memory, unless the option "output" names a file. `progress`
@@ -95,6 +121,10 @@ int episim_result_dimension(const EpisimResult *result, const char *variable, si
  * label, such as an age group, with NaN. `index` counts from 0. */
 int episim_result_coordinate(const EpisimResult *result, const char *variable, size_t axis,
                              size_t index, double *number, const char **label);
+
+/* All that the two functions above tell of a dimension, in one call. */
+int episim_result_axis(const EpisimResult *result, const char *variable, size_t axis,
+                       EpisimAxis *found);
 
 /* Copies `count` values from the position `first` on, counted from 0. The last dimension runs
  * fastest. Asking for values beyond the end is a failure. */
@@ -137,6 +167,29 @@ int episim_simulation_shape(EpisimSimulation *simulation, const char *name, doub
 int episim_simulation_observe(EpisimSimulation *simulation, const char *name, double *values,
                               size_t count);
 
+/* The name of each quantity that can be observed or read in turn, and NULL after the last.
+ * *is_state, unless that is NULL, says whether it is a compartment or a variable. */
+const char *episim_simulation_list(EpisimSimulation *simulation, size_t index, int *is_state);
+
+/* A dimension of such a quantity, counted from 0 and without the replicas. Past the last one, the
+ * call succeeds and found->name is NULL. The text lasts until the next episim_simulation_set. */
+int episim_simulation_axis(EpisimSimulation *simulation, const char *name, size_t axis,
+                           EpisimAxis *found);
+
+/* The model's output times, as values of t. They last until the next episim_simulation_set. */
+int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found);
+
+/* These copy a compartment or a variable out of the replicas' states, and into them, whether or not
+ * the model records it. `count` is replicas x elements, and the elements run fastest. Before the
+ * first advance, they advance to the model's start. A compartment with stages is their sum: those
+ * that a write adds enter the first stage, and those that it removes leave all the stages in
+ * proportion. Counts must not be negative, and must be whole unless the method's are real. Outputs
+ * and events see the new state in the next advance. A write that is refused changes nothing. */
+int episim_simulation_read(EpisimSimulation *simulation, const char *name, double *values,
+                           size_t count);
+int episim_simulation_write(EpisimSimulation *simulation, const char *name, const double *values,
+                            size_t count);
+
 /* Gives each replica i the state that replica sources[i] has. `count` is the number of replicas.
  * Copies go on independently of each other. What a replica drew at its start is part of its state,
  * but what episim_simulation_set gave it is not. */
@@ -149,6 +202,119 @@ int episim_simulation_export(EpisimSimulation *simulation, void *bytes, size_t *
 int episim_simulation_import(EpisimSimulation *simulation, const void *bytes, size_t size);
 
 void episim_simulation_free(EpisimSimulation *simulation); /* takes NULL too */
+
+/* The rest does what the commands do, without files. The packages for Python and R are built on it.
+ * Make the options of a command, hand them to the function that performs it, and free them:
+ *
+ *     command                  function
+ *     "run", "filter", "fit"   episim_model_perform; for "run" also episim_simulation_open
+ *     "check"                  episim_model_describe
+ *     "show", "plot"           episim_result_describe
+ *     "export"                 episim_result_describe or episim_result_table
+ *
+ * In all of these, `progress` may be NULL, and a failure sets the output to NULL. */
+
+/* An option of a command, as `episim COMMAND --help` describes it. */
+typedef struct {
+    const char *name;  /* without the dashes in front */
+    const char *kind;  /* "flag", "count", "size", "number", "choice", "text", "file", or "list" */
+    const char *value; /* what the help calls the value, such as "NAME=VALUE", or "" */
+    const char *help;  /* lower case, without a full stop */
+    const char *fallback; /* the default, or "" */
+} EpisimOption;
+
+/* Each option of a command in turn. Past the last one, the call succeeds and option->name is NULL.
+ * The text lasts for ever. */
+int episim_command_option(const char *command, size_t index, EpisimOption *option);
+
+/* A NULL command gives a set that holds only tables and results, for episim_model_open. */
+int episim_options_create(const char *command, EpisimOptions **options);
+
+/* Adds an option, as the command line would. In its name, "_" may stand for "-", and "start_from"
+ * for "from". A flag takes "", "true" or "false". An option of the kind "list" adds to its earlier
+ * uses: ("set", "beta=0.2"), ("sweep", "beta=0.1,0.2"), ("select", "age=young,old"). */
+int episim_options_add(EpisimOptions *options, const char *name, const char *value);
+
+/* Lets `text`, such as a table in CSV, stand in for the file that the model or an option calls
+ * `file`. So a table of samples is ("(samples)", csv) here, with the option ("samples",
+ * "(samples)"). A name that nothing reads is an error when the options are used. */
+int episim_options_file(EpisimOptions *options, const char *file, const char *text);
+
+/* Likewise, lets a result stand in for a file: that of the option "from", or one whose `dataset` a
+ * model reads. The result's handle may be freed at any time afterwards. */
+int episim_options_result(EpisimOptions *options, const char *file, const EpisimResult *result);
+
+/* Adds the option "set" for a parameter or an initial count that has dimensions. The last axis of
+ * `values` runs fastest. Of each axis, only the size, the name or NULL, and the labels or NULL are
+ * read. An axis that is named after one of the parameter's dimensions is that dimension, and the
+ * others take the remaining ones in order. An axis with labels is joined by them, and one without
+ * by position. Among labels, NaN leaves a value out. An axis named "time", whose labels are numbers
+ * or dates, makes the parameter a time series. */
+int episim_options_array(EpisimOptions *options, const char *name, const EpisimAxis *axes,
+                         size_t rank, const double *values);
+
+void episim_options_free(EpisimOptions *options); /* takes NULL too */
+
+/* Like episim_model_parse, or with a NULL `text` like episim_model_load. The model keeps a copy of
+ * the files and the results in `data`, which may be NULL, and uses them in every run. */
+int episim_model_open(const char *path, const char *text, const EpisimOptions *data,
+                      EpisimModel **model);
+
+/* The text of the model's file. It lasts as long as the model. */
+const char *episim_model_text(const EpisimModel *model);
+
+/* Runs, filters or fits, as episim_run runs. These options are added to those of the model's handle
+ * that the command takes. A fit that has not converged succeeds with a warning, and its result has
+ * the attribute "advice". */
+int episim_model_perform(const EpisimModel *model, const EpisimOptions *options,
+                         EpisimProgress progress, void *context, EpisimResult **result);
+
+/* Like episim_simulation_create, with further options of "run". `progress` hears its warnings. */
+int episim_simulation_open(const EpisimModel *model, const EpisimOptions *options,
+                           EpisimProgress progress, void *context, EpisimSimulation **simulation);
+
+/* These give what the command prints: a description, JSON with the option "json", SVG for "plot",
+ * or CSV for "export". Free the text with episim_text_free. */
+int episim_model_describe(const EpisimModel *model, const EpisimOptions *options,
+                          EpisimProgress progress, void *context, char **text);
+int episim_result_describe(const EpisimResult *result, const EpisimOptions *options,
+                           EpisimProgress progress, void *context, char **text);
+void episim_text_free(char *text); /* takes NULL too */
+
+/* The table of "export", with labels exactly as the model has them. */
+int episim_result_table(const EpisimResult *result, const EpisimOptions *options,
+                        EpisimProgress progress, void *context, EpisimTable **table);
+
+enum {
+    EPISIM_NUMBERS,
+    EPISIM_INTEGERS, /* such as the numbers of replicas; they fit in 53 bits */
+    EPISIM_LABELS,   /* each value is a position in `labels`, counted from 0 */
+    EPISIM_DATES     /* days since 1970-01-01, with a fraction for the time of day */
+};
+
+typedef struct {
+    const char *name;
+    int kind;
+    size_t rows;
+    const double *values;      /* NaN for an empty cell */
+    const char *const *labels; /* in the model's order */
+    size_t label_count;
+} EpisimColumn;
+
+/* Each column in turn, and NULL after the last. It lasts as long as the table. */
+const EpisimColumn *episim_table_column(const EpisimTable *table, size_t index);
+void episim_table_free(EpisimTable *table); /* takes NULL too */
+
+/* The built-in models in turn. Past the last one, the call succeeds and *name is NULL. The text
+ * lasts for ever. */
+int episim_example(size_t index, const char **name, const char **description);
+
+/* The files of one of them in turn: first the model, and then what episim_options_file must give
+ * it. Past the last one, the call succeeds and *file is NULL. The text lasts for ever. */
+int episim_example_file(const char *name, size_t index, const char **file, const char **text);
+
+/* What `episim devices` prints. Free the text with episim_text_free. */
+int episim_devices(char **text);
 
 #ifdef __cplusplus
 }
