@@ -52,7 +52,9 @@ $(BUILD)/episim: $(CLI_OBJECTS) $(BUILD)/core.a
 $(BUILD)/episim-mpi: $(CLI_OBJECTS) $(BUILD)/$(MPI_SOURCE:.c=.o) $(BUILD)/core.a
 	$(MPICC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
 
-$(BUILD)/$(MPI_SOURCE:.c=.o): private override CC = $(MPICC)
+$(BUILD)/$(MPI_SOURCE:.c=.o): $(MPI_SOURCE) mk/flags.mk | check-packages
+	@mkdir -p $(@D)
+	$(MPICC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/drivers/%: $(BUILD)/tests/drivers/%.o $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(PROJECT_LIBS)

@@ -1,11 +1,11 @@
-# Installing, and the source tarball.
+# Installing, and the packages: the source tarball, and those for Debian and R.
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall deb r-package dist
 
 # Paths go through the environment, where they need no quoting. Only for these two targets: a make
 # that a test starts would otherwise take this one's BINDIR in place of its own PREFIX's.
@@ -13,8 +13,17 @@ $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR, \
 	$(eval install uninstall: export $(name) := $$($(name))))
 install: all
 install uninstall:
-	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LIBS='$(strip $(PROJECT_LIBS))' \
-		scripts/install.sh $@
+	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LINK_NAME=$(LINK_NAME) \
+		LIBS='$(strip $(PROJECT_LIBS))' scripts/install.sh $@
+
+# Without episim-mpi, which would make every user install MPI, and which a cluster builds with its own.
+deb: $(BUILD)/episim $(BUILD)/$(SONAME) $(BUILD)/libepisim.a
+	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LINK_NAME=$(LINK_NAME) \
+		LIBS='$(strip $(PROJECT_LIBS))' scripts/debian-package.sh
+
+r-package:
+	@mkdir -p $(BUILD)
+	cd $(BUILD) && R CMD build --no-manual '$(CURDIR)/bindings/r'
 
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md \
 	pyproject.toml docs include kernels mk models scripts share src tests

@@ -1,26 +1,39 @@
 # libepisim, shared and static.
-OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/.*EPISIM_VERSION "\(.*\)"/\1/p' src/base/version.h)
-# Functions and options are only ever added, so its number does not follow the version.
-SONAME := libepisim.so.0
 
-all: $(BUILD)/libepisim.so $(BUILD)/libepisim.a
+# Functions and options are only ever added, so the library's number does not follow the version.
+# It stays loaded after dlclose, because the threads of OpenCL drivers outlive a run.
+ifeq ($(shell uname -s),Darwin)
+# Its C library hides what POSIX does not have, such as timegm, unless asked, and has
+# uselocale in a header of its own.
+PROJECT_CFLAGS += -D_DARWIN_C_SOURCE -include xlocale.h
+SONAME := libepisim.0.dylib
+LINK_NAME := libepisim.dylib
+SHARED_FLAGS := -dynamiclib -Wl,-install_name,@rpath/$(SONAME)
+MERGE_OBJECTS = $(LD) -r -exported_symbol '_episim_*' -o $@ $^
+else
+OBJCOPY ?= objcopy
+SONAME := libepisim.so.0
+LINK_NAME := libepisim.so
+SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete
+MERGE_OBJECTS = $(LD) -r -o $@ $^ && $(OBJCOPY) --wildcard --keep-global-symbol='episim_*' $@
+endif
+
+all: $(BUILD)/$(LINK_NAME) $(BUILD)/libepisim.a
 
 # One object, in which every name but the public ones is local, so that none can clash with a
 # program's own even when it links statically.
 $(BUILD)/libepisim.o: $(filter $(BUILD)/src/library/%,$(CORE_OBJECTS)) $(BUILD)/core.a
-	$(LD) -r -o $@ $^
-	$(OBJCOPY) --wildcard --keep-global-symbol='episim_*' $@
+	$(MERGE_OBJECTS)
 
 $(BUILD)/libepisim.a: $(BUILD)/libepisim.o
 	rm -f $@
 	$(AR) rcs $@ $<
 
-# It stays loaded after dlclose, because the threads of OpenCL drivers outlive a run.
 $(BUILD)/$(SONAME): $(BUILD)/libepisim.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete -o $@ $< $(PROJECT_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o $@ $< $(PROJECT_LIBS)
 
-$(BUILD)/libepisim.so: $(BUILD)/$(SONAME)
+$(BUILD)/$(LINK_NAME): $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # This driver sees only the public names, and makes the library's allocations fail one by one.

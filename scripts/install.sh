@@ -28,7 +28,7 @@ each_file() {
         copy "$bin/episim-mpi" 755 "$BUILD/episim-mpi"
     fi
     copy "$lib/$SONAME" 755 "$BUILD/$SONAME"
-    make_link "$lib/libepisim.so" "$SONAME"
+    make_link "$lib/$LINK_NAME" "$SONAME"
     copy "$lib/libepisim.a" 644 "$BUILD/libepisim.a"
     generate "$lib/pkgconfig/episim.pc" describe_package
     copy "$include/episim.h" 644 include/episim.h

@@ -31,7 +31,7 @@ version=$("$program" --version)
 commands=$("$program" --help | sed -n '/^Commands:$/,/^$/s/^  //p')
 
 sed -e "s/@VERSION@/$version/" -e '/^@COMMANDS@$/,$d' share/episim.1.in
-printf '%s\n' "$commands" | escape | sed 's/^\([^ ]*\)  */.TP\n.B \1\n/'
+printf '%s\n' "$commands" | escape | awk '{ print ".TP\n.B " $1; sub(/^[^ ]+ +/, ""); print }'
 for command in $(printf '%s\n' "$commands" | cut -d' ' -f1); do
     "$program" help "$command" | escape | format_help
 done

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -49,6 +50,16 @@ static _Noreturn void exit_at_once(Status status) {
     _exit((int)status);
 }
 
+// Whether an interrupt has come by the end of a short sleep. macOS has no sigtimedwait.
+static bool take_interrupt(const sigset_t *set) {
+    sigset_t pending;
+    int number = 0;
+    nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1) &&
+           sigwait(set, &number) == 0;
+}
+
 // Every kernel is compiled before anything is simulated, so until then there is nothing to save.
 static void *await_interrupts(void *unused) {
     const sigset_t set = interrupt_signals();
@@ -62,7 +73,7 @@ static void *await_interrupts(void *unused) {
         exit_at_once(STATUS_INTERRUPTED);
     }
     for (;;) {
-        const bool again = sigtimedwait(&set, NULL, &(struct timespec){.tv_nsec = 50000000}) > 0;
+        const bool again = take_interrupt(&set);
         const double waited = clock_seconds() - first;
         if ((again && waited > ECHO_SECONDS) ||
             (waited > GRACE_SECONDS && is_deferred && (!is_saving || driver_is_busy()))) {
