@@ -1,29 +1,12 @@
 #include <stdio.h>
 
 #include "cli/terminal.h"
-
-typedef struct {
-    ModelSettings model;
-    bool kernel;
-} Settings;
-
-static const Option OPTIONS[] = {
-    OPTION("kernel", FLAG, Settings, kernel,
-           .help = "print the OpenCL source that a GPU would run"),
-    OPTION("model", INCLUDE, Settings, model, .table = model_options),
-    {0},
-};
+#include "job/reports.h"
 
 static bool run(const Invocation *invocation, Error *error) {
-    const Settings *settings = invocation->settings;
-    Job job = {0};
     Text out = {.arena = invocation->arena};
-    const bool ok = job_load(request_job(invocation, false), &settings->model, &job, error);
-    if (ok) {
-        job_describe(&job, settings->kernel, &out);
-        fputs(text_string(&out), stdout);
-    }
-    job_close(&job);
+    const bool ok = report_model(request_job(invocation, false), invocation->settings, &out, error);
+    fputs(ok ? text_string(&out) : "", stdout);
     return ok;
 }
 
@@ -38,7 +21,7 @@ const Command check_command = {
                 "  episim check sir.yaml --kernel\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS,
-    .settings_size = sizeof(Settings),
+    .options = check_options,
+    .settings_size = sizeof(CheckSettings),
     .run = run,
 };

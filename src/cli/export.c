@@ -15,19 +15,7 @@ typedef struct {
 } Settings;
 
 static const Option OPTIONS[] = {
-    OPTION("group", TEXT, Settings, request.group, .value = "NAME",
-           .help =
-               "mean (the default), sd, min, max, quantiles, trajectories, outcomes, "
-               "parameters, observed, maps or particles; for a fluid, totals (the default), "
-               "probes/NAME, "
-               "balance, transfer or particles; for a fit, posterior (the default), prior, paths, "
-               "posterior_predictive, observed_data, estimate, likelihood and others"),
-    OPTION("var", LIST, Settings, request.variables, .value = "NAMES",
-           .help = "export only these variables, such as I,R"),
-    OPTION("select", LIST, Settings, request.choices, .value = "DIM=LABELS",
-           .help = "export only these labels of a dimension, such as age=0-4,5-9 or time=10..50; "
-                   "you can give this several times"),
-    OPTION("wide", FLAG, Settings, request.wide, .help = "give each variable a column of its own"),
+    OPTION("request", INCLUDE, Settings, request, .table = export_options),
     OPTION("output", TEXT, Settings, output, .letter = 'o', .value = "FILE",
            .help = "write this file instead of standard output"),
     {0},

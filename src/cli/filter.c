@@ -1,27 +1,13 @@
 #include "cli/launcher.h"
-#include "job/inference.h"
-
-typedef struct {
-    InferenceSettings filter;
-    ReportSettings report;
-} Settings;
 
 static const Option OPTIONS[] = {
-    OPTION("filter", INCLUDE, Settings, filter, .table = filter_options),
-    OPTION("report", INCLUDE, Settings, report, .table = report_options),
+    OPTION("filter", INCLUDE, InferenceLaunch, inference, .table = filter_options),
+    OPTION("report", INCLUDE, InferenceLaunch, report, .table = report_options),
     {0},
 };
 
 static bool run(const Invocation *invocation, Error *error) {
-    const Settings *settings = invocation->settings;
-    Launcher launcher =
-        launcher_create(invocation, &settings->filter.run, &settings->report, ".filter.h5");
-    launcher.request.purpose = PURPOSE_FILTER;
-    Job job = {0};
-    const bool ok = job_prepare_inference(launcher.request, &settings->filter, &job, error) &&
-                    launcher_run(&launcher, &job, error);
-    job_close(&job);
-    return ok;
+    return launcher_infer(invocation, PURPOSE_FILTER, error);
 }
 
 const Command filter_command = {
@@ -40,7 +26,7 @@ const Command filter_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(InferenceLaunch),
     .is_parallel = true,
     .run = run,
 };

@@ -1,27 +1,13 @@
 #include "cli/launcher.h"
-#include "job/inference.h"
-
-typedef struct {
-    InferenceSettings fit;
-    ReportSettings report;
-} Settings;
 
 static const Option OPTIONS[] = {
-    OPTION("fit", INCLUDE, Settings, fit, .table = fit_options),
-    OPTION("report", INCLUDE, Settings, report, .table = report_options),
+    OPTION("fit", INCLUDE, InferenceLaunch, inference, .table = fit_options),
+    OPTION("report", INCLUDE, InferenceLaunch, report, .table = report_options),
     {0},
 };
 
 static bool run(const Invocation *invocation, Error *error) {
-    const Settings *settings = invocation->settings;
-    Launcher launcher =
-        launcher_create(invocation, &settings->fit.run, &settings->report, ".fit.h5");
-    launcher.request.purpose = PURPOSE_FIT;
-    Job job = {0};
-    const bool ok = job_prepare_inference(launcher.request, &settings->fit, &job, error) &&
-                    launcher_run(&launcher, &job, error);
-    job_close(&job);
-    return ok;
+    return launcher_infer(invocation, PURPOSE_FIT, error);
 }
 
 const Command fit_command = {
@@ -42,7 +28,7 @@ const Command fit_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(InferenceLaunch),
     .is_parallel = true,
     .run = run,
 };

@@ -60,3 +60,15 @@ bool launcher_run(const Launcher *launcher, Job *job, Error *error) {
     result_reader_close(reader);
     return ok;
 }
+
+bool launcher_infer(const Invocation *invocation, Purpose purpose, Error *error) {
+    const InferenceLaunch *settings = invocation->settings;
+    Launcher launcher = launcher_create(invocation, &settings->inference.run, &settings->report,
+                                        purpose == PURPOSE_FIT ? ".fit.h5" : ".filter.h5");
+    launcher.request.purpose = purpose;
+    Job job = {0};
+    const bool ok = job_prepare_inference(launcher.request, &settings->inference, &job, error) &&
+                    launcher_run(&launcher, &job, error);
+    job_close(&job);
+    return ok;
+}

@@ -3,6 +3,7 @@
 #define EPISIM_CLI_LAUNCHER_H
 
 #include "cli/terminal.h"
+#include "job/inference.h"
 
 typedef struct {
     JobRequest request;
@@ -17,5 +18,13 @@ Launcher launcher_create(const Invocation *invocation, const RunSettings *settin
                          const ReportSettings *report, const char *ending);
 // Runs the prepared job, with its progress shown, and prints the summary.
 bool launcher_run(const Launcher *launcher, Job *job, Error *error);
+
+typedef struct {
+    InferenceSettings inference;
+    ReportSettings report;
+} InferenceLaunch;
+
+// All of `episim filter` or `episim fit`, whose settings are an InferenceLaunch.
+bool launcher_infer(const Invocation *invocation, Purpose purpose, Error *error);
 
 #endif

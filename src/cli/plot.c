@@ -16,37 +16,7 @@ typedef struct {
 } Settings;
 
 static const Option OPTIONS[] = {
-    OPTION("var", LIST, Settings, plot.variables, .value = "NAMES",
-           .help = "draw these variables, such as I,R"),
-    OPTION("select", LIST, Settings, plot.choices, .value = "DIM=LABELS",
-           .help = "draw only these labels of a dimension, such as age=0-4,5-9 or time=10..50"),
-    OPTION("kind", CHOICE, Settings, plot.kind, .choices = plot_kind_names,
-           .help = "the kind of picture", .fallback = "auto"),
-    OPTION("overlay", TEXT, Settings, plot.overlay, .value = "DIM",
-           .help = "draw the labels of this dimension in one panel, in different colours; "
-                   "'variable' does so with all the series"),
-    OPTION("against", TEXT, Settings, plot.against, .value = "NAME",
-           .help = "put this dimension or parameter on the x axis"),
-    OPTION("paths", COUNT, Settings, plot.paths, .value = "N", .max = PLOT_MOST_PATHS,
-           .help = "draw the paths of this many replicas"),
-    OPTION("bins", COUNT, Settings, plot.bins, .value = "N", .min = 2, .max = 1000,
-           .help = "give a histogram at most this many bins"),
-    OPTION("log", FLAG, Settings, plot.log,
-           .help = "make the y axis, or a map's colours, logarithmic"),
-    OPTION("places", TEXT, Settings, plot.places, .value = "FILE",
-           .help = "draw the strata on a map; the table has the columns label, x and y"),
-    OPTION("slice", TEXT, Settings, plot.slice, .value = "AXIS=AT",
-           .help = "show a plane of a 3D space, such as y=0.5"),
-    OPTION("project", TEXT, Settings, plot.project, .value = "x|y|z",
-           .help = "look through a 3D space along this axis"),
-    OPTION("title", TEXT, Settings, plot.title, .value = "TEXT",
-           .help = "replace the heading; 'none' leaves it out"),
-    OPTION("columns", COUNT, Settings, plot.columns, .value = "N", .min = 1, .max = 64,
-           .help = "put this many panels in a row"),
-    OPTION("width", COUNT, Settings, plot.width, .value = "PIXELS", .min = 200, .max = 10000,
-           .help = "the picture's width", .fallback = "880"),
-    OPTION("height", COUNT, Settings, plot.height, .value = "PIXELS", .min = 100, .max = 10000,
-           .help = "the picture's height (default: what the panels need)"),
+    OPTION("plot", INCLUDE, Settings, plot, .table = plot_options),
     OPTION("output", TEXT, Settings, output, .letter = 'o', .value = "FILE",
            .help =
                "where to write the picture; - is standard output (default: sir.svg for sir.h5)"),
@@ -111,9 +81,11 @@ static bool run(const Invocation *invocation, Error *error) {
     options.has_paths = words_contain(invocation->given, "paths");
     Picture picture;
     const bool is_piped = text_equal(output, "-");
-    if (!check_format(output, error) || !plot_draw(path, &options, arena, &picture, error) ||
-        (!is_piped &&
-         !staged_write_text(output, &kind, picture.svg.bytes, picture.svg.length, error))) {
+    ResultReader *reader = check_format(output, error) ? result_reader_open(path, error) : NULL;
+    const bool is_drawn = reader && plot_draw(reader, &options, arena, &picture, error);
+    result_reader_close(reader);
+    if (!is_drawn || (!is_piped && !staged_write_text(output, &kind, picture.svg.bytes,
+                                                      picture.svg.length, error))) {
         return false;
     }
     if (!settings->quiet) {

@@ -1,32 +1,13 @@
 #include <stdio.h>
 
-#include "analysis/summary/summary.h"
 #include "cli/terminal.h"
-
-typedef struct {
-    bool json;
-} Settings;
-
-static const Option OPTIONS[] = {
-    OPTION("json", FLAG, Settings, json, .help = "print the summary as JSON"),
-    {0},
-};
-
-static bool encode(ResultReader *reader, Text *out, Error *error) {
-    Json json = {.text = out};
-    json_begin_object(&json, NULL);
-    const bool encoded = summary_encode(reader, &json, error);
-    json_end_object(&json);
-    return encoded;
-}
+#include "job/reports.h"
 
 static bool run(const Invocation *invocation, Error *error) {
-    const Settings *settings = invocation->settings;
     const char *path = invocation->operands.items[0];
     Text out = {.arena = invocation->arena};
     ResultReader *reader = result_reader_open(path, error);
-    const bool ok = reader && (settings->json ? encode(reader, &out, error)
-                                              : summary_describe(reader, true, &out, error));
+    const bool ok = reader && report_result(reader, invocation->settings, &out, error);
     result_reader_close(reader);
     if (!ok) {
         return false;
@@ -47,7 +28,7 @@ const Command show_command = {
                 "  episim show sir.h5 --json\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS,
-    .settings_size = sizeof(Settings),
+    .options = show_options,
+    .settings_size = sizeof(ShowSettings),
     .run = run,
 };

@@ -335,14 +335,24 @@ static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {
                              "run on the CPU (pocl-opencl-icd on Debian and Ubuntu)");
 }
 
-static atomic_bool drivers_are_loaded;
+static atomic_int loading_process; // of the drivers, or 0
 
 bool device_drivers_are_loaded(void) {
-    return drivers_are_loaded;
+    return loading_process != 0;
+}
+
+// A driver's threads are not copied by fork(), so a child would wait for them for ever.
+bool device_check_process(Error *error) {
+    return loading_process == 0 || loading_process == getpid() ||
+           error_set(error, STATUS_FAILURE,
+                     "this process was forked from one that had used episim's devices, and "
+                     "OpenCL's drivers do not work after fork") ||
+           error_hint(error, "start new processes in place of forked ones: in Python with "
+                             "multiprocessing.get_context(\"spawn\"), and in R with "
+                             "parallel::makeCluster");
 }
 
 static bool list_devices(Arena *arena, DeviceList *list, Error *error) {
-    drivers_are_loaded = true;
     // Otherwise PoCL compiles a kernel again for each size of launch, and again for its binary.
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
     // Intel's CPU driver would take half a minute to vectorise a model's kernel, which has vectors
@@ -369,6 +379,10 @@ static void end_listing(void *unused) {
 }
 
 bool device_list(Arena *arena, DeviceList *list, Error *error) {
+    if (!device_check_process(error)) {
+        return false;
+    }
+    loading_process = getpid();
     Cleanup cleanup;
     pthread_mutex_lock(&listing);
     driver_enter();

@@ -44,6 +44,8 @@ const char *device_type_name(DeviceType type); // "gpu", "accelerator" or "cpu"
 bool device_is_pocl(const DeviceInfo *info);
 // Whether device_list has been called. It may be asked in a signal handler.
 bool device_drivers_are_loaded(void);
+// Fails in a process that was forked after that, which must not touch a device or its buffers.
+bool device_check_process(Error *error);
 
 // Why the device cannot compute in this precision, such as "no double precision"; NULL if it can.
 const char *device_obstacle(const DeviceInfo *info, Precision precision);

@@ -152,6 +152,23 @@ static const Source *new_source(Arena *arena, const char *name, const char *text
     return arena_copy(arena, &source, 1, sizeof source);
 }
 
+const char *file_given(Files *files, const char *path, Place named_at) {
+    const StandIn *stand_in = stand_in_find(files->stand_ins, path, named_at);
+    return stand_in ? stand_in->text : NULL;
+}
+
+// A stand-in is UTF-8, and one table, whatever the model says of its file.
+static bool read_stand_in(FileRequest request, const StandIn *stand_in, Text *text, Error *error) {
+    if (!stand_in->text) {
+        return error_at(error, request.named_at,
+                        "a result is given for '%s', which is read as text", request.path) ||
+               error_hint(error, "give a table, or name a 'dataset' of the result");
+    }
+    request.encoding = NULL;
+    const Text bytes = {.bytes = (char *)stand_in->text, .length = strlen(stand_in->text)};
+    return decode(&request, &bytes, text, error);
+}
+
 const Source *file_read(Files *files, const char *path, Place named_at, Error *error) {
     return file_read_up_to(files, path, FILE_MAX_BYTES, named_at, error);
 }
@@ -173,7 +190,9 @@ const Source *file_read_as(Files *files, FileRequest request, Error *error) {
     Arena scratch = {0};
     Text bytes = {.arena = &scratch};
     Text text = {.arena = files->arena};
-    const bool read = read_text(&request, &bytes, &text, error);
+    const StandIn *stand_in = stand_in_find(files->stand_ins, request.path, request.named_at);
+    const bool read = stand_in ? read_stand_in(request, stand_in, &text, error)
+                               : read_text(&request, &bytes, &text, error);
     arena_free(&scratch);
     if (!read) {
         return NULL;
@@ -181,7 +200,9 @@ const Source *file_read_as(Files *files, FileRequest request, Error *error) {
     const size_t mark = starts_with(&text, "\xEF\xBB\xBF") ? 3 : 0;
     const Source *source = new_source(files->arena, name, text_string(&text) + mark);
     VECTOR_PUSH(files->arena, files->sources, source);
-    VECTOR_PUSH(files->arena, files->paths, text_format(files->arena, "%s", request.path));
+    if (!stand_in) {
+        VECTOR_PUSH(files->arena, files->paths, text_format(files->arena, "%s", request.path));
+    }
     return source;
 }
 

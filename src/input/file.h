@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/words.h"
+#include "input/stand_in.h"
 #include "input/table/table.h"
 #include "input/table/workbook.h"
 
@@ -27,10 +28,11 @@ typedef struct {
     VECTOR(const Source *) sources;
     Words paths; // of all that was read from the disk, as text or not
     VECTOR(Parsing) parsings;
-    TableClock clock; // for the times in its tables
-    Words omissions;  // what was left out of them, and why
-    Map omitted;      // the same, as a set
-    Words *notes;     // takes the omissions that a run should print too, unless it is NULL
+    TableClock clock;    // for the times in its tables
+    Words omissions;     // what was left out of them, and why
+    Map omitted;         // the same, as a set
+    Words *notes;        // takes the omissions that a run should print too, unless it is NULL
+    StandIns *stand_ins; // or NULL
 } Files;
 
 // Reads text, which may be packed by gzip. It is in the encoding that a byte-order mark or the
@@ -42,6 +44,10 @@ const Source *file_read_as(Files *files, FileRequest request, Error *error);
 const Source *file_read(Files *files, const char *path, Place named_at, Error *error);
 const Source *file_read_up_to(Files *files, const char *path, size_t limit, Place named_at,
                               Error *error);
+
+// The text that stands in for a file, or NULL. Only a caller that reads the disk by itself needs
+// it.
+const char *file_given(Files *files, const char *path, Place named_at);
 
 // Adds an omission, unless it is known. One that is `notable` could have been taken for data.
 void file_omit(Files *files, bool notable, const char *format, ...) PRINTF_LIKE(3, 4);

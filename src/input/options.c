@@ -182,8 +182,6 @@ static bool option_value_read(Arena *arena, const Option *option, const char *te
 
 enum { HELP_COLUMN = 26, HELP_WIDTH = 80 };
 
-typedef VECTOR(Option) Options;
-
 // Included tables are spliced in, with offsets from the start of the outer settings.
 static void flatten(Arena *arena, const Option *table, size_t base, Options *options) {
     for (; table && table->kind; table++) {
@@ -201,6 +199,18 @@ static void flatten(Arena *arena, const Option *table, size_t base, Options *opt
             VECTOR_PUSH(arena, *options, option);
         }
     }
+}
+
+Options options_list(Arena *arena, const Option *table) {
+    Options options = {0};
+    flatten(arena, table, 0, &options);
+    return options;
+}
+
+const char *options_value_name(Arena *arena, const Option *option) {
+    return option->value                   ? option->value
+           : option->kind == OPTION_CHOICE ? option_value_choices(arena, option, "|")
+                                           : "";
 }
 
 typedef struct {
@@ -363,11 +373,8 @@ static void describe_option(const Option *option, Text *out) {
     } else {
         text_printf(out, "      --%s", option->name);
     }
-    if (option->value) {
-        text_printf(out, " %s", option->value);
-    } else if (option->kind == OPTION_CHOICE) {
-        text_printf(out, " %s", option_value_choices(out->arena, option, "|"));
-    }
+    const char *value = options_value_name(out->arena, option);
+    text_printf(out, "%s%s", value[0] ? " " : "", value);
     const char *help = option->help;
     if (option->fallback) {
         help = text_format(out->arena, "%s (default %s)", help, option->fallback);
@@ -376,8 +383,7 @@ static void describe_option(const Option *option, Text *out) {
 }
 
 void options_describe(const Option *table, Text *out) {
-    Options options = {0};
-    flatten(out->arena, table, 0, &options);
+    const Options options = options_list(out->arena, table);
     for (size_t i = 0; i < options.count; i++) {
         describe_option(&options.items[i], out);
     }

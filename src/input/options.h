@@ -43,6 +43,13 @@ typedef struct Option {
 bool options_parse(Arena *arena, const Option *table, Words words, void *settings, Words *operands,
                    Words *given, Error *error);
 
+typedef VECTOR(Option) Options;
+
+// The rows, with those of included tables in their places.
+Options options_list(Arena *arena, const Option *table);
+// What the help calls an option's value: "N", "ssa|tau", or "" for a flag.
+const char *options_value_name(Arena *arena, const Option *option);
+
 // The option with this name, which has no dashes.
 const Option *options_find(Arena *arena, const Option *table, const char *name, Error *error);
 

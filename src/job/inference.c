@@ -61,7 +61,7 @@ static Goal goal_of(Purpose purpose, const InferenceSettings *settings) {
     return settings->profile ? GOAL_PROFILE : settings->maximum ? GOAL_MAXIMUM : GOAL_POSTERIOR;
 }
 
-static bool check_options(const InferenceOptions *options, Error *error) {
+static bool check_goal(const InferenceOptions *options, Error *error) {
     if (options->goal == GOAL_POSTERIOR && (options->starts || options->iterations)) {
         return error_set(error, STATUS_INPUT, "--%s is for --maximum and --profile",
                          options->starts ? "starts" : "iterations") ||
@@ -135,7 +135,7 @@ bool job_prepare_inference(JobRequest request, const InferenceSettings *settings
         VECTOR_PUSH(request.arena, asked.model.sweeps, settings->profile);
     }
     request.resumable = true;
-    if (!check_options(options, error)) {
+    if (!check_goal(options, error)) {
         return false;
     }
     if (!job_prepare(request, &asked, job, error)) {

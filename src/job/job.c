@@ -120,23 +120,28 @@ static bool plan_job(const ModelSettings *settings, const Engine *method, Form f
     return job->simulation.plan != NULL;
 }
 
+static ModelOptions options_of_model(const JobRequest *request, const ModelSettings *settings) {
+    return (ModelOptions){.purpose = request->purpose,
+                          .dt = settings->dt,
+                          .settings = settings->settings.items,
+                          .setting_count = settings->settings.count,
+                          .sweeps = settings->sweeps.items,
+                          .sweep_count = settings->sweeps.count,
+                          .samples = settings->samples,
+                          .columns = request->columns,
+                          .column_count = request->column_count,
+                          .is_open = request->resumable && request->purpose == PURPOSE_RUN,
+                          .text = request->text,
+                          .stand_ins = request->stand_ins,
+                          .from = settings->from,
+                          .keeps_state = settings->keep_state,
+                          .common_numbers = settings->common_numbers};
+}
+
 static bool load(const ModelSettings *settings, Job *job, Error *error) {
     const JobRequest *request = &job->request;
     Arena *arena = &job->simulation.arena;
-    const ModelOptions options = {.purpose = request->purpose,
-                                  .dt = settings->dt,
-                                  .settings = settings->settings.items,
-                                  .setting_count = settings->settings.count,
-                                  .sweeps = settings->sweeps.items,
-                                  .sweep_count = settings->sweeps.count,
-                                  .samples = settings->samples,
-                                  .columns = request->columns,
-                                  .column_count = request->column_count,
-                                  .is_open = request->resumable && request->purpose == PURPOSE_RUN,
-                                  .text = request->text,
-                                  .from = settings->from,
-                                  .keeps_state = settings->keep_state,
-                                  .common_numbers = settings->common_numbers};
+    const ModelOptions options = options_of_model(request, settings);
     int precision = PRECISION_DOUBLE;
     int form = FORM_AUTO;
     const YamlNode chosen = {.kind = YAML_SCALAR, .text = settings->precision};
@@ -159,6 +164,12 @@ static bool load(const ModelSettings *settings, Job *job, Error *error) {
 
 bool job_load(JobRequest request, const ModelSettings *settings, Job *job, Error *error) {
     job->request = request;
+    if (job->model) { // its options point into the memory of an earlier request
+        const bool continuous = job->model->options.continuous;
+        job->model->options = options_of_model(&request, settings);
+        job->model->options.continuous = continuous;
+        job->model->files.stand_ins = request.stand_ins;
+    }
     const bool ok = job->model || load(settings, job, error);
     for (size_t i = 0; request.warn && job->model && i < job->model->warnings.count; i++) {
         request.warn(request.context, job->model->warnings.items[i]);
@@ -233,6 +244,7 @@ static bool separate_rows(Job *job, Error *error) {
 
 bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Error *error) {
     job->ensemble = (EnsembleOptions){0};
+    job->inference = NULL;
     SimulationOptions options = {.replicas = settings->replicas,
                                  .first_replica = settings->first_replica,
                                  .seed = settings->seed,

@@ -11,9 +11,10 @@
 typedef struct {
     Arena *arena; // lasts as long as the request is in use
     const char *path;
-    const char *text; // stands in for the file at `path`, unless it is NULL
-    Words given;      // the names of the options that are not defaults
-    const char *line; // the command to record in the result
+    const char *text;    // stands in for the file at `path`, unless it is NULL
+    StandIns *stand_ins; // for other files, or NULL
+    Words given;         // the names of the options that are not defaults
+    const char *line;    // the command to record in the result
     Workers *world;
     Purpose purpose;
     // For the verbs of simulation.h: a resumable plan, and parameters with a value for each

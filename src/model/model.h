@@ -246,6 +246,7 @@ typedef struct {
     const char *text; // stands in for the model's own file, unless it is NULL
     const char *from; // the result that a forecast starts from, or NULL
     bool keeps_state, common_numbers;
+    StandIns *stand_ins; // for other files, or NULL
 } ModelOptions;
 
 // Values are what expressions read, and processes are transitions and events.

@@ -204,7 +204,7 @@ typedef struct {
 } Positions;
 
 static bool read_positions(Sheet *sheet, Positions *positions) {
-    Files files = {.arena = sheet->arena};
+    Files files = {.arena = sheet->arena, .stand_ins = sheet->options->stand_ins};
     const Table *table = &positions->table;
     if (!join_records(&files, sheet->options->places, (Place){0}, &positions->table,
                       sheet->error)) {

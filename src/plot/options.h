@@ -3,6 +3,8 @@
 #define EPISIM_PLOT_OPTIONS_H
 
 #include "analysis/selection.h"
+#include "input/options.h"
+#include "input/stand_in.h"
 
 typedef enum {
     PLOT_AUTO,
@@ -35,6 +37,9 @@ typedef struct {
     const char *title;
     bool has_paths, log;
     uint64_t paths, bins, columns, width, height;
+    StandIns *stand_ins; // for `places`
 } PlotOptions;
+
+extern const Option plot_options[]; // fill a PlotOptions, but for `has_paths`
 
 #endif

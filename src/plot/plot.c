@@ -381,7 +381,7 @@ static bool draw(Sheet *sheet, Picture *picture) {
                          &picture->svg, sheet->error);
 }
 
-bool plot_draw(const char *path, const PlotOptions *options, Arena *arena, Picture *picture,
+bool plot_draw(ResultReader *reader, const PlotOptions *options, Arena *arena, Picture *picture,
                Error *error) {
     if (options->slice && options->project) {
         return error_set(error, STATUS_INPUT, "--slice and --project cannot be used together");
@@ -392,9 +392,6 @@ bool plot_draw(const char *path, const PlotOptions *options, Arena *arena, Pictu
                          plot_kind_names[options->kind]);
     }
     *picture = (Picture){.svg.arena = arena};
-    Sheet sheet = {arena, result_reader_open(path, error), .options = options,
-                   .figure.arena = arena, .error = error};
-    const bool drawn = sheet.reader && draw(&sheet, picture);
-    result_reader_close(sheet.reader);
-    return drawn;
+    Sheet sheet = {arena, reader, .options = options, .figure.arena = arena, .error = error};
+    return draw(&sheet, picture);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Words kinds; // that the result can be drawn as
 } Picture;
 
-bool plot_draw(const char *path, const PlotOptions *options, Arena *arena, Picture *picture,
+bool plot_draw(ResultReader *reader, const PlotOptions *options, Arena *arena, Picture *picture,
                Error *error);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef EPISIM_RESULT_BACK_END_H
 #define EPISIM_RESULT_BACK_END_H
 
+#include <stdatomic.h>
+
 #include "base/map.h"
 #include "base/words.h"
 #include "result/variable.h"
@@ -53,6 +55,7 @@ typedef struct {
 struct ResultReader {
     const BackEnd *back_end;
     const char *path;
+    atomic_size_t sharers; // beyond its first holder
 };
 
 #endif

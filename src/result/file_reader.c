@@ -231,7 +231,7 @@ static FileReader *new_reader(const char *shown) {
     Arena arena = {0};
     FileReader *self = ARENA_NEW(&arena, FileReader, 1);
     self->arena = arena;
-    self->reader = (ResultReader){&file, text_format(&self->arena, "%s", shown)};
+    self->reader = (ResultReader){&file, .path = text_format(&self->arena, "%s", shown)};
     self->scales = scales_begin(&self->arena, true);
     self->listed.arena = &self->arena;
     return self;

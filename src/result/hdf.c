@@ -31,8 +31,23 @@ static void release(void *held) {
     }
 }
 
+static void lock_for_fork(void) {
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock_after_fork(void) {
+    pthread_mutex_unlock(&mutex);
+}
+
+// Otherwise a child would wait for ever for a lock that another thread of its parent held.
+static void watch_forks(void) {
+    pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
+}
+
 void hdf_lock(HdfLock *lock) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!outermost) {
+        pthread_once(&once, watch_forks);
         pthread_mutex_lock(&mutex);
         outermost = lock;
         // HDF5's exit handler would try to close a file that a full disk has stranded, and crash.

@@ -262,6 +262,6 @@ ResultReader *memory_store_reader(Contents *contents) {
         }
     }
     MemoryReader *reader = ARENA_NEW(arena, MemoryReader, 1);
-    *reader = (MemoryReader){{&memory, "(memory)"}, contents, listings};
+    *reader = (MemoryReader){{&memory, .path = "(memory)"}, contents, listings};
     return &reader->reader;
 }

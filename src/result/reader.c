@@ -7,8 +7,13 @@
 #include "base/size.h"
 #include "result/back_end.h"
 
+ResultReader *result_reader_share(ResultReader *reader) {
+    reader->sharers++;
+    return reader;
+}
+
 void result_reader_close(ResultReader *reader) {
-    if (reader) {
+    if (reader && atomic_fetch_sub(&reader->sharers, 1) == 0) {
         reader->back_end->close(reader);
     }
 }

@@ -20,6 +20,8 @@ typedef struct {
 // Refuses a file that is damaged, is not a result, or has a later format.
 ResultReader *result_reader_open(const char *path, Error *error);
 void result_reader_close(ResultReader *reader); // takes NULL too
+// Gives the reader one more holder, who must close it too.
+ResultReader *result_reader_share(ResultReader *reader);
 // For messages. It is "(memory)" for a result that has no file.
 const char *result_reader_path(const ResultReader *reader);
 // Writes the file that the run would have written, or a copy of the one that it did write. It

@@ -99,7 +99,10 @@ void harness_read_result(Arena *arena, const char *path, const char *other, size
     result_reader_close(second);
     export_groups(arena, path);
     const PlotOptions options = {.kind = choice % PLOT_KINDS, .width = 800};
-    if (!plot_draw(path, &options, arena, &(Picture){0}, &error)) {
+    reader = result_reader_open(path, &error);
+    const bool is_drawn = reader && plot_draw(reader, &options, arena, &(Picture){0}, &error);
+    result_reader_close(reader);
+    if (!is_drawn) {
         harness_check_refusal(arena, &error);
     }
     if (!dataset_read(path, "mean/I", 1 << 20, (Place){0}, arena, &dataset, &error)) {

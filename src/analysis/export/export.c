@@ -6,6 +6,23 @@
 #include "analysis/export/table.h"
 #include "analysis/particles.h"
 
+const Option export_options[] = {
+    OPTION("group", TEXT, ExportRequest, group, .value = "NAME",
+           .help =
+               "mean (the default), sd, min, max, quantiles, trajectories, outcomes, "
+               "parameters, observed, maps or particles; for a fluid, totals (the default), "
+               "probes/NAME, "
+               "balance, transfer or particles; for a fit, posterior (the default), prior, paths, "
+               "posterior_predictive, observed_data, estimate, likelihood and others"),
+    OPTION("var", LIST, ExportRequest, variables, .value = "NAMES",
+           .help = "export only these variables, such as I,R"),
+    OPTION("select", LIST, ExportRequest, choices, .value = "DIM=LABELS",
+           .help = "export only these labels of a dimension, such as age=0-4,5-9 or time=10..50; "
+                   "you can give this several times"),
+    OPTION("wide", FLAG, ExportRequest, wide, .help = "give each variable a column of its own"),
+    {0},
+};
+
 // Snapshots as rows: one for each particle at each time, with a column for each of its numbers.
 
 typedef struct {

@@ -3,6 +3,9 @@
 #define EPISIM_ANALYSIS_EXPORT_EXPORT_H
 
 #include "analysis/export/table.h"
+#include "input/options.h"
+
+extern const Option export_options[]; // fill an ExportRequest
 
 // Finds every fault of the request, before anything is written.
 Export *export_prepare(ResultReader *reader, const ExportRequest *request, Arena *arena,

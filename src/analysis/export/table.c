@@ -112,9 +112,18 @@ static void export_reserve(Export *export, const char *heading) {
     map_put_name(&export->headings, heading, 0);
 }
 
+static const char *label_cell(const Export *export, const char *label, Arena *arena) {
+    Words *labels = export->request->labels;
+    if (!labels) {
+        return csv_label(arena, label);
+    }
+    VECTOR_PUSH(export->arena, *labels, text_copy(export->arena, label, strlen(label)));
+    return text_format(arena, "#%zu", labels->count - 1);
+}
+
 static void export_add_reserved(Export *export, const char *heading) {
     text_printf(&export->header, "%s%s", export->header.length ? "," : "",
-                csv_label(export->arena, heading));
+                label_cell(export, heading, export->arena));
 }
 
 const char *export_add_heading(Export *export, const char *heading) {
@@ -135,7 +144,7 @@ const char *export_label(Export *export, const char *heading, const char *label,
             "In R: colClasses = c(%s = \"character\"), na.strings = \"\"",
             label, heading, heading);
     }
-    return csv_label(arena, label);
+    return label_cell(export, label, arena);
 }
 
 Window window_create(const ResultVariable *variable, size_t sharers, Arena *arena) {

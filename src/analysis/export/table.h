@@ -11,6 +11,9 @@ typedef struct {
     Words variables;   // the words of --var
     Words choices;     // the words of --select
     bool wide;         // a column for each variable, instead of the columns variable and value
+    // For columns.h: if set, each label and heading is added here, and its cell is # and its
+    // position.
+    Words *labels;
 } ExportRequest;
 
 typedef struct Export Export;

@@ -1,10 +1,12 @@
 // Joins an entry to the file that it names: a text table, or a dataset of an HDF5 file.
 #include <math.h>
+#include <string.h>
 
 #include "base/calendar.h"
 #include "model/read/read.h"
 #include "model/read/timeline.h"
 #include "result/dataset.h"
+#include "result/reader.h"
 
 static const char UNIT_HINT[] = "give 'time' a 'unit': s, minute, hour, day, week or year";
 
@@ -83,6 +85,40 @@ static bool convert_values(const Model *model, Dataset *data, Place place, Error
     return true;
 }
 
+static bool read_variable(ResultReader *reader, const YamlNode *path, Arena *arena, Dataset *data,
+                          Error *error) {
+    const char *whole = path->text + (path->text[0] == '/');
+    const char *slash = strrchr(whole, '/');
+    const ResultVariable *variable = NULL;
+    if (!result_reader_find(reader, text_copy(arena, whole, slash ? (size_t)(slash - whole) : 0),
+                            slash ? slash + 1 : whole, &variable, error)) {
+        return false;
+    }
+    if (!variable) {
+        return error_at(error, path->place, "the result that is given has no variable '%s'", whole);
+    }
+    *data = (Dataset){variable->rank, variable->dimensions, variable->units, variable->count,
+                      ARENA_NEW(arena, double, variable->count)};
+    return result_reader_read(reader, variable, NULL, NULL, data->values, error);
+}
+
+static bool read_dataset(Model *model, const YamlNode *file, const YamlNode *path, Dataset *data,
+                         Error *error) {
+    Arena *arena = model->arena;
+    const char *resolved = file_resolve(arena, file->text, file->place);
+    const StandIn *stand_in = stand_in_find(model->files.stand_ins, resolved, file->place);
+    if (stand_in) {
+        return stand_in->result
+                   ? read_variable(stand_in->result, path, arena, data, error)
+                   : error_at(error, path->place, "a table is given for '%s', and has no datasets",
+                              file->text) ||
+                         error_hint(error, "give a result, or remove 'dataset' to read the table");
+    }
+    VECTOR_PUSH(arena, model->files.paths, resolved);
+    return dataset_read(resolved, path->text, 10 * (size_t)MODEL_MAX_ELEMENTS, path->place, arena,
+                        data, error);
+}
+
 static bool join_dataset(Model *model, const Join *join, JoinValues *values, JoinSeries *series,
                          Error *error) {
     Arena *arena = model->arena;
@@ -93,10 +129,7 @@ static bool join_dataset(Model *model, const Join *join, JoinValues *values, Joi
         !yaml_expect(path, YAML_SCALAR, "'dataset'", error)) {
         return false;
     }
-    const char *resolved = file_resolve(arena, file->text, file->place);
-    VECTOR_PUSH(arena, model->files.paths, resolved);
-    if (!dataset_read(resolved, path->text, 10 * (size_t)MODEL_MAX_ELEMENTS, path->place, arena,
-                      &data, error) ||
+    if (!read_dataset(model, file, path, &data, error) ||
         !convert_values(model, &data, path->place, error)) {
         return false;
     }

@@ -211,18 +211,19 @@ void warnings_add(Model *model) {
 static Model *create(Arena *arena, const char *path, const ModelOptions *options) {
     Model *model = ARENA_NEW(arena, Model, 1);
     const Map empty = {.arena = arena};
-    *model = (Model){.arena = arena,
-                     .graph = graph_create(arena),
-                     .options = *options,
-                     .files = {.arena = arena, .notes = &model->warnings},
-                     .expansion = {.names = {empty, empty, empty},
-                                   .formulas = empty,
-                                   .elements = empty,
-                                   .sites = empty,
-                                   .used_sites = empty,
-                                   .tallies = empty,
-                                   .totals = empty,
-                                   .trackers = empty}};
+    *model = (Model){
+        .arena = arena,
+        .graph = graph_create(arena),
+        .options = *options,
+        .files = {.arena = arena, .notes = &model->warnings, .stand_ins = options->stand_ins},
+        .expansion = {.names = {empty, empty, empty},
+                      .formulas = empty,
+                      .elements = empty,
+                      .sites = empty,
+                      .used_sites = empty,
+                      .tallies = empty,
+                      .totals = empty,
+                      .trackers = empty}};
     if (options->text) {
         VECTOR_PUSH(arena, model->files.sources, source_from_string(arena, path, options->text));
     }

@@ -142,7 +142,13 @@ bool origin_open(Model *model, Error *error) {
     if ((path || model->options.keeps_state) && !check_kind(model, error)) {
         return false;
     }
-    ResultReader *reader = path ? result_reader_open(path, error) : NULL;
+    const StandIn *stand_in = path ? stand_in_find(model->files.stand_ins, path, (Place){0}) : NULL;
+    if (stand_in && !stand_in->result) {
+        return error_set(error, STATUS_INPUT, "--from takes a result, and not a table");
+    }
+    ResultReader *reader = stand_in ? result_reader_share(stand_in->result)
+                           : path   ? result_reader_open(path, error)
+                                    : NULL;
     if (!reader) {
         return !path;
     }
@@ -153,7 +159,9 @@ bool origin_open(Model *model, Error *error) {
                        .is_fit = text_equal(result_reader_text(reader, "kind"), "fit"),
                        .time = result_reader_number(reader, "state_time"),
                        .names = {.arena = arena}};
-    VECTOR_PUSH(arena, model->files.paths, origin->path);
+    if (!stand_in) {
+        VECTOR_PUSH(arena, model->files.paths, origin->path);
+    }
     const bool ok = read_tables(model, reader, error) &&
                     inherit_settings(model, result_reader_text(reader, "state_settings"), error);
     if (ok && result_reader_text(reader, "advice")[0]) {
