@@ -162,6 +162,19 @@ static inline real ep_expm1(real x) {
     return fabs(x) < REAL_EPSILON / 4 ? x : x == x ? result : REAL_NAN;
 }
 
+// The solution of dx/dt = a + g x after the time s. It keeps its digits both where little changes
+// and after a long decay, and is not negative unless x or a is.
+static inline real ep_linear_flow(real x, real a, real g, real s) {
+    real z = g * s;
+    mask is_long = !(fabs(z) < REAL(0.3));
+    real near = x + (a + g * x) * s * (REAL(1.0) + z * ep_exp_series(z));
+    if (!mask_any(is_long)) {
+        return near;
+    }
+    real balance = -a / g;
+    return is_long ? (x == balance ? x : balance + (x - balance) * ep_exp(z)) : near;
+}
+
 static inline real ep_tanh(real x) {
     real grown = ep_expm1(REAL(2.0) * ep_clamp(fabs(x), REAL(0.0), REAL(20.0)));
     ep_pair divisor = ep_exact_sum(grown, REAL(2.0));

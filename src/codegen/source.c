@@ -19,7 +19,7 @@ static unsigned routine_prelude_parts(const Routine *routine) {
     for (size_t i = 0; i < routine->atoms.count; i++) {
         const Atom *atom = &routine->atoms.items[i];
         const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
-        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_POW) ? PRELUDE_MATHS : 0;
+        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_LINEAR_FLOW) ? PRELUDE_MATHS : 0;
         parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
         parts |= op_info(op)->log_density ? PRELUDE_DENSITIES : 0;
     }

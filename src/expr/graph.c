@@ -52,12 +52,12 @@ static double evaluate_operation(const Graph *graph, const Node *node, const Nod
     if (info->binary) {
         return info->binary(result, read(context, operands[1]));
     }
-    if (info->log_density) {
+    if (info->log_density || info->of_many) {
         double x[4];
         for (int i = 0; i < node->count; i++) {
             x[i] = read(context, operands[i]);
         }
-        return info->log_density(x);
+        return (info->of_many ? info->of_many : info->log_density)(x);
     }
     switch (node->op) {
     case OP_IF:

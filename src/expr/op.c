@@ -86,6 +86,7 @@ static const OpInfo table[OP_COUNT] = {
     [OP_TANH]  = {"tanh",  "x", "ep_tanh",  maths_tanh,  .arity = 1, .keeps = SIZE, .rises = true},
     [OP_POW]   = {"pow",   "x, y", "ep_pow", .binary = maths_pow, .arity = 2, .keeps = TRAIT_NONNEGATIVE},
 
+    [OP_LINEAR_FLOW] = {.code = "ep_linear_flow", .arity = 4, .of_many = maths_linear_flow, .gives = FINITE},
     [OP_SUM]     = {.code = "+", .keeps = PEOPLE, .rises = true},
     [OP_DOT]     = {.code = "fma", .keeps = SIZE},
     [OP_FMA]     = {.code = "fma", .arity = 3, .keeps = SIZE},

@@ -40,15 +40,18 @@ typedef enum {
     OP_TANH,
     OP_POW,
     // Only the compiler writes these.
-    OP_SUM,     // a + b + ..., from the left
-    OP_DOT,     // a * b + c * d + ..., from the left, with fused multiply-adds
-    OP_FMA,     // a * b + c, rounded once
-    OP_DIVISOR, // 1 in place of 0
-    OP_SEARCH,  // (x, lag, i): i + how many times of the row from item i, plus lag, are at most x
-    OP_LOOKUP,  // (i): a table's item
-    OP_LIMIT,   // (): the largest count
+    OP_LINEAR_FLOW, // (x, a, g, s): where dx/dt = a + g x leads in the time s
+    OP_SUM,         // a + b + ..., from the left
+    OP_DOT,         // a * b + c * d + ..., from the left, with fused multiply-adds
+    OP_FMA,         // a * b + c, rounded once
+    OP_DIVISOR,     // 1 in place of 0
+    OP_SEARCH, // (x, lag, i): i + how many times of the row from item i, plus lag, are at most x
+    OP_LOOKUP, // (i): a table's item
+    OP_LIMIT,  // (): the largest count
     // (entries...) of a known matrix. Its table holds the number of rows, then each one's position.
     OP_SPECTRAL_RADIUS,
+    // (registers...): the least number that passes a test. Its table is kernels/model/root.cl's.
+    OP_ROOT,
     // (y, the law's own arguments): the logarithm of the chance of the count y.
     OP_LOG_POISSON,
     OP_LOG_BINOMIAL,
@@ -91,6 +94,7 @@ typedef struct {
     unsigned keeps; // traits that it has if every operand does
     bool rises;     // it never falls as an operand rises
     double (*log_density)(const double *operands);
+    double (*of_many)(const double *operands); // any other with more than two
 } OpInfo;
 
 const OpInfo *op_info(Op op);

@@ -46,6 +46,10 @@ double maths_round(double x) {
     return ep_round(x);
 }
 
+double maths_linear_flow(const double *x) {
+    return ep_linear_flow(x[0], x[1], x[2], x[3]);
+}
+
 double maths_log_poisson(const double *x) {
     return ep_log_poisson(x[0], x[1]);
 }

@@ -14,6 +14,8 @@ double maths_tanh(double x);
 double maths_pow(double x, double y);
 double maths_mod(double x, double y); // has the sign of y; NaN if y is 0
 double maths_round(double x);         // halves go away from zero
+// Where dx/dt = x[1] + x[2] x leads from x[0], in the time x[3].
+double maths_linear_flow(const double *x);
 
 // The logarithm of the chance of the count x[0], under a law whose arguments follow it.
 double maths_log_poisson(const double *x);           // mean

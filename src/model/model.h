@@ -63,6 +63,16 @@ typedef struct {
     int32_t site; // names its stream of random numbers
 } Noise;
 
+// One element of a continuous state: see read/continuous.c.
+typedef struct {
+    const Symbol *symbol;
+    int64_t element;
+    NodeId cell, change;
+    NodeId noise; // the coefficient of its Brownian term, or NODE_ZERO
+    int32_t site; // names the stream of that term
+    NodeId path;  // what a plan has put in the place of `cell` in rates and trackers, or NODE_NONE
+} ContinuousState;
+
 typedef struct {
     int cell;
     NodeId value;
@@ -293,7 +303,9 @@ struct Model {
     Checks start_checks;
     VECTOR(Channel) channels;
     VECTOR(Noise) noises; // none in a continuous model
-    bool has_noise;       // some transition has `noise`
+    bool has_noise;       // some transition or continuous state has `noise`
+    VECTOR(ContinuousState) continuous_states;
+    struct Infected *infected; // what `infected` lists, or NULL: see model/reproduction.h
     VECTOR(Event) events;
     Agenda agenda;
     NodeId output_index; // a cell: how many outputs have been recorded

@@ -90,6 +90,8 @@ typedef struct Symbol {
 
     StageChain *chains; // a compartment's, by element
     int first_cell;     // a variable's
+    // A continuous state is a variable that has this: its whole entry. `yaml` is its initial value.
+    const YamlNode *equation;
 } Symbol;
 
 typedef struct Model Model;

@@ -151,6 +151,7 @@ struct Plan {
 
     // A cell: the length of the step just taken, if its changes were spread over it; or 0.
     NodeId leap;
+    struct Paths *paths; // of the continuous states, or NULL: see continuous.h
 
     NodeId *rates;   // by channel, with their needs and breaks in time worked in
     bool closed;     // no count can overflow
