@@ -3,7 +3,7 @@
 #define EPISIM_INFERENCE_MIXTURE_H
 
 #include "base/arena.h"
-#include "inference/random.h"
+#include "maths/random.h"
 
 enum { MOST_COMPONENTS = 10 };
 

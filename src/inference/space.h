@@ -5,7 +5,7 @@
 #define EPISIM_INFERENCE_SPACE_H
 
 #include "expr/graph.h"
-#include "inference/random.h"
+#include "maths/random.h"
 #include "model/model.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 // Random numbers on the host, from the devices' own samplers, so that they are the same everywhere.
-#ifndef EPISIM_INFERENCE_RANDOM_H
-#define EPISIM_INFERENCE_RANDOM_H
+#ifndef EPISIM_MATHS_RANDOM_H
+#define EPISIM_MATHS_RANDOM_H
 
 #include <stddef.h>
 #include <stdint.h>

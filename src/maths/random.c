@@ -1,4 +1,4 @@
-#include "inference/random.h"
+#include "maths/random.h"
 
 #include <stdbool.h>
 
