@@ -67,7 +67,7 @@ static bool write_common(Inference *inference, const char *devices, double secon
     result_writer_set_text(writer, RESULT_ROOT, "device", devices);
     result_writer_set_number(writer, RESULT_ROOT, "simulate_seconds", seconds);
     for (size_t i = 0; i < model->files.sources.count; i++) {
-        result_writer_input(writer, model->files.sources.items[i]);
+        result_writer_input(writer, file_stored(&model->files, i));
     }
     if (inference->particles_failed == 0) {
         return true;

@@ -206,6 +206,29 @@ const Source *file_read_as(Files *files, FileRequest request, Error *error) {
     return source;
 }
 
+enum { MOST_STORED_BYTES = 1 << 20 };
+
+void file_abridge(Files *files, Parsing *parsing) {
+    const Source *source = parsing->source;
+    if (source->length > MOST_STORED_BYTES && !parsing->abridged) {
+        const unsigned long checksum = crc32_z(0, (const Bytef *)source->text, source->length);
+        parsing->abridged =
+            new_source(files->arena, source->name,
+                       text_format(files->arena, "# not stored: %zu bytes with the CRC-32 %08lx\n",
+                                   source->length, checksum));
+    }
+}
+
+const Source *file_stored(const Files *files, size_t index) {
+    const Source *source = files->sources.items[index];
+    for (size_t i = 0; i < files->parsings.count; i++) {
+        if (files->parsings.items[i].source == source && files->parsings.items[i].abridged) {
+            return files->parsings.items[i].abridged;
+        }
+    }
+    return source;
+}
+
 void file_omit(Files *files, bool notable, const char *format, ...) {
     Text text = {.arena = files->arena};
     va_list arguments;

@@ -18,7 +18,8 @@ typedef struct {
     int count;            // of the times that it has been parsed
     const Table *table;   // if it was kept
     size_t columns;
-    const char **unread; // for each column: what to call it if nothing has read it, or else NULL
+    const char **unread;    // for each column: what to call it if nothing has read it, or else NULL
+    const Source *abridged; // what a result holds in its place, or NULL
 } Parsing;
 
 // Every file that a job has read, each once, in the order of reading. Start one with
@@ -48,6 +49,10 @@ const Source *file_read_up_to(Files *files, const char *path, size_t limit, Plac
 // The text that stands in for a file, or NULL. Only a caller that reads the disk by itself needs
 // it.
 const char *file_given(Files *files, const char *path, Place named_at);
+
+// What a result holds of one of the sources: all of it, or a large network's size and checksum.
+const Source *file_stored(const Files *files, size_t index);
+void file_abridge(Files *files, Parsing *parsing);
 
 // Adds an omission, unless it is known. One that is `notable` could have been taken for data.
 void file_omit(Files *files, bool notable, const char *format, ...) PRINTF_LIKE(3, 4);

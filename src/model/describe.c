@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "model/read/read.h"
 #include "model/read/timeline.h"
+#include "network/contacts.h"
 
 enum { MOST_LABELS = 6 };
 
@@ -395,6 +396,9 @@ void model_describe(Model *model, Text *out) {
     text_add(out, time->unit ? "; the unit of time is " : "");
     add_plain(out, time->unit ? time->unit : "");
     text_add(out, ".\n");
+    if (model->contacts) {
+        contacts_describe(model->contacts, out);
+    }
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         describe_kind(model, order[i], out);
     }

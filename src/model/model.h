@@ -291,6 +291,7 @@ struct Model {
     const YamlNode *root;      // with `extends` and --set applied to `time`, `record` and the fluid
     bool fluid;                // then only the time, dimensions and parameters are read here
     const YamlNode *particles; // the section, or NULL; whoever reads it calls warnings_add
+    const struct Contacts *contacts; // the network, or NULL: see network/contacts.h
     Timeline time;
     double dt; // from the options or else the file; 0 if neither gives one
     Study study;

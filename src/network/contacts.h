@@ -73,11 +73,12 @@ typedef struct Contacts {
 
 // What the reader needs to know of the model.
 typedef struct {
-    Files *files;            // the network lives in their arena
-    const YamlNode *section; // `network`; its key `traits` is left to the caller
-    double start;            // the value of t at the start of the run
-    double start_day;        // days since 1970-01-01, if files->clock is dated
-    double unit_seconds;     // in the model's unit of time; NaN if it has none
+    Files *files;                             // the network lives in their arena
+    const YamlNode *section;                  // `network`; its key `traits` is left to the caller
+    double start;                             // the value of t at the start of the run
+    double duration;                          // of the run
+    double start_day;                         // days since 1970-01-01, if files->clock is dated
+    double (*unit_seconds)(const char *unit); // NaN for an unknown unit of time
     void *context;
     // Works out a scalar such as `mean_degree: 2 * k`. `what` names it in messages.
     bool (*constant)(void *context, const YamlNode *yaml, const char *what, double *value,
@@ -86,7 +87,9 @@ typedef struct {
     const JoinAxis *(*dimension)(void *context, const YamlNode *name, Error *error);
 } ContactsRequest;
 
-const Contacts *contacts_read(const ContactsRequest *request, Error *error);
+// Fills in a zeroed `contacts`. Its `people` is set before any layer is built, so that the layers'
+// constants can read it.
+bool contacts_read(const ContactsRequest *request, Contacts *contacts, Error *error);
 
 // Appends what `episim check` prints of the network.
 void contacts_describe(const Contacts *contacts, Text *out);

@@ -353,7 +353,7 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
         ok = add_past_data(store, &model->observations.items[i], error);
     }
     for (size_t i = 0; i < model->files.sources.count; i++) {
-        result_writer_input(writer, model->files.sources.items[i]);
+        result_writer_input(writer, file_stored(&model->files, i));
     }
     return ok && result_writer_check_room(writer, 0, error) ? store : NULL;
 }

@@ -1,4 +1,4 @@
-// Looking labels up, and explaining those that do not match. Private to the join.
+// Looking labels up, and explaining those that do not match. For the join, and for networks.
 #ifndef EPISIM_INPUT_TABLE_JOIN_AXIS_H
 #define EPISIM_INPUT_TABLE_JOIN_AXIS_H
 

@@ -100,10 +100,15 @@ bool sheet_open(Sheet *sheet) {
 }
 
 void sheet_close(const Sheet *sheet) {
-    const Parsing *parsing = find_parsing(sheet->files, sheet->table.source);
+    Parsing *parsing = find_parsing(sheet->files, sheet->table.source);
+    if (sheet->is_network) {
+        file_abridge(sheet->files, parsing);
+    }
     for (size_t column = 0; column < parsing->columns; column++) {
         if (sheet->uses[column] & (USE_CONDITION | USE_LABELS | USE_VALUES)) {
             parsing->unread[column] = NULL;
+        } else if (parsing->unread[column] && !sheet->headed) {
+            parsing->unread[column] = text_format(sheet->files->arena, "column %zu", column + 1);
         }
     }
 }

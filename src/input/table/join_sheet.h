@@ -1,4 +1,4 @@
-// The table that a mapping names, and the rows of it that count. Private to the join.
+// The table that a mapping names, and the rows of it that count. For the join, and for networks.
 #ifndef EPISIM_INPUT_TABLE_JOIN_SHEET_H
 #define EPISIM_INPUT_TABLE_JOIN_SHEET_H
 
@@ -17,6 +17,7 @@ typedef struct {
     bool *wanted; // for each row; never the header
     size_t wanted_count;
     unsigned char *uses; // for each column
+    bool is_network;     // so a result need not hold its text
     Error *error;
 } Sheet;
 

@@ -234,6 +234,14 @@ NodeId counters_accrued(const Scope *scope, const Syntax *call);
 // Whether the node is one that counters_count gives.
 bool counters_is_count(const Graph *graph, NodeId id);
 
+// read/contacts.c
+
+// Sets model->contacts, if the model has a `network` section.
+bool model_read_contacts(Model *model, Error *error);
+// Whether a call is size(network), and its value.
+bool contacts_is_size(const Scope *scope, const Syntax *call);
+NodeId contacts_expand_size(const Scope *scope, const Syntax *call);
+
 // read/outputs.c
 
 // The value of a tracker, whose `result` need not be set. Equal ones share a cell.

@@ -282,6 +282,9 @@ static NodeId expand_day_of_year(const Scope *scope, const Syntax *call) {
 }
 
 static NodeId expand_size(const Scope *scope, const Syntax *call) {
+    if (contacts_is_size(scope, call)) {
+        return contacts_expand_size(scope, call);
+    }
     const Syntax *name = syntax_operand(call, 0);
     const Binding *index = syntax_is_bare(name) ? scope_binding(scope, name->name) : NULL;
     Binding binding;

@@ -272,8 +272,9 @@ static bool check(const Scope *scope, const Syntax *syntax) {
         if (!functions_check(scope, syntax)) {
             return false;
         }
-        return functions_counts(syntax) ? check_counting_call(scope, syntax)
-                                        : check_operands(scope, syntax);
+        return functions_counts(syntax)
+                   ? check_counting_call(scope, syntax)
+                   : contacts_is_size(scope, syntax) || check_operands(scope, syntax);
     default:
         return check_operands(scope, syntax);
     }

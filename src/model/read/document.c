@@ -176,10 +176,11 @@ typedef struct {
 } Reader;
 
 static const char *const file_keys[] = {
-    "name",      "description", "time",         "dimensions", "parameters", "compartments",
-    "define",    "variables",   "transitions",  "events",     "outputs",    "outcomes",
-    "record",    "extends",     "stratify",     "fluid",      "tracers",    "probes",
-    "particles", "scenarios",   "observations", "method",     "dt",         NULL};
+    "name",         "description",  "time",      "dimensions",  "parameters",
+    "compartments", "define",       "variables", "transitions", "events",
+    "outputs",      "outcomes",     "record",    "extends",     "stratify",
+    "fluid",        "tracers",      "probes",    "particles",   "network",
+    "scenarios",    "observations", "method",    "dt",          NULL};
 
 static bool check_name(const Reader *reader, const Symbol *symbol) {
     static const char *const reserved[] = {"t",        "pi",     "time", "replica", "quantile",

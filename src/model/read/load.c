@@ -242,7 +242,7 @@ static bool read_sections(Model *model, Error *error) {
         return false;
     }
     model->files.clock = (TableClock){model->time.dated, model->time.unit};
-    return parameters_read(model, error) &&
+    return model_read_contacts(model, error) && parameters_read(model, error) &&
            (model->fluid || (stages_read(model, error) && origin_check(model, error) &&
                              state_read(model, error) && channels_read(model, error) &&
                              events_read(model, error) && observations_read(model, error) &&
