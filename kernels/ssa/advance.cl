@@ -8,7 +8,7 @@
 #if QUICK_OUTPUTS
 #define BURST (THINNED || HAS_TRIGGERS ? 8 : 32)
 #else
-#define BURST (TABLED && !THINNED && !HAS_TRIGGERS ? 8 : 1)
+#define BURST (TABLED && !BY_REJECTION && !THINNED && !HAS_TRIGGERS ? 8 : 1)
 #endif
 
 // A CPU's work-items claim replicas in runs. Its cores would otherwise share lines of the cache at

@@ -1,49 +1,5 @@
 // The exact method's hot loop: Gillespie's direct method, two transitions to a block of random
 // bits.
-//
-// A work-item has PACKS vectors of WIDTH replicas, each replica at its own time. On a GPU both
-// numbers are 1.
-#define PACKS (WIDTH > 1 && MOST_LANES > WIDTH ? MOST_LANES / WIDTH : 1)
-#define LANE_COUNT (PACKS * WIDTH)
-
-#define PURPOSE_TRANSITIONS 0
-// A counter is two cells of bits: 31 low ones, which the hot loop adds to, and the rest.
-#define COUNTER_PERIOD 0x80000000U
-// A window is halved after this many rejections, and doubled if it ends with a quarter as many.
-#define MOST_REJECTIONS 12
-
-// A total rate from this on counts as infinite.
-#define TOTAL_LIMIT BY_PRECISION(0x1p1022, REAL_INFINITY)
-
-// A GPU takes two operations for one on 64 bits.
-#if WIDTH == 1
-typedef uint vcounter;
-#else
-typedef vword vcounter;
-#endif
-
-static inline INLINED vcounter lanes_draws(Lanes *r) {
-#if HALVES
-    return halves_split(vreal_to_bits(V(CELL_DRAWS))).x;
-#else
-    return (vcounter)vreal_to_bits(V(CELL_DRAWS));
-#endif
-}
-
-// Whether the last transition calls for the slow path.
-static inline INLINED vmask lanes_alerted(Lanes *r) {
-    vmask alerted = 0;
-    if (CAN_OVERFLOW || THINNED) {
-        alerted |= V(CELL_FAULT) != 0;
-    }
-    if (HAS_TRIGGERS) {
-        alerted |= V(CELL_TRIGGERED) != 0;
-    }
-    if (THINNED) {
-        alerted |= V(CELL_REJECTED) >= MOST_REJECTIONS;
-    }
-    return alerted;
-}
 
 // Uses the first or the `second` draw of a block, in the lanes that are to use it and whose next
 // transition comes by their limit. Returns those lanes.

@@ -5,20 +5,11 @@
 // draw is used, so stopping for an output, or for an event that changes no rate, leaves the next
 // transition exactly where it was.
 
-static inline ulong counter_value(real low, real high) {
-    return (ulong)real_to_bits(high) * COUNTER_PERIOD + real_to_bits(low);
-}
-
-#define COUNTER(name) counter_value(M(CELL_##name), M(CELL_##name##_HIGH))
-#define ADD_TO_COUNTER(name, amount)                                                               \
-    do {                                                                                           \
-        const ulong sum = COUNTER(name) + (amount);                                                \
-        M(CELL_##name) = real_from_bits((word)(sum % COUNTER_PERIOD));                             \
-        M(CELL_##name##_HIGH) = real_from_bits((word)(sum / COUNTER_PERIOD));                      \
-    } while (0)
-
 static inline ulong ssa_events(Replica *r) {
     return COUNTER(DRAWS) - (HAS_STOPS ? COUNTER(IDLE) : 0) -
+#if BY_REJECTION
+           (ulong)M(CELL_WASTED) -
+#endif
            (THINNED ? (ulong)M(CELL_REJECTED) : 0);
 }
 

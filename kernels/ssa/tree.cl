@@ -151,16 +151,6 @@ static inline INLINED void solver_fire(Lanes *lanes, Replica *r, vmask go, real 
     tree_add_strata(r, record.strata.x, record.strata.y, record.more_strata);
 }
 
-// The state stays where it is, and the sums are always current.
+// The sums are always current.
 static inline INLINED void solver_rates(Lanes *r) {
-}
-
-static inline INLINED void solver_load(Replica *r, __global real *state, bool fresh) {
-    r->cells = state;
-    for (int i = 0; fresh && i < CELLS; i++) {
-        M(i) = 0;
-    }
-}
-
-static inline INLINED void solver_save(Replica *r, __global real *state) {
 }

@@ -248,7 +248,10 @@ static const char *term_reader(const Writer *writer, const Atom *first, int coun
 static void write_listed(Writer *writer, const Statement *statement) {
     const Atom *sum = writer->atom;
     const int stride = sum->op == OP_DOT ? 2 : 1;
-    text_printf(writer->out, "{ %sreal s = 0; for (int k = 3; k < a[2]; k += %d) s = ", writer->v,
+    // A GPU makes all the reads of an unrolled loop at once.
+    const bool is_full = sum->count == stride * ALGEBRA_BLOCK;
+    text_printf(writer->out, "{ %sreal s = 0; %sfor (int k = 3; k < %s; k += %d) s = ", writer->v,
+                is_full ? "UNROLLED " : "", is_full ? text_count(3 + sum->count).text : "a[2]",
                 stride);
     if (sum->op == OP_DOT) {
         open_call(writer, sum);

@@ -11,7 +11,11 @@
 const char *const method_names[] = {"ssa", "tau", "binomial", "ode", NULL};
 
 static const Engine ENGINES[] = {
-    {.name = "ssa", .lower = ssa_lower, .advance = shard_launch, .copy = shard_copy},
+    {.name = "ssa",
+     .needs_tables = ssa_is_by_rejection,
+     .lower = ssa_lower,
+     .advance = shard_launch,
+     .copy = shard_copy},
     {.name = "tau",
      .steps = STEPS_ADAPTIVE,
      .copies = true,

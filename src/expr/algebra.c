@@ -9,7 +9,7 @@
 #include "expr/build.h"
 
 enum {
-    BLOCK = 16,         // positions that one node of a sum's tree covers
+    BLOCK = ALGEBRA_BLOCK,
     SEARCH_STEPS = 512, // a proof that takes longer is given up, which only costs a check for 0
 };
 

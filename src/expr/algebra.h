@@ -4,6 +4,9 @@
 
 #include "expr/graph.h"
 
+// The positions that one node of a sum's tree covers.
+enum { ALGEBRA_BLOCK = 16 };
+
 // weight * value, at its position in the whole sum as written.
 typedef struct {
     int64_t position;

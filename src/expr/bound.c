@@ -152,6 +152,13 @@ static Interval rising(Graph *graph, Op op, const Interval *operands, int count)
 }
 
 static Interval dot(Graph *graph, Interval *operands, int count) {
+    bool is_signed = false;
+    for (int i = 0; i < count; i++) {
+        is_signed |= !graph_has(graph, operands[i].low, TRAIT_NONNEGATIVE);
+    }
+    if (!is_signed) {
+        return rising(graph, OP_DOT, operands, count);
+    }
     for (int i = 0; i < count; i += 2) {
         operands[i / 2] = product(graph, operands[i], operands[i + 1]);
     }
@@ -213,12 +220,20 @@ static Interval item_of_series(Bounder *bounder, NodeId id) {
                       IF(EQUAL(first, last), item, NUMBER(INFINITY))};
 }
 
+bool bound_has_rule(Op op) {
+    return (op >= OP_NEGATE && op <= OP_POW) || op == OP_DOT || op_info(op)->rises;
+}
+
+static bool varies(const Bounder *bounder, NodeId id) {
+    return bounder->varies ? bounder->varies[id] : graph_depends(bounder->graph, id, DEPENDS_TIME);
+}
+
 Interval bound_range(Bounder *bounder, NodeId id) {
     Graph *graph = bounder->graph;
     if (id == NODE_TIME) {
         return bounder->window;
     }
-    if (!graph_depends(graph, id, DEPENDS_TIME)) {
+    if (!varies(bounder, id)) {
         return (Interval){id, id};
     }
     if (bounder->known[id].low == NODE_ZERO && bounder->known[id].high == NODE_ZERO) {
@@ -237,7 +252,7 @@ Interval bound_range(Bounder *bounder, NodeId id) {
 }
 
 Bounder bounder_create(Graph *graph, Interval window) {
-    return (Bounder){graph, window, ARENA_NEW(graph->arena, Interval, graph->nodes.count)};
+    return (Bounder){graph, window, ARENA_NEW(graph->arena, Interval, graph->nodes.count), NULL};
 }
 
 // A rate is mostly a product with one factor that varies, and then its bound costs no more than it
@@ -245,7 +260,7 @@ Bounder bounder_create(Graph *graph, Interval window) {
 static NodeId magnitude(Bounder *bounder, NodeId id, int depth) {
     Graph *graph = bounder->graph;
     const Op op = graph_node(graph, id)->op;
-    if (!graph_depends(graph, id, DEPENDS_TIME)) {
+    if (!varies(bounder, id)) {
         return UNARY(OP_ABS, id);
     }
     if (op == OP_MULTIPLY && depth > 0) {

@@ -13,7 +13,13 @@ typedef struct {
     Graph *graph;
     Interval window;
     Interval *known; // by node; both ends are NODE_ZERO until it is worked out
+    // By node, if something other than the time varies: whether it reads that. `known` then has the
+    // ranges of those things.
+    const bool *varies;
 } Bounder;
+
+// Whether the operation's range closes in on its value as those of its operands do.
+bool bound_has_rule(Op op);
 
 // It can bound the nodes that the graph has now. These hold no draw that reads the time.
 Bounder bounder_create(Graph *graph, Interval window);

@@ -90,7 +90,7 @@ static const OpInfo table[OP_COUNT] = {
     [OP_SUM]     = {.code = "+", .keeps = PEOPLE, .rises = true},
     [OP_DOT]     = {.code = "fma", .keeps = SIZE},
     [OP_FMA]     = {.code = "fma", .arity = 3, .keeps = SIZE},
-    [OP_DIVISOR] = {.code = "ep_divisor", .arity = 1, .unary = ep_divisor, .gives = TRAIT_NONZERO, .keeps = SIZE},
+    [OP_DIVISOR] = {.code = "ep_divisor", .arity = 1, .unary = ep_divisor, .gives = TRAIT_NONZERO, .keeps = SIZE, .rises = true},
     [OP_SEARCH]  = {.code = "ep_search", .arity = 3, .gives = SIZE},
     [OP_LOOKUP]  = {.code = "ep_lookup", .arity = 1, .gives = FINITE},
     [OP_LIMIT]   = {.code = "COUNT_LIMIT", .gives = SIZE},

@@ -44,7 +44,7 @@ typedef enum {
     OP_SUM,         // a + b + ..., from the left
     OP_DOT,         // a * b + c * d + ..., from the left, with fused multiply-adds
     OP_FMA,         // a * b + c, rounded once
-    OP_DIVISOR,     // 1 in place of 0
+    OP_DIVISOR,     // of a count: 1 in place of 0
     OP_SEARCH, // (x, lag, i): i + how many times of the row from item i, plus lag, are at most x
     OP_LOOKUP, // (i): a table's item
     OP_LIMIT,  // (): the largest count

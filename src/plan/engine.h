@@ -32,6 +32,7 @@ typedef struct {
     // Its kernel works on a copy of the state, which a team of work-items may share if it is large.
     bool copies;
     bool is_always_unrolled;
+    bool (*needs_tables)(const Model *model); // whatever form is asked for; or NULL
     bool draws_noise; // its fixed steps draw the noise on rates, which plan/noise.c otherwise does
     // Reads the section, and returns what becomes the plan's `section`. It may add to the model.
     const void *(*read)(Model *model, Error *error);

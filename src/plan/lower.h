@@ -41,6 +41,8 @@ void trackers_add(Plan *plan, const Tracker *tracker, Piecewise *pieces, NodeId 
 // Compiles model_track, model_observe, model_conclude and model_finish.
 void recording_lower(Plan *plan, const Tracking *tracking);
 
+// Whether the exact method takes the rejection solver, which has only a tabled form.
+bool ssa_is_by_rejection(const Model *model);
 bool ssa_lower(Plan *plan, Error *error);
 bool tau_lower(Plan *plan, Error *error);
 bool binomial_lower(Plan *plan, Error *error);

@@ -1,10 +1,15 @@
 // The exact method: Gillespie's direct method (Gillespie, 1977). This file sorts the channels by
-// stratum, bounds the rates that change with time, and adds the cells that both forms of the method
-// have. direct.c and tree.c then compile the routines.
+// stratum, bounds the rates that change with time, and adds the cells that all its solvers
+// have. direct.c, tree.c or rejection.c then compiles the routines.
 #include "plan/ssa/ssa.h"
 
 #include "base/size.h"
 #include "expr/bound.h"
+
+// The cells in a line of a GPU's cache.
+enum { LINE = 16 };
+// Up to these, it is quicker to work every rate out anew in vector lanes.
+enum { MOST_DIRECT_COUNTS = 96, MOST_DIRECT_CHANNELS = 128 };
 
 static void sort_by_stratum(Ssa *ssa) {
     Plan *plan = ssa->plan;
@@ -69,6 +74,68 @@ static void define_changes(Ssa *ssa) {
     plan_define(plan, "CAN_OVERFLOW", "%d", can_overflow);
 }
 
+// Lays a stratum's counts side by side, so that one read from memory brings them all. A count
+// belongs to the first stratum that takes from it, or else to the first that adds to it.
+static void gather_counts(const Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    const size_t cells = plan->model->cells.count;
+    size_t *owners = ARENA_NEW(plan->arena, size_t, cells); // from 1
+    for (int takes = 0; takes < 2; takes++) {
+        for (size_t i = ssa->count; i-- > 0;) {
+            const Channel *channel = ssa->candidates[i].channel;
+            for (size_t k = 0; k < channel->changes.count; k++) {
+                if ((channel->changes.items[k].change < 0) == takes) {
+                    owners[channel->changes.items[k].cell] = (size_t)channel->stratum + 1;
+                }
+            }
+        }
+    }
+    int *next = ARENA_NEW(plan->arena, int, ssa->strata + 2);
+    for (size_t cell = 0; cell < cells; cell++) {
+        next[owners[cell] + 1]++;
+    }
+    for (size_t owner = 1; owner <= ssa->strata; owner++) {
+        next[owner] += next[owner - 1];
+    }
+    plan->model_slots = ARENA_NEW(plan->arena, int, cells);
+    for (size_t cell = 0; cell < cells; cell++) {
+        plan->model_slots[cell] = next[owners[cell]]++;
+    }
+}
+
+// The choice changes the bits, so it depends on the transitions alone.
+bool ssa_is_by_rejection(const Model *model) {
+    size_t counts = 0;
+    for (int cell = 0; cell < (int)model->cells.count; cell++) {
+        counts += model_is_headcount(model, cell);
+    }
+    return model->channels.count > (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS);
+}
+
+// Compiles the solver's routines, and adds its kernel files.
+static void lower_solver(Ssa *ssa, bool by_rejection) {
+    Plan *plan = ssa->plan;
+    plan_add_files(plan, YAML_WORDS("model/replica.cl", "ssa/change.cl", "ssa/lanes.cl"));
+    plan_define(plan, "BY_REJECTION", "%d", by_rejection);
+    if (!plan->tabled) {
+        ssa_lower_direct(ssa);
+        plan_add_files(plan, YAML_WORDS("ssa/direct.cl", "ssa/hot_loop.cl"));
+        return;
+    }
+    plan->widest = 1;
+    plan->alignment = LINE;
+    plan_define(plan, "QUICK_OUTPUTS", "0");
+    gather_counts(ssa);
+    if (by_rejection) {
+        ssa_lower_rejection(ssa);
+        plan_add_files(plan,
+                       YAML_WORDS("ssa/rejection_rows.cl", "ssa/weights.cl", "ssa/rejection.cl"));
+    } else {
+        ssa_lower_tree(ssa);
+        plan_add_files(plan, YAML_WORDS("ssa/record.cl", "ssa/tree.cl", "ssa/hot_loop.cl"));
+    }
+}
+
 bool ssa_lower(Plan *plan, Error *error) {
     (void)error;
     plan->pausable = true;
@@ -77,8 +144,10 @@ bool ssa_lower(Plan *plan, Error *error) {
     define_changes(&ssa);
     const Tracking tracking = trackers_lower(plan);
     const bool thinned = bound_rates(&ssa);
-    plan->has_stops = thinned || plan->model->events.count > 0 || plan->steps.breaks.count > 0 ||
-                      plan->conditions.breaks.count > 0 || plan->noise_draws.count > 0;
+    const bool by_rejection = ssa_is_by_rejection(plan->model);
+    plan->has_stops = by_rejection || thinned || plan->model->events.count > 0 ||
+                      plan->steps.breaks.count > 0 || plan->conditions.breaks.count > 0 ||
+                      plan->noise_draws.count > 0;
     ssa.total = plan_add_working(plan, "TOTAL", false);
     ssa.lowest = plan_add_working(plan, "LOWEST", false);
     ssa.choice = plan_add_working(plan, "CHOICE", false);
@@ -96,12 +165,9 @@ bool ssa_lower(Plan *plan, Error *error) {
     plan_define(plan, "THINNED", "%d", thinned);
     plan_define(plan, "HAS_TRIGGERS", "%d", plan->triggered != NODE_ZERO);
 
-    (plan->tabled ? ssa_lower_tree : ssa_lower_direct)(&ssa);
+    lower_solver(&ssa, by_rejection);
     plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
-    plan_add_files(plan, YAML_WORDS("model/replica.cl", "ssa/change.cl"));
-    plan_add_files(plan, plan->tabled ? YAML_WORDS("ssa/record.cl", "ssa/tree.cl")
-                                      : YAML_WORDS("ssa/direct.cl"));
-    plan_add_files(plan, YAML_WORDS("ssa/hot_loop.cl", "ssa/slow_path.cl", "ssa/advance.cl"));
+    plan_add_files(plan, YAML_WORDS("ssa/slow_path.cl", "ssa/advance.cl"));
     recording_lower(plan, &tracking);
     return true;
 }

@@ -1,7 +1,8 @@
-// The exact method's plan, which ssa.c shares with its two solvers.
+// The exact method's plan, which ssa.c shares with its solvers.
 //
-// Both solvers add the rates in one fixed tree: in order within each stratum, and then the strata
-// four at a time. So they give the same bits, and leaving out a channel of rate 0 changes none.
+// The two for small models add the rates in one fixed tree: in order within each stratum, and then
+// the strata four at a time. So they give the same bits, and leaving out a channel of rate 0
+// changes none.
 #ifndef EPISIM_PLAN_SSA_SSA_H
 #define EPISIM_PLAN_SSA_SSA_H
 
@@ -24,6 +25,7 @@ typedef struct {
     size_t strata;
     size_t most_changes; // that one channel makes
     Assignments after;   // to be made after each transition
+    bool has_touches;    // the kernel calls solver_touch
     // Cells:
     NodeId total, lowest, choice, go, rejected;
     NodeId zero; // in single precision, one that the host cannot see through
@@ -38,5 +40,7 @@ static inline bool ssa_can_overflow(const Plan *plan, NodeId count) {
 void ssa_lower_direct(Ssa *ssa);
 // Recomputes what an event changed, and walks a tree of sums.
 void ssa_lower_tree(Ssa *ssa);
+// For a model with many counts: bounds the rates that couple its strata.
+void ssa_lower_rejection(Ssa *ssa);
 
 #endif

@@ -1,174 +1,16 @@
 // Lowers the exact method for a large model, with a dependency graph (as in Gibson and Bruck, 2000)
 // and a tree of sums. The costly parts of rates are kept in cells by an incremental routine. For
 // each channel the tables list the statements of that routine, and the strata, that its changes
-// make stale. A list may hold too much, and is the whole routine if it would be long, but it never
-// leaves out a reader. kernels/ssa/tree.cl describes the tables.
+// make stale. kernels/ssa/tree.cl describes the tables.
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "base/size.h"
+#include "plan/ssa/slices.h"
 #include "plan/ssa/ssa.h"
 
-// OpenCL's vectors, which a device reads in one go.
-typedef struct {
-    int32_t x, y;
-} int2;
-
-typedef struct {
-    int32_t x, y, z, w;
-} int4;
-
 #include "ssa/record.cl"
-
-// The run of Routine.slices from x up to y.
-typedef int2 Slice;
-
-typedef struct {
-    Plan *plan;
-    Routine *routine;
-    size_t *first_reader; // by cell, in `readers`
-    int32_t *readers;
-    int32_t *writers; // by cell: the statement, plus 1, whose intermediate value it holds
-    // These are all 0 between calls.
-    bool *found;      // by statement
-    int64_t *changes; // by cell: a count's exact change, or else whether it changed
-    VECTOR(int32_t) list;
-} Slicer;
-
-static const Atom *atoms_of(const Slicer *slicer, int32_t statement, size_t *count) {
-    const Statement *found = &slicer->routine->statements.items[statement];
-    *count = found->count;
-    return &slicer->routine->atoms.items[found->first];
-}
-
-static Slicer *slicer_create(Plan *plan, Routine *routine) {
-    Arena *arena = plan->arena;
-    const size_t cells = plan->saved.count;
-    Slicer *slicer = ARENA_NEW(arena, Slicer, 1);
-    *slicer = (Slicer){.plan = plan,
-                       .routine = routine,
-                       .first_reader = ARENA_NEW(arena, size_t, cells + 2),
-                       .readers = ARENA_NEW(arena, int32_t, routine->atoms.count),
-                       .writers = ARENA_NEW(arena, int32_t, cells),
-                       .found = ARENA_NEW(arena, bool, routine->statements.count),
-                       .changes = ARENA_NEW(arena, int64_t, cells)};
-    for (size_t i = 0; i < routine->atoms.count; i++) {
-        if (routine->atoms.items[i].kind == ATOM_CELL) {
-            slicer->first_reader[routine->atoms.items[i].index + 2]++;
-        }
-    }
-    for (size_t cell = 2; cell < cells + 2; cell++) {
-        slicer->first_reader[cell] += slicer->first_reader[cell - 1];
-    }
-    for (int32_t i = 0; i < (int32_t)routine->statements.count; i++) {
-        size_t count = 0;
-        for (const Atom *atom = atoms_of(slicer, i, &count); count-- > 0; atom++) {
-            if (atom->kind == ATOM_CELL) {
-                slicer->readers[slicer->first_reader[atom->index + 1]++] = i;
-            }
-        }
-        if (routine->statements.items[i].intermediate) {
-            slicer->writers[routine->statements.items[i].target.index] = i + 1;
-        }
-    }
-    return slicer;
-}
-
-static void add_statement(Slicer *slicer, int32_t statement) {
-    if (!slicer->found[statement]) {
-        slicer->found[statement] = true;
-        VECTOR_PUSH(slicer->plan->arena, slicer->list, statement);
-    }
-}
-
-static void add_readers(Slicer *slicer, int cell, size_t most) {
-    for (size_t i = slicer->first_reader[cell];
-         i < slicer->first_reader[cell + 1] && slicer->list.count <= most; i++) {
-        add_statement(slicer, slicer->readers[i]);
-    }
-}
-
-// Records the change in what the statement computes, and returns whether there is one.
-static bool follow_change(Slicer *slicer, int32_t index) {
-    const Statement *statement = &slicer->routine->statements.items[index];
-    const bool is_sum =
-        statement->intermediate && graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
-    int64_t change = 0;
-    size_t count = 0;
-    for (const Atom *atom = atoms_of(slicer, index, &count); count-- > 0; atom++) {
-        const int64_t operand = atom->kind == ATOM_CELL ? slicer->changes[atom->index] : 0;
-        change = is_sum ? change + operand : change || operand;
-    }
-    if (statement->intermediate) {
-        slicer->changes[statement->target.index] = change;
-    }
-    return change != 0;
-}
-
-static void clear(Slicer *slicer) {
-    for (size_t i = 0; i < slicer->list.count; i++) {
-        slicer->found[slicer->list.items[i]] = false;
-        slicer->changes[slicer->routine->statements.items[slicer->list.items[i]].target.index] = 0;
-    }
-    slicer->list.count = 0;
-}
-
-static Slice add_slice(Slicer *slicer, bool only_changed) {
-    Routine *routine = slicer->routine;
-    const int32_t begin = (int32_t)routine->slices.count;
-    if (slicer->list.count > 1) {
-        qsort(slicer->list.items, slicer->list.count, sizeof(int32_t), number_compare_int32);
-    }
-    for (size_t i = 0; i < slicer->list.count; i++) {
-        if (!only_changed || follow_change(slicer, slicer->list.items[i])) {
-            VECTOR_PUSH(slicer->plan->arena, routine->slices, slicer->list.items[i]);
-        }
-    }
-    return (Slice){begin, (int32_t)routine->slices.count};
-}
-
-// What these changes make stale in an incremental routine. If that is much of it, all of it.
-static Slice slicer_after(Slicer *slicer, const Change *changes, size_t count) {
-    const Routine *routine = slicer->routine;
-    // Dense coupling would otherwise fill the memory with long lists.
-    const bool crowded = routine->slices.count > 20000000;
-    const size_t most = 256 + (crowded ? 0 : routine->statements.count / 2);
-    for (size_t i = 0; i < count; i++) {
-        slicer->changes[changes[i].cell] = changes[i].change;
-        add_readers(slicer, changes[i].cell, most);
-    }
-    for (size_t i = 0; i < slicer->list.count && slicer->list.count <= most; i++) {
-        const Statement *statement = &routine->statements.items[slicer->list.items[i]];
-        if (statement->intermediate) {
-            add_readers(slicer, statement->target.index, most);
-        }
-    }
-    const Slice slice = slicer->list.count > most ? (Slice){0, (int32_t)routine->statements.count}
-                                                  : add_slice(slicer, true);
-    clear(slicer);
-    for (size_t i = 0; i < count; i++) {
-        slicer->changes[changes[i].cell] = 0;
-    }
-    return slice;
-}
-
-// One statement, and the intermediate values that it needs.
-static Slice slicer_before(Slicer *slicer, int32_t statement) {
-    add_statement(slicer, statement);
-    for (size_t i = 0; i < slicer->list.count; i++) {
-        size_t count = 0;
-        for (const Atom *atom = atoms_of(slicer, slicer->list.items[i], &count); count-- > 0;
-             atom++) {
-            if (atom->kind == ATOM_CELL && slicer->writers[atom->index]) {
-                add_statement(slicer, slicer->writers[atom->index] - 1);
-            }
-        }
-    }
-    const Slice slice = add_slice(slicer, false);
-    clear(slicer);
-    return slice;
-}
 
 // The strata whose rates an event makes stale.
 
@@ -277,8 +119,6 @@ static Stale stale_after(Dependencies *dependencies, const Channel *channel) {
 
 // A larger part of a rate is kept in a cell, and not worked out each time that its stratum is.
 enum { LARGEST_WORKED = 48 };
-// The cells in a line of a GPU's cache.
-enum { LINE = 16 };
 
 static bool is_costly(Op op) {
     return op == OP_MOD || (op >= OP_SQRT && op <= OP_DOT) || op == OP_SEARCH;
@@ -335,8 +175,7 @@ static Routine *lower_exact(const Ssa *ssa) {
 // The levels of sums, from the strata up, each padded with zeros to whole nodes.
 static void add_levels(const Ssa *ssa) {
     Plan *plan = ssa->plan;
-    plan->alignment = LINE;
-    while (plan->saved.count % LINE != 0) {
+    while (plan->saved.count % plan->alignment != 0) {
         plan_add_cell(plan, true);
     }
     Text starts = {.arena = plan->arena};
@@ -350,35 +189,6 @@ static void add_levels(const Ssa *ssa) {
     }
     plan_define(plan, "LEVELS", "%d", levels);
     plan_define(plan, "LEVEL_STARTS", "%s", text_string(&starts));
-}
-
-// Lays a stratum's counts side by side, so that one read from memory brings them all. A count
-// belongs to the first stratum that takes from it, or else to the first that adds to it.
-static void gather_counts(const Ssa *ssa) {
-    Plan *plan = ssa->plan;
-    const size_t cells = plan->model->cells.count;
-    size_t *owners = ARENA_NEW(plan->arena, size_t, cells); // from 1
-    for (int takes = 0; takes < 2; takes++) {
-        for (size_t i = ssa->count; i-- > 0;) {
-            const Channel *channel = ssa->candidates[i].channel;
-            for (size_t k = 0; k < channel->changes.count; k++) {
-                if ((channel->changes.items[k].change < 0) == takes) {
-                    owners[channel->changes.items[k].cell] = (size_t)channel->stratum + 1;
-                }
-            }
-        }
-    }
-    int *next = ARENA_NEW(plan->arena, int, ssa->strata + 2);
-    for (size_t cell = 0; cell < cells; cell++) {
-        next[owners[cell] + 1]++;
-    }
-    for (size_t owner = 1; owner <= ssa->strata; owner++) {
-        next[owner] += next[owner - 1];
-    }
-    plan->model_slots = ARENA_NEW(plan->arena, int, cells);
-    for (size_t cell = 0; cell < cells; cell++) {
-        plan->model_slots[cell] = next[owners[cell]]++;
-    }
 }
 
 enum { RECORD_LENGTH = sizeof(Record) / sizeof(int32_t) };
@@ -424,7 +234,8 @@ static void add_records(const Ssa *ssa, Dependencies *dependencies, Routine *exa
         add_strata(plan, stale.strata, nothing, &record);
         add_changes(ssa, candidate->channel, &record);
         if (candidate->exact != NODE_NONE) {
-            record.exact = slicer_before(needed, next_exact++);
+            record.exact = slicer_before(needed, next_exact, next_exact + 1);
+            next_exact++;
         }
         memcpy(&plan->tables.items[i * RECORD_LENGTH], &record, sizeof record);
     }
@@ -439,11 +250,8 @@ void ssa_lower_tree(Ssa *ssa) {
     for (size_t i = 0; i < ssa->strata; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, (int32_t)ssa->starts[i]);
     }
-    gather_counts(ssa);
     add_levels(ssa);
     Dependencies *dependencies = lower_rates(ssa);
     add_records(ssa, dependencies, lower_exact(ssa));
     plan_define(plan, "EVERY_STRATUM", "%d", dependencies->every_stratum);
-    plan_define(plan, "QUICK_OUTPUTS", "0");
-    plan->widest = 1;
 }

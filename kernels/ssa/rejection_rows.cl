@@ -1,0 +1,33 @@
+// The rows of the rejection method's tables. Compiled as C too. A list is a place in the tables,
+// where it ends with -1. A slice is a run of a routine's statements.
+
+// A channel. The tables start with the first exit of each group, in the order of the groups.
+typedef struct {
+    int4 changes; // two cells, each with its amount
+    int2 groups;  // of which those cells are the counts
+    int rivals;   // where its group's exits are listed as Rivals, if there are several; or 0
+    int effects;  // the place of its Effects, or 0 if there is nothing more to it
+} Exit;
+
+// A list of these ends with an exit of -1.
+typedef struct {
+    int hazard; // a cell
+    int exit;
+} Rival;
+
+typedef struct {
+    int2 exact;  // a slice of model_exact that gives its true rate; empty if the weight is that
+    int2 stale;  // a slice of model_rates
+    int changes; // a list of its further changes: each is a cell, an amount and a group
+    int groups;  // a list of those whose hazards are in the slice
+    int limits;  // a list of the places of those whose counts it changes
+    int unused;
+} Effects;
+
+// One end of a loose count's interval.
+typedef struct {
+    int count, end; // cells
+    int2 stale;     // when the end moves
+    int groups;     // likewise
+    int direction;  // 1 for an upper end, and -1 for a lower one
+} Limit;

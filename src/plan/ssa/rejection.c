@@ -1,0 +1,376 @@
+// Lowers the exact method for a model with many counts: see kernels/ssa/rejection.cl. One
+// incremental routine keeps the groups' hazards, the loose counts and the trackers current. The
+// tables say which of its statements each channel, and each end of an interval, makes stale.
+#include <math.h>
+#include <string.h>
+
+#include "expr/build.h"
+#include "plan/ssa/ceilings.h"
+#include "plan/ssa/groups.h"
+#include "plan/ssa/slices.h"
+
+#include "ssa/rejection_rows.cl"
+
+enum { MOST_ROOT_CHILDREN = 6, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
+
+typedef struct {
+    const Ssa *ssa;
+    Plan *plan;
+    ExitGroups groups;
+    Ceilings ceilings;
+    NodeId hazards; // the first of a cell for each group, and one more that stays 0
+    Routine *rates, *exact;
+    Slicer *stale, *needed;
+    Integers rival_cells; // of the hazards of the exits that have rivals, in order
+    Integers exact_ends;  // by exit, in order: where its assignments to the true rates end
+    Integers *limits;     // by cell: the places of those that it is the count of
+    int32_t nothing, every_group, every_limit; // lists
+} Lowering;
+
+static int32_t cell_of(const Plan *plan, NodeId id) {
+    const Node *node = graph_node(plan->graph, id);
+    return node->op == OP_CELL ? node->tag : plan->node_info.items[id].home;
+}
+
+// Only the model's own cells are laid out in another order.
+static int32_t slot_of(const Plan *plan, int32_t cell) {
+    return (size_t)cell < plan->model->cells.count ? plan->model_slots[cell] : cell;
+}
+
+// A change to a count that is no group's is weighed in one beyond the last.
+static int32_t group_of(const Lowering *lowering, int cell) {
+    const int32_t number = lowering->groups.of_cell[cell];
+    return number > 0 ? number - 1 : (int32_t)lowering->groups.all.count;
+}
+
+// The routines.
+
+static Readers hazards_of(const Lowering *lowering) {
+    Readers readers = {0};
+    for (size_t i = 0; i < lowering->groups.all.count; i++) {
+        const ExitGroup *group = &lowering->groups.all.items[i];
+        for (size_t k = 0; k < group->exits.count; k++) {
+            VECTOR_PUSH(lowering->plan->arena, readers,
+                        (Reader){group->exits.items[k].hazard, (int32_t)i});
+        }
+    }
+    return readers;
+}
+
+// A negative hazard must not hide in a sum with its rivals, so there it becomes NaN.
+static NodeId group_hazard(Lowering *lowering, const ExitGroup *group, Routine *rates) {
+    Plan *plan = lowering->plan;
+    Graph *graph = plan->graph;
+    NodeId *parts = ARENA_NEW(plan->arena, NodeId, group->exits.count);
+    for (size_t k = 0; k < group->exits.count; k++) {
+        NodeId hazard = group->exits.items[k].hazard;
+        if (lowering->ceilings.is_loose[hazard]) {
+            hazard = ceiling_of(&lowering->ceilings, hazard);
+        }
+        if (group->exits.count == 1) {
+            return hazard;
+        }
+        const bool is_signed = !graph_has(graph, hazard, TRAIT_NONNEGATIVE);
+        parts[k] = is_signed ? IF(LESS(hazard, NODE_ZERO), NUMBER(NAN), hazard) : hazard;
+        const NodeId cell = plan_add_working(plan, NULL, true);
+        plan_assign(plan, &rates->assignments, cell, parts[k]);
+        VECTOR_PUSH(plan->arena, lowering->rival_cells, cell_of(plan, cell));
+    }
+    return algebra_total(graph, parts, group->exits.count);
+}
+
+static void lower_rates(Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    const Ceilings *ceilings = &lowering->ceilings;
+    Routine rates = {.name = "rates", .reuse = REUSE_EPOCH, .incremental = true};
+    VECTOR_APPEND(plan->arena, rates.assignments, lowering->ssa->after);
+    VECTOR_APPEND(plan->arena, rates.kept, ceilings->terms);
+    for (size_t i = 0; i < ceilings->counts.count; i++) {
+        VECTOR_PUSH(plan->arena, rates.kept, ceilings->counts.items[i].count);
+    }
+    for (size_t i = 0; i < lowering->groups.all.count; i++) {
+        const NodeId hazard = group_hazard(lowering, &lowering->groups.all.items[i], &rates);
+        plan_assign(plan, &rates.assignments, lowering->hazards + (NodeId)i, hazard);
+    }
+    lowering->rates = routine_compile(plan, rates);
+}
+
+// Gives an exit's weight at the counts as they are, and its rate at the moment.
+static void lower_exact(Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    const NodeId at_counts = plan_add_working(plan, "AT_COUNTS", true);
+    const NodeId rate = plan_add_working(plan, "EXACT", true);
+    Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
+    for (size_t i = 0; i < lowering->groups.all.count; i++) {
+        const ExitGroup *group = &lowering->groups.all.items[i];
+        for (size_t k = 0; k < group->exits.count; k++) {
+            const Candidate *candidate = group->exits.items[k].candidate;
+            if (lowering->ceilings.is_loose[group->exits.items[k].hazard]) {
+                plan_assign(plan, &exact.assignments, at_counts, candidate->weight);
+            }
+            if (candidate->exact != NODE_NONE) {
+                plan_assign(plan, &exact.assignments, rate, candidate->exact);
+            }
+            VECTOR_PUSH(plan->arena, lowering->exact_ends, (int32_t)exact.assignments.count);
+        }
+    }
+    plan_define(plan, "HAS_BOUNDS", "%d", exact.assignments.count > 0);
+    lowering->exact = routine_compile(plan, exact);
+}
+
+// The levels of sums from the groups up, each padded to whole nodes, and then the total.
+static void add_levels(const Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    while (plan->saved.count % plan->alignment != 0) {
+        plan_add_cell(plan, true);
+    }
+    Text starts = {.arena = plan->arena};
+    size_t sums = 0;
+    int levels = 1;
+    size_t size = lowering->groups.all.count + 1;
+    for (;; levels++) {
+        const size_t nodes = (size + SSA_FAN_OUT - 1) / SSA_FAN_OUT;
+        text_printf(&starts, "%zu, ", sums);
+        sums += nodes * SSA_FAN_OUT;
+        if (size <= MOST_ROOT_CHILDREN) {
+            break;
+        }
+        size = nodes;
+    }
+    plan_define(plan, "LEVELS", "%d", levels);
+    plan_define(plan, "ROOT_CHILDREN", "%zu", size);
+    plan_define(plan, "LEVEL_STARTS", "%s%zu", text_string(&starts), sums);
+    plan_add_leaves(plan, "SUMS", (sums + 1) * (plan_is_single(plan) ? 2 : 1), 0, true);
+}
+
+// The tables.
+
+static int32_t add_row(Plan *plan, const void *row, size_t bytes) {
+    // Rows hold vectors.
+    while (plan->tables.count % 2 != 0) {
+        VECTOR_PUSH(plan->arena, plan->tables, 0);
+    }
+    const int32_t place = (int32_t)plan->tables.count;
+    plan_add_row(plan, &plan->tables, row, bytes);
+    return place;
+}
+
+// Ends the list that began at `begin`.
+static int32_t end_list(const Lowering *lowering, size_t begin) {
+    Plan *plan = lowering->plan;
+    if (plan->tables.count == begin) {
+        return lowering->nothing;
+    }
+    VECTOR_PUSH(plan->arena, plan->tables, -1);
+    return (int32_t)begin;
+}
+
+// The slice that is the whole routine.
+static bool is_whole(Slice slice) {
+    return slice.x == 0 && slice.y > 0;
+}
+
+static int32_t target_of(const Routine *routine, int32_t item) {
+    return routine->statements.items[routine->slices.items[item]].target.index;
+}
+
+// `also` is a group to list too, or the number of groups.
+static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) {
+    Plan *plan = lowering->plan;
+    const int32_t groups = (int32_t)lowering->groups.all.count;
+    if (is_whole(slice)) {
+        return lowering->every_group;
+    }
+    const size_t begin = plan->tables.count;
+    for (int32_t i = slice.x; i < slice.y; i++) {
+        const int32_t group = target_of(lowering->rates, i) - cell_of(plan, lowering->hazards);
+        if (group >= 0 && group < groups) {
+            VECTOR_PUSH(plan->arena, plan->tables, group);
+        }
+    }
+    if (also < groups) {
+        VECTOR_PUSH(plan->arena, plan->tables, also);
+    }
+    return end_list(lowering, begin);
+}
+
+static int32_t list_limits(const Lowering *lowering, const Change *changes, size_t count,
+                           Slice slice) {
+    Plan *plan = lowering->plan;
+    if (is_whole(slice)) {
+        return lowering->every_limit;
+    }
+    const size_t begin = plan->tables.count;
+    for (size_t i = 0; i < count; i++) {
+        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[changes[i].cell]);
+    }
+    for (int32_t i = slice.x; i < slice.y; i++) {
+        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[target_of(lowering->rates, i)]);
+    }
+    return end_list(lowering, begin);
+}
+
+static Effects effects_of(const Lowering *lowering, const Change *changes, size_t count,
+                          int32_t also) {
+    Effects effects = {.stale = slicer_after(lowering->stale, changes, count),
+                       .changes = lowering->nothing};
+    effects.groups = list_groups(lowering, effects.stale, also);
+    effects.limits = list_limits(lowering, changes, count, effects.stale);
+    return effects;
+}
+
+// An end that no hazard reads is left out.
+static void add_limits(Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    VECTOR(Limit) limits = {0};
+    for (size_t i = 0; i < 2 * lowering->ceilings.counts.count; i++) {
+        const LooseCount *loose = &lowering->ceilings.counts.items[i / 2];
+        const NodeId end = i % 2 ? loose->ends.high : loose->ends.low;
+        const Slice stale = slicer_after(lowering->stale, &(Change){cell_of(plan, end), 1}, 1);
+        if (stale.x == stale.y) {
+            continue;
+        }
+        const Limit limit = {cell_of(plan, loose->count), cell_of(plan, end), stale,
+                             list_groups(lowering, stale, INT32_MAX), i % 2 ? 1 : -1};
+        VECTOR_PUSH(plan->arena, limits, limit);
+        if (limit.direction < 0) {
+            plan_assign(plan, &plan->start, end, graph_literal(plan->graph, INFINITY));
+        }
+    }
+    plan_define(plan, "LIMITS", "%zu", limits.count);
+    plan_define(plan, "FIRST_LIMIT", "%d", add_row(plan, NULL, 0));
+    Integers all = {0};
+    for (size_t i = 0; i < limits.count; i++) {
+        Limit limit = limits.items[i];
+        Integers *of_count = &lowering->limits[limit.count];
+        limit.count = slot_of(plan, limit.count);
+        const int32_t place = add_row(plan, &limit, sizeof limit);
+        VECTOR_PUSH(plan->arena, *of_count, place);
+        VECTOR_PUSH(plan->arena, all, place);
+    }
+    const size_t begin = plan->tables.count;
+    VECTOR_APPEND(plan->arena, plan->tables, all);
+    lowering->every_limit = end_list(lowering, begin);
+}
+
+// A change that is missing adds 0 to a cell that this solver has no other use for.
+static int4 change_of(const Lowering *lowering, const Channel *channel, size_t i) {
+    const Plan *plan = lowering->plan;
+    if (i >= channel->changes.count) {
+        return (int4){.x = cell_of(plan, lowering->ssa->choice),
+                      .z = (int32_t)lowering->groups.all.count};
+    }
+    const Change change = channel->changes.items[i];
+    return (int4){slot_of(plan, change.cell), change.change, group_of(lowering, change.cell), 0};
+}
+
+// `number` counts the exits of all the groups in order.
+static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t number) {
+    Plan *plan = lowering->plan;
+    Effects effects =
+        effects_of(lowering, channel->changes.items, channel->changes.count, INT32_MAX);
+    const size_t begin = plan->tables.count;
+    for (size_t i = 2; i < channel->changes.count; i++) {
+        const int4 change = change_of(lowering, channel, i);
+        plan_add_row(plan, &plan->tables, &change, 3 * sizeof(int32_t));
+    }
+    effects.changes = end_list(lowering, begin);
+    const Routine *exact = lowering->exact;
+    const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
+    const int32_t *ends = &lowering->exact_ends.items[number];
+    effects.exact = slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends);
+    const bool is_plain =
+        effects.exact.x == effects.exact.y && effects.stale.x == effects.stale.y &&
+        effects.changes == lowering->nothing && effects.limits == lowering->nothing;
+    const int4 one = change_of(lowering, channel, 0), two = change_of(lowering, channel, 1);
+    return (Exit){.changes = {one.x, one.y, two.x, two.y},
+                  .groups = {one.z, two.z},
+                  .effects = is_plain ? 0 : add_row(plan, &effects, sizeof effects)};
+}
+
+static void add_exits(const Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    const int32_t *rival_cell = lowering->rival_cells.items;
+    int32_t spare = (int32_t)lowering->groups.all.count;
+    for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
+        const ExitGroup *group = &lowering->groups.all.items[i];
+        const size_t count = group->exits.count;
+        const int32_t rivals = count > 1 ? (int32_t)plan->tables.count : 0;
+        for (size_t k = 0; count > 1 && k <= count; k++) {
+            const int32_t exit = k == 0 ? (int32_t)i : spare + (int32_t)k - 1;
+            const Rival rival = k < count ? (Rival){*rival_cell++, exit} : (Rival){0, -1};
+            plan_add_row(plan, &plan->tables, &rival, sizeof rival);
+        }
+        for (size_t k = 0; k < count; k++) {
+            Exit exit = exit_of(lowering, group->exits.items[k].candidate->channel, number++);
+            exit.rivals = rivals;
+            const size_t row = k == 0 ? i : (size_t)spare++;
+            memcpy(&plan->tables.items[row * EXIT_LENGTH], &exit, sizeof exit);
+        }
+    }
+    plan_define(plan, "HAS_RIVALS", "%d", lowering->rival_cells.count > 0);
+}
+
+// For solver_touch: the place of each count's Effects, by its slot.
+static void add_touches(const Lowering *lowering) {
+    Plan *plan = lowering->plan;
+    const size_t first = plan->tables.count;
+    plan_define(plan, "TOUCHES", "%zu", first);
+    for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
+        VECTOR_PUSH(plan->arena, plan->tables, 0);
+    }
+    for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
+        const Effects effects =
+            effects_of(lowering, &(Change){cell, 1}, 1, group_of(lowering, cell));
+        const int32_t place = add_row(plan, &effects, sizeof effects);
+        plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
+    }
+}
+
+static void add_groups(Lowering *lowering, NodeId one) {
+    Plan *plan = lowering->plan;
+    const size_t groups = lowering->groups.all.count;
+    plan_define(plan, "GROUPS", "%zu", groups);
+    plan_define(plan, "GROUP_COUNTS", "%zu", plan->tables.count);
+    for (size_t i = 0; i < groups; i++) {
+        const int cell = lowering->groups.all.items[i].cell;
+        VECTOR_PUSH(plan->arena, plan->tables, slot_of(plan, cell < 0 ? cell_of(plan, one) : cell));
+    }
+    lowering->every_group = (int32_t)plan->tables.count;
+    for (size_t i = 0; i < groups; i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, (int32_t)i);
+    }
+    lowering->nothing = (int32_t)plan->tables.count;
+    VECTOR_PUSH(plan->arena, plan->tables, -1);
+    const Effects none = {
+        .changes = lowering->nothing, .groups = lowering->nothing, .limits = lowering->nothing};
+    plan_define(plan, "NO_EFFECTS", "%d", add_row(plan, &none, sizeof none));
+}
+
+void ssa_lower_rejection(Ssa *ssa) {
+    Plan *plan = ssa->plan;
+    Lowering lowering = {.ssa = ssa, .plan = plan, .groups = groups_create(ssa)};
+    const char *const *names = YAML_WORDS("SCALE", "UNIT", "WASTED", "TIGHTENED", "NARROWING");
+    for (; *names; names++) {
+        plan_add_working(plan, *names, true);
+    }
+    const NodeId one = plan_add_working(plan, "ONE", true);
+    lowering.hazards = plan_add_leaves(plan, "HAZARDS", lowering.groups.all.count + 1, 0, true);
+    add_levels(&lowering);
+    const Readers hazards = hazards_of(&lowering);
+    lowering.ceilings = ceilings_create(plan, &hazards);
+    lower_rates(&lowering);
+    lower_exact(&lowering);
+    lowering.stale = slicer_create(plan, lowering.rates);
+    lowering.needed = slicer_create(plan, lowering.exact);
+    lowering.limits = ARENA_NEW(plan->arena, Integers, plan->saved.count);
+    for (size_t i = 0; i < ssa->count * EXIT_LENGTH; i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, 0);
+    }
+    add_groups(&lowering, one);
+    add_limits(&lowering);
+    add_exits(&lowering);
+    if (ssa->has_touches) {
+        add_touches(&lowering);
+    }
+}

@@ -1,0 +1,153 @@
+// A slice may hold too much, and is the whole routine if it would be long, but it never leaves out
+// a reader. A sum of counts whose changes cancel is not stale, and nor is what reads it.
+#include "plan/ssa/slices.h"
+
+#include <stdlib.h>
+
+#include "base/number.h"
+
+struct Slicer {
+    Plan *plan;
+    Routine *routine;
+    size_t *first_reader; // by cell, in `readers`
+    int32_t *readers;
+    int32_t *writers; // by cell: the statement, plus 1, whose intermediate value it holds
+    // These are all 0 between calls.
+    bool *found;      // by statement
+    int64_t *changes; // by cell: a count's exact change, or else whether it changed
+    VECTOR(int32_t) list;
+};
+
+static const Atom *atoms_of(const Slicer *slicer, int32_t statement, size_t *count) {
+    const Statement *found = &slicer->routine->statements.items[statement];
+    *count = found->count;
+    return &slicer->routine->atoms.items[found->first];
+}
+
+Slicer *slicer_create(Plan *plan, Routine *routine) {
+    Arena *arena = plan->arena;
+    const size_t cells = plan->saved.count;
+    Slicer *slicer = ARENA_NEW(arena, Slicer, 1);
+    *slicer = (Slicer){.plan = plan,
+                       .routine = routine,
+                       .first_reader = ARENA_NEW(arena, size_t, cells + 2),
+                       .readers = ARENA_NEW(arena, int32_t, routine->atoms.count),
+                       .writers = ARENA_NEW(arena, int32_t, cells),
+                       .found = ARENA_NEW(arena, bool, routine->statements.count),
+                       .changes = ARENA_NEW(arena, int64_t, cells)};
+    for (size_t i = 0; i < routine->atoms.count; i++) {
+        if (routine->atoms.items[i].kind == ATOM_CELL) {
+            slicer->first_reader[routine->atoms.items[i].index + 2]++;
+        }
+    }
+    for (size_t cell = 2; cell < cells + 2; cell++) {
+        slicer->first_reader[cell] += slicer->first_reader[cell - 1];
+    }
+    for (int32_t i = 0; i < (int32_t)routine->statements.count; i++) {
+        size_t count = 0;
+        for (const Atom *atom = atoms_of(slicer, i, &count); count-- > 0; atom++) {
+            if (atom->kind == ATOM_CELL) {
+                slicer->readers[slicer->first_reader[atom->index + 1]++] = i;
+            }
+        }
+        if (routine->statements.items[i].intermediate) {
+            slicer->writers[routine->statements.items[i].target.index] = i + 1;
+        }
+    }
+    return slicer;
+}
+
+static void add_statement(Slicer *slicer, int32_t statement) {
+    if (!slicer->found[statement]) {
+        slicer->found[statement] = true;
+        VECTOR_PUSH(slicer->plan->arena, slicer->list, statement);
+    }
+}
+
+static void add_readers(Slicer *slicer, int cell, size_t most) {
+    for (size_t i = slicer->first_reader[cell];
+         i < slicer->first_reader[cell + 1] && slicer->list.count <= most; i++) {
+        add_statement(slicer, slicer->readers[i]);
+    }
+}
+
+// Records the change in what the statement computes, and returns whether there is one.
+static bool follow_change(Slicer *slicer, int32_t index) {
+    const Statement *statement = &slicer->routine->statements.items[index];
+    const bool is_sum =
+        statement->intermediate && graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
+    int64_t change = 0;
+    size_t count = 0;
+    for (const Atom *atom = atoms_of(slicer, index, &count); count-- > 0; atom++) {
+        const int64_t operand = atom->kind == ATOM_CELL ? slicer->changes[atom->index] : 0;
+        change = is_sum ? change + operand : change || operand;
+    }
+    if (statement->intermediate) {
+        slicer->changes[statement->target.index] = change;
+    }
+    return change != 0;
+}
+
+static void clear(Slicer *slicer) {
+    for (size_t i = 0; i < slicer->list.count; i++) {
+        slicer->found[slicer->list.items[i]] = false;
+        slicer->changes[slicer->routine->statements.items[slicer->list.items[i]].target.index] = 0;
+    }
+    slicer->list.count = 0;
+}
+
+static Slice add_slice(Slicer *slicer, bool only_changed) {
+    Routine *routine = slicer->routine;
+    const int32_t begin = (int32_t)routine->slices.count;
+    if (slicer->list.count > 1) {
+        qsort(slicer->list.items, slicer->list.count, sizeof(int32_t), number_compare_int32);
+    }
+    for (size_t i = 0; i < slicer->list.count; i++) {
+        if (!only_changed || follow_change(slicer, slicer->list.items[i])) {
+            VECTOR_PUSH(slicer->plan->arena, routine->slices, slicer->list.items[i]);
+        }
+    }
+    return (Slice){begin, (int32_t)routine->slices.count};
+}
+
+Slice slicer_after(Slicer *slicer, const Change *changes, size_t count) {
+    const Routine *routine = slicer->routine;
+    // Dense coupling would otherwise fill the memory with long lists.
+    const bool crowded = routine->slices.count > 20000000;
+    const size_t most = 256 + (crowded ? 0 : routine->statements.count / 2);
+    for (size_t i = 0; i < count; i++) {
+        slicer->changes[changes[i].cell] = changes[i].change;
+        add_readers(slicer, changes[i].cell, most);
+    }
+    for (size_t i = 0; i < slicer->list.count && slicer->list.count <= most; i++) {
+        const Statement *statement = &routine->statements.items[slicer->list.items[i]];
+        if (statement->intermediate) {
+            add_readers(slicer, statement->target.index, most);
+        }
+    }
+    const Slice slice = slicer->list.count > most ? (Slice){0, (int32_t)routine->statements.count}
+                                                  : add_slice(slicer, true);
+    clear(slicer);
+    for (size_t i = 0; i < count; i++) {
+        slicer->changes[changes[i].cell] = 0;
+    }
+    return slice;
+}
+
+Slice slicer_before(Slicer *slicer, int32_t first, int32_t end) {
+    for (int32_t statement = first; statement < end; statement++) {
+        add_statement(slicer, statement);
+    }
+    for (size_t i = 0; i < slicer->list.count; i++) {
+        size_t count = 0;
+        for (const Atom *atom = atoms_of(slicer, slicer->list.items[i], &count); count-- > 0;
+             atom++) {
+            if (atom->kind == ATOM_CELL && slicer->writers[atom->index]) {
+                add_statement(slicer, slicer->writers[atom->index] - 1);
+            }
+        }
+    }
+    const Slice slice = add_slice(slicer, false);
+    clear(slicer);
+    return slice;
+}
