@@ -33,6 +33,9 @@ typedef struct {
 #ifdef ORIGIN_ROWS
     uint row; // of the state that a forecast starts from
 #endif
+#ifdef POOL_ROWS
+    uint pool_row;
+#endif
 } Replica;
 
 // All the lanes of a work-item together.

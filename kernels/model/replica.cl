@@ -39,6 +39,9 @@ static inline void replica_select(Replica *r, const Job *job, uint slot) {
 #ifdef ORIGIN_ROWS
     r->row = (job->first_replica + slot - point * job->replicas) % ORIGIN_ROWS;
 #endif
+#ifdef POOL_ROWS
+    r->pool_row = (job->first_replica + slot - point * job->replicas) % POOL_ROWS;
+#endif
     r->point = job->points + (ulong)(job->first_point + point) * VARYING;
 }
 
@@ -56,6 +59,9 @@ static inline INLINED void replica_begin(Replica *r, const Job *job) {
     } else {
 #ifdef ORIGIN_ROWS
         SET(CELL_ORIGIN_ROW, (real)r->row);
+#endif
+#ifdef POOL_ROWS
+        SET(CELL_POOL_ROW, (real)r->pool_row);
 #endif
         model_start(r, 0);
 #if AGENDA && TIMERS

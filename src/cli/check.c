@@ -18,6 +18,7 @@ const Command check_command = {
                    "about likely mistakes. It does not simulate anything.\n",
     .examples = "  episim check sir.yaml\n"
                 "  episim check sir.yaml --set beta=0.2\n"
+                "  episim check sir.yaml --dot | dot -Tsvg > sir.svg\n"
                 "  episim check sir.yaml --kernel\n",
     .min_operands = 1,
     .max_operands = 1,

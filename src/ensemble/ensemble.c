@@ -135,8 +135,8 @@ static bool report_failure(Run *run, uint64_t lowest, size_t row, Error *error) 
 static bool run_advance(Run *run, size_t first_row, size_t end_row, size_t rows, Error *error) {
     run->shard->failed = run->batch.count;
     run->shard->events = 0;
-    run->shard->replaying =
-        run->at.high < run_outputs(run) || (run->at.streamed && run->at.mark.pass > 0);
+    run->shard->replaying = run_is_choosing(run) || run->at.high < run_outputs(run) ||
+                            (run->at.streamed && run->at.mark.pass > 0);
     run->advance_started = clock_seconds();
     run->must_save = has_checkpoints(run);
     // A replica that has not been started has no state to save.
@@ -170,6 +170,9 @@ static uint64_t next_size(const Run *run, uint64_t size, uint64_t least, uint64_
 
 // Adds the events of the replicas that have just finished to the round's.
 static bool run_count_events(Run *run, Error *error) {
+    if (run->at.has_chosen) {
+        return true;
+    }
     uint64_t events = run->shard->events;
     const bool ok = workers_merge(run->workers, &events, 1, MERGE_ADD_64, error);
     run->at.round_events += events;
@@ -184,6 +187,9 @@ static bool run_count_events(Run *run, Error *error) {
 enum { MOST_SAVED_ROWS = 16 };
 
 static bool reduce_slab(Run *run, size_t rows, Error *error) {
+    if (run->shard->subset) {
+        return given_reduce_slab(run, rows, error);
+    }
     rows *= run->division.by_points ? run_batch_points(run) : run->at.points;
     return !run->reducer || rows == 0 ||
            reducer_reduce(run->reducer, run->shard->values, rows, error);
@@ -192,7 +198,8 @@ static bool reduce_slab(Run *run, size_t rows, Error *error) {
 static bool finish_resident_slab(Run *run, Error *error) {
     RunPosition *at = &run->at;
     const size_t rows = at->edge - at->low;
-    return run_advance(run, at->low, at->edge, rows, error) &&
+    return ((at->has_chosen && run->given.holds_outputs) ||
+            run_advance(run, at->low, at->edge, rows, error)) &&
            (at->edge < run_outputs(run) || run_count_events(run, error)) &&
            reduce_slab(run, rows, error) && run_write_replicas(run, at->low, rows, error) &&
            run_write_statistics(run, at->low, rows, error);
@@ -240,8 +247,9 @@ static bool feed_batch(Run *run, uint64_t replicas, Error *error) {
     at->mark.fed += replicas;
     return run_advance(run, 0, at->high, rows, error) &&
            (!is_first || at->high < run_outputs(run) || run_count_events(run, error)) &&
-           (!run->reducer ||
-            reducer_feed(run->reducer, run->shard->values, run->batch.count, error)) &&
+           (!run->reducer || (run->shard->subset ? given_feed_batch(run, rows, error)
+                                                 : reducer_feed(run->reducer, run->shard->values,
+                                                                run->batch.count, error))) &&
            (!is_first || run_write_replicas(run, at->edge, rows, error));
 }
 
@@ -268,7 +276,8 @@ static bool finish_streamed_slab(Run *run, uint64_t *batch, Error *error) {
         const double more = again ? (double)run->options->replicas * (double)at->high : 0;
         run->shard->progress.to_record += more * run_fraction(run);
     }
-    return run_write_statistics(run, at->edge, rows, error);
+    return (!run->shard->subset || given_end_streamed_slab(run, rows, error)) &&
+           run_write_statistics(run, at->edge, rows, error);
 }
 
 // A resumed slab goes on from the saved reduction, if it fits this reducer.
@@ -286,9 +295,11 @@ static bool begin_slab(Run *run, const RunPosition *saved, Error *error) {
         at->mark = (ReduceMark){.bins = bins};
         run_restart_round(run);
     }
+    ReduceMark mark = at->mark;
+    mark.fed = subset_count(run->shard->subset, at->first_point, mark.fed);
     return !reducer ||
            (reducer_begin(reducer, at->high - at->edge, error) &&
-            (!resumes || (run_load(run, error) && reducer_resume(reducer, at->mark, error))));
+            (!resumes || (run_load(run, error) && reducer_resume(reducer, mark, error))));
 }
 
 // The last slab goes first. Simulating it takes every batch in turn through the whole run, so the
@@ -329,9 +340,13 @@ static double round_outputs(const Run *run, size_t low, size_t high) {
 // The share done that the user sees is of what is left when the run starts or resumes.
 static void expect_work(Run *run) {
     const RunPosition *at = &run->at;
-    const size_t later = run->shard->plan->graph->points - at->first_point - at->points;
+    const size_t points = run->shard->plan->graph->points;
+    const double whole = round_outputs(run, 0, run_outputs(run));
+    const bool is_choosing = run_is_choosing(run);
     const double outputs = (double)at->points * round_outputs(run, at->low, at->high) +
-                           (double)later * round_outputs(run, 0, run_outputs(run));
+                           (double)(points - at->first_point - at->points) *
+                               (is_choosing ? (double)run_outputs(run) : whole) +
+                           (is_choosing && !run->given.holds_outputs ? (double)points * whole : 0);
     run->shard->progress.to_record = outputs * (double)run->options->replicas * run_fraction(run);
 }
 
@@ -344,18 +359,18 @@ static bool run_round(Run *run, Error *error) {
     at->points = size_min(is_resumed ? saved.points : left, run_round_points(run));
     at->high = is_resumed ? saved.high : run_outputs(run);
     at->streamed = run->layout.shape.streamed;
-    if (!(at->streamed ? run_streamed : run_resident)(run, is_resumed ? &saved : NULL, error)) {
+    if ((run->shard->subset && !given_begin_round(run, error)) ||
+        !(at->streamed ? run_streamed : run_resident)(run, is_resumed ? &saved : NULL, error)) {
         return false;
     }
     *at = (RunPosition){.first_point = at->first_point + at->points,
+                        .has_chosen = at->has_chosen,
                         .events = at->events + at->round_events};
     return true;
 }
 
 // Points go in order, so the failure that is met first is the lowest point's.
 static bool run_rounds(Run *run, Error *error) {
-    expect_work(run);
-    observe_launches(run);
     bool ok = true;
     while (ok && run->at.first_point < run->shard->plan->graph->points) {
         ok = run_round(run, error);
@@ -363,11 +378,28 @@ static bool run_rounds(Run *run, Error *error) {
     return ok;
 }
 
+static bool run_stages(Run *run, Error *error) {
+    const Plan *plan = run->shard->plan;
+    expect_work(run);
+    observe_launches(run);
+    if (run_is_choosing(run)) {
+        if (!run_rounds(run, error)) {
+            return false;
+        }
+        const bool needs_more = plan->series + plan->sums > 0;
+        run->at = (RunPosition){.first_point = needs_more ? 0 : plan->graph->points,
+                                .has_chosen = true,
+                                .events = run->at.events};
+    }
+    return (!run->shard->subset || given_share_subset(run, error)) && run_rounds(run, error);
+}
+
 static bool allocate(Run *run, Error *error) {
     const Layout *layout = &run->layout;
     Shard *shard = run->shard;
     run->staging = ARENA_NEW(&run->arena, double, layout->staging_values);
-    if (!shard_allocate(shard, layout->points * layout->replicas, layout->rows, error)) {
+    if (!shard_allocate(shard, layout->points * layout->replicas, layout->rows, error) ||
+        !given_allocate(run, error)) {
         return false;
     }
     if (!shard->reducer && layout->shape.rows * layout->shape.series > 0) {
@@ -379,6 +411,11 @@ static bool allocate(Run *run, Error *error) {
 }
 
 static bool create_store(Run *run, ResultWriter *writer, Error *error) {
+    const Plan *plan = run->shard->plan;
+    if (plan->model->options.given) {
+        run->shard->subset =
+            subset_create(&run->arena, plan->graph->points, run->options->replicas);
+    }
     workers_lock(run->workers, true);
     const bool ok =
         !workers_lead(run->workers) ||
@@ -409,6 +446,10 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
         result_writer_set_text(writer, RESULT_ROOT, "sample_numbers",
                                run->options->independent_rows ? "independent" : "common");
     }
+    if (plan->model->study.pool_rows > 0) {
+        result_writer_set_text(writer, RESULT_ROOT, "pool", plan->model->options.pool);
+        result_writer_set_count(writer, RESULT_ROOT, "pool_rows", plan->model->study.pool_rows);
+    }
     result_writer_set_count(writer, RESULT_ROOT, "events", run->at.events);
     result_writer_set_text(writer, RESULT_ROOT, "device", run->division.devices);
     result_writer_set_number(writer, RESULT_ROOT, "simulate_seconds", seconds);
@@ -432,7 +473,7 @@ static bool set_worker_attributes(Run *run, ResultWriter *writer, Error *error) 
 static bool simulate(Run *run, ResultWriter *writer, Error *error) {
     run->last_saved = clock_seconds();
     run->origin = run->last_saved - run->at.seconds;
-    if (!run_rounds(run, error)) {
+    if (!run_stages(run, error)) {
         return false;
     }
     if (workers_lead(run->workers)) {
@@ -465,6 +506,7 @@ typedef struct {
 static void runs_free(void *context) {
     const Runs *runs = context;
     for (Run *run = runs->items; run < runs->items + runs->count; run++) {
+        given_release(run);
         gather_free(&run->gather);
         checkpoint_close(run->checkpoint);
         arena_free(&run->arena);

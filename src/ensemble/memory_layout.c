@@ -40,11 +40,16 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
     const double cells = (double)shape.rows * (double)plan->series;
     const double slots = batch * (double)budget->points;
     const double column = slots * (double)precision_bytes(shape.precision);
+    // --given packs the values of one point, and gathers the statistics of all.
+    const double given = plan->model->options.given != NULL;
+    const double packed = (double)(rows * plan->series * precision_bytes(shape.precision));
     const double buffers[] = {
-        column * (double)plan->saved_cells, column * (double)rows * (double)plan->series,
-        column * (double)plan->finals, plan->series ? (double)reduce_bytes(&shape) : 0};
+        given * batch * (packed + 2 * sizeof(uint32_t)), column * (double)plan->saved_cells,
+        column * (double)rows * (double)plan->series, column * (double)plan->finals,
+        plan->series ? (double)reduce_bytes(&shape) : 0};
     // What is being written may be held twice more: see result_gather.c.
-    const double on_host = 2 * cells + 3 * (double)staging_values(budget, rows);
+    const double on_host = (2 + given * (double)reduce_statistics(&shape)) * cells +
+                           3 * (double)staging_values(budget, rows);
     double total = budget->fixed + on_host * sizeof(double);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         total += buffers[i] <= budget->largest_buffer ? buffers[i] : INFINITY;
@@ -68,11 +73,11 @@ static size_t rows_that_fit(const Budget *budget, double batch, size_t most, boo
 }
 
 // A slab's statistics are all held at once. And on a CPU, a small buffer that is used again and
-// again is quicker than fresh pages.
+// again is quicker than fresh pages. But under --given, one slab for all saves simulating twice.
 static size_t useful_rows(const Budget *budget, const DeviceInfo *device) {
     const double series = fmax((double)budget->plan->series, 1) * (double)budget->points;
     double rows = fmin((double)budget->plan->model->time.count, ceil(MEGABYTE / series));
-    if (device->type == DEVICE_CPU) {
+    if (device->type == DEVICE_CPU && !budget->plan->model->options.given) {
         rows = fmin(rows, fmax(SHORT_SLAB, 4 * MEGABYTE / series / (double)budget->shape.share));
     }
     return (size_t)rows;

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t first_point, points; // of the round; there are no points before it has begun
     uint64_t low, high;           // the rows from `low` up to `high` are yet to be written
     uint64_t streamed;
+    uint64_t has_chosen; // under --given, it is in its second stage: see given.c
     // The slab in progress. A resident one has the rows from `low` up to `edge`, and a streamed
     // one those from `edge` up to `high`. Between slabs it has none.
     uint64_t edge;
@@ -36,6 +37,18 @@ typedef struct {
     double job_seconds; // a rough estimate of the whole job on it alone
 } MeasuredSpeed;
 
+// What --given needs, beside the shard's subset.
+typedef struct {
+    bool holds_outputs; // the first stage leaves them all on the device
+    ReplicaList kept;   // those whose trajectories are stored
+    Kernel *pack;
+    uint32_t *slots;          // that are to be packed
+    Buffer *sources, *packed; // those on the device, and their values
+    double *statistics;       // of a slab, [statistic][row][point][series]
+} Given;
+
+enum { MERGED_AT_ONCE = 1 << 20 };
+
 typedef struct {
     Arena arena;
     const SimulationOptions *options;
@@ -52,6 +65,7 @@ typedef struct {
     ResultGather gather;
     Checkpoint *checkpoint; // NULL if there is none to read or write
     double *staging;
+    Given given;
 
     RunPosition at;
     Batch batch;       // this worker's
@@ -75,6 +89,11 @@ static inline uint64_t run_first_replica(const Run *run) {
 
 static inline size_t run_batch_points(const Run *run) {
     return run->batch.count ? run->batch.count / run->batch.replicas : 0;
+}
+
+// Whether it is in the first stage of --given, which writes only the finals.
+static inline bool run_is_choosing(const Run *run) {
+    return run->shard->subset && !run->at.has_chosen;
 }
 
 // calibrate.c: starts the shard, unless that has been done.
@@ -112,6 +131,21 @@ void run_restart_round(Run *run);
 bool run_pool_sums(Run *run, Error *error);
 // Likewise, and writes them.
 bool run_write_sums(Run *run, Error *error);
+
+// given.c: the first two do nothing without --given.
+bool given_allocate(Run *run, Error *error);
+void given_release(Run *run);
+// Between the stages: tells every worker which replicas have met the condition.
+bool given_share_subset(Run *run, Error *error);
+// Sets `reducer` for the round.
+bool given_begin_round(Run *run, Error *error);
+// These leave a slab's statistics in `given`: a resident one's, or batch by batch a streamed one's.
+bool given_reduce_slab(Run *run, size_t rows, Error *error);
+bool given_feed_batch(Run *run, size_t rows, Error *error);
+bool given_end_streamed_slab(Run *run, size_t rows, Error *error);
+// Makes NaN of the finals of the replicas that have not met it.
+void given_blank_finals(const Run *run, double *finals, size_t replicas);
+bool given_post_trajectories(Run *run, Block slab, Error *error);
 
 // checkpoint_validate.c: whether a saved record, or the position taken from one, could be this
 // run's.

@@ -9,8 +9,6 @@
 // An engine's sums. Each worker adds up what it simulates, and the totals are whole numbers, so it
 // does not matter who holds which part of them.
 
-enum { MERGED_AT_ONCE = 1 << 20 };
-
 static size_t point_start(const Run *run, size_t point) {
     const Plan *plan = run->shard->plan;
     return point == 0 ? 0 : plan->sums - (plan->graph->points - point) * plan->point_sums;
@@ -43,7 +41,7 @@ bool run_pool_sums(Run *run, Error *error) {
 
 bool run_write_sums(Run *run, Error *error) {
     return run_pool_sums(run, error) &&
-           (!workers_lead(run->workers) || store_sums(run->gather.store, error));
+           (!workers_lead(run->workers) || store_finish(run->gather.store, error));
 }
 
 static Block slab_of(const Run *run, size_t first_row, size_t rows) {
@@ -64,15 +62,21 @@ static bool post_replicas(Run *run, RunRecord record, const Buffer *buffer, size
         block->replicas = size_min(count - done, run->layout.staging_values / (runs * width));
         record.bytes = runs * block->replicas * width * sizeof(double);
         ok = shard_gather(run->shard, buffer, done * width, block->replicas * width, runs,
-                          run->batch.replicas * width, run->staging, error) &&
-             gather_post(&run->gather, record, run->staging, error);
+                          run->batch.replicas * width, run->staging, error);
+        if (ok && run->shard->subset) {
+            given_blank_finals(run, run->staging, runs * block->replicas);
+        }
+        ok = ok && gather_post(&run->gather, record, run->staging, error);
     }
     return ok;
 }
 
 static bool post_slab(Run *run, Block slab, Error *error) {
     const Shard *shard = run->shard;
-    const uint64_t wanted = run->ensemble->trajectories;
+    if (run->at.has_chosen) {
+        return given_post_trajectories(run, slab, error);
+    }
+    const uint64_t wanted = shard->subset ? 0 : run->ensemble->trajectories;
     const size_t kept =
         size_min(run->batch.replicas, wanted - size_min(wanted, run_first_replica(run)));
     const bool is_last = slab.first_row + slab.rows == run_outputs(run);
@@ -87,7 +91,8 @@ static bool post_slab(Run *run, Block slab, Error *error) {
 // Some rows of one statistic. Bringing them from the device counts as reducing, not as writing.
 static bool post_portion(Run *run, RunRecord record, size_t first, size_t count, Error *error) {
     const double started = clock_seconds();
-    const double *values = reducer_results(run->reducer, first, count, error);
+    const double *values = run->shard->subset ? run->given.statistics + first
+                                              : reducer_results(run->reducer, first, count, error);
     run->origin -= clock_seconds() - started;
     record.bytes = count * sizeof *values;
     return values && gather_post(&run->gather, record, values, error);
@@ -128,5 +133,5 @@ bool run_write_statistics(Run *run, size_t first_row, size_t rows, Error *error)
     if (!run->division.by_points) { // then every worker has the same statistics
         slab.points = workers_lead(run->workers) ? run->at.points : 0;
     }
-    return gather_slab(run, post_statistics, slab, error);
+    return run_is_choosing(run) || gather_slab(run, post_statistics, slab, error);
 }

@@ -220,20 +220,39 @@ static void add_to_maps(HostEngine *engine, size_t first, size_t end, uint64_t *
     }
 }
 
+// Of one of the chunk's replicas, counted from the run's first.
+static uint64_t replica_of(const HostEngine *engine, size_t index) {
+    const Batch *batch = &engine->batch;
+    return batch->first - engine->shard->options->first_replica +
+           (engine->first_slot + index) % batch->replicas;
+}
+
+// The snapshots are of the first replica that counts, at the first point.
 static void record_positions(HostEngine *engine) {
     const Batch *batch = &engine->batch;
+    const Subset *subset = engine->shard->subset;
     uint64_t *sums = engine->shard->sums;
-    for (size_t first = 0, end = 0; engine->hosts->mapped.count > 0 && first < engine->replicas;
-         first = end) {
-        const size_t point = (engine->first_slot + first) / batch->replicas;
-        end = size_min(engine->replicas, (point + 1) * batch->replicas - engine->first_slot);
-        add_to_maps(
-            engine, first, end,
-            sums + spatial_map_offset(engine->hosts, batch->first_point + point, engine->output));
+    uint64_t pictured = 0;
+    while (pictured < engine->shard->options->replicas && !subset_has(subset, 0, pictured)) {
+        pictured++;
     }
-    if (batch->first == engine->shard->options->first_replica && batch->first_point == 0 &&
-        engine->first_slot == 0) {
-        spatial_snapshot(engine->hosts, &engine->cloud, engine->output, sums);
+    for (size_t first = 0, end = 0; first < engine->replicas; first = end) {
+        const size_t own = (engine->first_slot + first) / batch->replicas;
+        const size_t point = batch->first_point + own;
+        const size_t last =
+            size_min(engine->replicas, (own + 1) * batch->replicas - engine->first_slot);
+        end = first;
+        while (end < last && subset_has(subset, point, replica_of(engine, end))) {
+            end++;
+        }
+        if (end > first && engine->hosts->mapped.count > 0) {
+            add_to_maps(engine, first, end,
+                        sums + spatial_map_offset(engine->hosts, point, engine->output));
+        }
+        if (point == 0 && replica_of(engine, first) == pictured) {
+            spatial_snapshot(engine->hosts, &engine->cloud, first, engine->output, sums);
+        }
+        end += end == first;
     }
 }
 

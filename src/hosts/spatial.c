@@ -129,20 +129,22 @@ static size_t snapshot_output(const Hosts *hosts, size_t snapshot) {
     return vtk_scheduled_output(snapshot, hosts->snapshots, hosts->model->time.count);
 }
 
-static void take_snapshot(const Hosts *hosts, const Cloud *cloud, uint64_t *sums) {
+static void take_snapshot(const Hosts *hosts, const Cloud *cloud, size_t replica, uint64_t *sums) {
     const int dimensions = hosts->domain.dimensions;
     Arena arena = {0};
+    const size_t first = replica * hosts->count, end = first + hosts->count;
     uint32_t *ids = ARENA_NEW(&arena, uint32_t, hosts->count);
-    double *values = ARENA_NEW(&arena, double, hosts->count);
+    double *values = ARENA_NEW(&arena, double, end);
     HostRecord *records = ARENA_NEW(&arena, HostRecord, hosts->count);
-    sph_read_words(cloud->program, cloud->ids, 0, hosts->count, ids);
+    sph_read_words(cloud->program, cloud->ids, first, hosts->count, ids);
     for (int k = 0; k < HOST_FIELDS(dimensions); k++) {
-        cloud_read(cloud, k, hosts->count, values);
+        cloud_read(cloud, k, end, values);
         for (size_t slot = 0; !cloud->program->failed && slot < hosts->count; slot++) {
             if (k < dimensions) {
-                records[ids[slot]].at[k] = (float)(hosts->domain.box.min[k] + values[slot]);
+                records[ids[slot] - first].at[k] =
+                    (float)(hosts->domain.box.min[k] + values[first + slot]);
             } else {
-                records[ids[slot]].cohort = (int32_t)values[slot];
+                records[ids[slot] - first].cohort = (int32_t)values[first + slot];
             }
         }
     }
@@ -150,13 +152,14 @@ static void take_snapshot(const Hosts *hosts, const Cloud *cloud, uint64_t *sums
     arena_free(&arena);
 }
 
-void spatial_snapshot(const Hosts *hosts, const Cloud *cloud, size_t output, uint64_t *sums) {
+void spatial_snapshot(const Hosts *hosts, const Cloud *cloud, size_t replica, size_t output,
+                      uint64_t *sums) {
     // Snapshots are evenly spread, so the search can start just before this guess.
     const size_t guess = hosts->snapshots * output / hosts->model->time.count;
     for (size_t snapshot = size_max(guess, 1) - 1;
          snapshot < hosts->snapshots && snapshot_output(hosts, snapshot) <= output; snapshot++) {
         if (snapshot_output(hosts, snapshot) == output) {
-            take_snapshot(hosts, cloud, sums + snapshot_offset(hosts, snapshot));
+            take_snapshot(hosts, cloud, replica, sums + snapshot_offset(hosts, snapshot));
         }
     }
 }
@@ -174,16 +177,24 @@ static int declare_axis(const Hosts *hosts, int axis, const Frame *frame) {
         &(ResultDimension){.name = axis_names[axis], .size = cells, .values = centres});
 }
 
-static bool write_maps(const Hosts *hosts, const uint64_t *sums, uint64_t replicas,
-                       const Frame *frame, int time, Error *error) {
+// What turns a count over so many replicas into a mean density.
+static double map_divisor(const Hosts *hosts, uint64_t replicas) {
+    double divisor = replicas > 0 ? (double)replicas : NAN;
+    for (int k = hosts->domain.dimensions; k-- > 0;) {
+        divisor *= domain_extent(&hosts->domain, k) / (double)hosts->map_cells[k];
+    }
+    return divisor;
+}
+
+static bool write_maps(const Hosts *hosts, const Shard *shard, const Frame *frame, int time,
+                       Error *error) {
     int dimensions[STUDY_MAX_AXES + 4];
     size_t rank = hosts->model->study.rank;
     memcpy(dimensions, frame->axes, rank * sizeof *dimensions);
     dimensions[rank++] = time;
-    double divisor = (double)replicas;
+    double divisor = NAN;
     for (int k = hosts->domain.dimensions; k-- > 0;) {
         dimensions[rank++] = declare_axis(hosts, k, frame);
-        divisor *= domain_extent(&hosts->domain, k) / (double)hosts->map_cells[k];
     }
     const size_t cells = cells_in_a_map(hosts);
     const size_t rows = hosts->model->graph->points * hosts->model->time.count;
@@ -193,7 +204,12 @@ static bool write_maps(const Hosts *hosts, const uint64_t *sums, uint64_t replic
     bool ok = true;
     for (size_t map = 0; ok && map < hosts->mapped.count; map++) {
         for (size_t row = 0; row < rows; row++) {
-            const uint64_t *counts = sums + spatial_map_offset(hosts, 0, row) + map * cells;
+            const uint64_t *counts = shard->sums + spatial_map_offset(hosts, 0, row) + map * cells;
+            if (row % hosts->model->time.count == 0) {
+                divisor =
+                    map_divisor(hosts, subset_count(shard->subset, row / hosts->model->time.count,
+                                                    shard->options->replicas));
+            }
             for (size_t i = 0; i < cells; i++) {
                 values[row * cells + i] = (double)counts[i] / divisor;
             }
@@ -258,7 +274,8 @@ static bool write_snapshots(const Hosts *hosts, const uint64_t *sums, ResultWrit
 bool spatial_write(const Shard *shard, const Frame *frame, int time, Error *error) {
     const Hosts *hosts = shard->plan->section;
     const uint64_t *sums = shard->sums;
-    const uint64_t replicas = shard->options->replicas;
-    return (hosts->mapped.count == 0 || write_maps(hosts, sums, replicas, frame, time, error)) &&
-           (hosts->snapshots == 0 || write_snapshots(hosts, sums, frame->writer, error));
+    const bool is_pictured = subset_count(shard->subset, 0, shard->options->replicas) > 0;
+    return (hosts->mapped.count == 0 || write_maps(hosts, shard, frame, time, error)) &&
+           (hosts->snapshots == 0 || !is_pictured ||
+            write_snapshots(hosts, sums, frame->writer, error));
 }

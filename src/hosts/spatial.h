@@ -18,8 +18,9 @@ size_t spatial_map_offset(const Hosts *hosts, size_t point, size_t output);
 // What the maps and snapshots take in the result.
 double spatial_bytes(const Hosts *hosts);
 
-// If the output has a snapshot, takes it from the replica that comes first in the cloud.
-void spatial_snapshot(const Hosts *hosts, const Cloud *cloud, size_t output, uint64_t *sums);
+// If the output has a snapshot, takes it from one of the replicas in the cloud.
+void spatial_snapshot(const Hosts *hosts, const Cloud *cloud, size_t replica, size_t output,
+                      uint64_t *sums);
 
 // `time` is the number of that dimension.
 bool spatial_write(const Shard *shard, const Frame *frame, int time, Error *error);

@@ -1,9 +1,11 @@
 // Checks the settings, and loads and plans the model.
 #include "job/job.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/size.h"
 #include "engines/engines.h"
 #include "job/fluid.h"
 #include "model/describe.h"
@@ -11,7 +13,12 @@
 
 enum { MOST_QUANTILES = 1001 };
 
+// The 23 that the forecast hubs of the CDC and the ECDC ask for.
+static const char HUB_QUANTILES[] = "0.01,0.025,0.05,0.1,0.15,0.2,0.25,0.3,0.35,0.4,0.45,0.5,0.55,"
+                                    "0.6,0.65,0.7,0.75,0.8,0.85,0.9,0.95,0.975,0.99";
+
 static bool read_quantiles(Arena *arena, const char *text, EnsembleOptions *options, Error *error) {
+    text = text_equal(text, "hub") ? HUB_QUANTILES : text;
     const Words words = text_equal(text, "none") ? (Words){0} : words_split(arena, text);
     if (words.count > MOST_QUANTILES) {
         return error_set(error, STATUS_INPUT, "--quantiles takes at most %d values",
@@ -128,6 +135,8 @@ static ModelOptions options_of_model(const JobRequest *request, const ModelSetti
                           .sweeps = settings->sweeps.items,
                           .sweep_count = settings->sweeps.count,
                           .samples = settings->samples,
+                          .pool = settings->pool,
+                          .given = settings->given,
                           .columns = request->columns,
                           .column_count = request->column_count,
                           .is_open = request->resumable && request->purpose == PURPOSE_RUN,
@@ -213,15 +222,34 @@ static void spare_replicas(Job *job) {
     const Plan *plan = job->simulation.plan;
     SimulationOptions *options = &job->simulation.options;
     if (!plan->options.engine->continuous || options->replicas == 1 || plan_has_draws(plan) ||
-        (job->model->origin && job->model->origin->rows > 1)) {
+        job->model->study.pool_rows > 0 || (job->model->origin && job->model->origin->rows > 1)) {
         return;
     }
     if (!words_contain(job->request.given, "replicas")) {
         options->replicas = 1;
-        job->ensemble.trajectories = job->ensemble.trajectories > 0;
     } else if (job->request.note && !job->request.resumable) {
         job->request.note(job->request.context, "this model has nothing random under --method ode, "
                                                 "so its replicas are all the same");
+    }
+}
+
+// Every row of a pool should weigh the same. So unless the replicas are given, they are a multiple
+// of the rows, and one for each is enough where nothing else is random.
+static void fill_pool(Job *job) {
+    const Plan *plan = job->simulation.plan;
+    const uint64_t rows = job->model->study.pool_rows;
+    uint64_t *replicas = &job->simulation.options.replicas;
+    const uint64_t whole = rows ? size_divide_up(*replicas, rows) * rows : *replicas;
+    if (rows > 0 && !words_contain(job->request.given, "replicas")) {
+        const bool is_random =
+            !plan->options.engine->continuous || plan_has_draws(plan) || job->model->origin;
+        *replicas = is_random ? whole : rows;
+    } else if (whole != *replicas && *replicas < 10 * rows && job->request.note) {
+        job->request.note(job->request.context,
+                          text_format(job->request.arena,
+                                      "%s replicas do not take the pool's %s rows equally often; "
+                                      "--replicas %" PRIu64 " would",
+                                      text_count(*replicas).text, text_count(rows).text, whole));
     }
 }
 
@@ -255,8 +283,7 @@ bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Erro
                          "--first-replica and --replicas add up to more than %s",
                          text_count(MAX_REPLICAS).text);
     }
-    if (!read_trajectories(settings->trajectories, options.replicas, &job->ensemble, error) ||
-        !read_quantiles(request.arena, settings->quantiles, &job->ensemble, error) ||
+    if (!read_quantiles(request.arena, settings->quantiles, &job->ensemble, error) ||
         !read_tuning(&options.tuning, error) || !job_load(request, &settings->model, job, error)) {
         return false;
     }
@@ -265,5 +292,8 @@ bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Erro
         return fluid_job_check_options(job, error);
     }
     spare_replicas(job);
-    return settings->model.common_numbers || separate_rows(job, error);
+    fill_pool(job);
+    return read_trajectories(settings->trajectories, job->simulation.options.replicas,
+                             &job->ensemble, error) &&
+           (settings->model.common_numbers || separate_rows(job, error));
 }

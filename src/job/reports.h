@@ -6,7 +6,7 @@
 
 typedef struct {
     ModelSettings model;
-    bool kernel;
+    bool kernel, json, dot;
 } CheckSettings;
 
 typedef struct {

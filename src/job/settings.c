@@ -13,8 +13,13 @@ const Option model_options[] = {
     OPTION("samples", TEXT, ModelSettings, samples, .value = "FILE",
            .help =
                "run at each row of a table of parameter values, such as draws from a posterior"),
+    OPTION("pool", TEXT, ModelSettings, pool, .value = "FILE",
+           .help = "give each replica one row of such a table, in turn, and pool them all in one "
+                   "set of statistics"),
     OPTION("common-numbers", FLAG, ModelSettings, common_numbers,
            .help = "give all rows of --samples the same random numbers, for sensitivity analysis"),
+    OPTION("given", TEXT, ModelSettings, given, .value = "CONDITION",
+           .help = "use only the replicas whose outcomes meet a condition, such as 'size >= 50'"),
     OPTION("from", TEXT, ModelSettings, from, .value = "FILE",
            .help = "forecast: go on from the last time of a fit, or of a run that was made with "
                    "--keep-state; scenarios and --set apply from then"),
@@ -49,8 +54,9 @@ const Option job_options[] = {
                    "EPISIM_DEVICE, or auto)"),
     OPTION("trajectories", TEXT, JobSettings, trajectories, .value = "N|all", .fallback = "10",
            .help = "store the whole time series of this many replicas"),
-    OPTION("quantiles", TEXT, JobSettings, quantiles, .value = "LIST|none",
-           .fallback = "0.025,0.25,0.5,0.75,0.975", .help = "which quantiles to store"),
+    OPTION("quantiles", TEXT, JobSettings, quantiles, .value = "LIST|hub|none",
+           .fallback = "0.025,0.25,0.5,0.75,0.975",
+           .help = "which quantiles to store; hub is the 23 that forecast hubs ask for"),
     OPTION("max-events", COUNT, JobSettings, max_events, .value = "N", .min = 1,
            .max = UINT64_C(1) << 53, .fallback = "1e10",
            .help = "stop if transitions happen more often than this in one replica"),

@@ -8,6 +8,7 @@
 typedef struct {
     Words settings, sweeps;
     const char *samples;
+    const char *pool, *given;
     bool common_numbers;
     const char *from;
     bool keep_state;

@@ -74,8 +74,8 @@ static void describe_dimension(Model *model, Symbol *symbol, Text *out) {
 
 static void describe_formula(Model *model, Symbol *symbol, Text *out) {
     (void)model;
-    if (symbol->swept_axes) {
-        text_add(out, " as the study gives it");
+    if (symbol->swept_axes || symbol->is_sampled) {
+        text_printf(out, " as the %s gives it", symbol->swept_axes ? "study" : "pool");
         return;
     }
     text_add(out, " = ");
@@ -369,6 +369,10 @@ static void describe_axis(const StudyAxis *axis, Text *out) {
 }
 
 static void describe_study(const Model *model, Text *out) {
+    if (model->study.pool_rows > 0) {
+        text_printf(out, "\nA pool of %s parameter set%s, which the replicas take in turn\n",
+                    text_count(model->study.pool_rows).text, text_plural(model->study.pool_rows));
+    }
     if (model->study.rank == 0) {
         return;
     }

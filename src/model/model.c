@@ -102,7 +102,7 @@ static bool add_leaves(const Model *model, NamedValues given, Arena *arena, Leav
     if (base->sweep) {
         const size_t rows = study_samples(&model->study);
         VECTOR_PUSH(arena, *leaves, (LeafValues){base->swept, given.values, given.count});
-        return rows > 0 && symbol->swept_axes == 1U << (model->study.rank - 1) &&
+        return symbol->is_sampled && symbol->swept_axes &&
                (given.count == 1 || given.count == rows);
     }
     for (size_t i = 0; i < base->leaves.count; i++) {

@@ -4,6 +4,7 @@
 #define EPISIM_MODEL_MODEL_H
 
 #include "base/fuzzing.h"
+#include "base/period.h"
 #include "base/words.h"
 #include "model/observation.h"
 #include "model/study/study.h"
@@ -30,7 +31,8 @@ typedef struct {
     const char *unit;      // or NULL
     const double *outputs; // values of t, rising
     size_t count;
-    double resumed; // the time from the start at which replicas begin: 0, except in a forecast
+    double resumed;      // the time from the start at which replicas begin: 0, except in a forecast
+    CalendarStep period; // whose ends are the outputs, unless it is STEP_PLAIN
 } Timeline;
 
 typedef struct {
@@ -196,7 +198,8 @@ static inline bool quantity_is_drawn(const Quantity *quantity) {
     return (quantity->depends & DEPENDS_REPLICA) && !quantity->symbol->series;
 }
 
-// A part of the state that the result keeps: see model/state.h.
+// A part of the state that the result keeps (model/state.h), or the condition of --given, which
+// comes last.
 typedef struct {
     const char *group;
     Quantity quantity;
@@ -250,6 +253,8 @@ typedef struct {
     const char *const *sweeps; // name=values, as --sweep gives them
     size_t sweep_count;
     const char *samples;        // a file, or NULL
+    const char *pool;           // likewise
+    const char *given;          // a condition on the outcomes, or NULL
     const NamedValues *columns; // samples from memory, in place of that file
     size_t column_count;
     bool is_open;     // parameters will change during a run, so assume nothing of their signs
@@ -372,6 +377,8 @@ static inline double model_duration(const Model *model) {
 }
 
 bool quantity_is_additive(const Model *model, const Quantity *quantity);
+// Whether an outcome can only be 0 or 1, as a comparison can.
+bool quantity_is_indicator(const Model *model, const Quantity *quantity);
 
 // The test that `gap` has passed through 0. The solver keeps in the cell `side` the sign that the
 // gap had a moment ago, or 0 while events may make it jump.

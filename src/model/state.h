@@ -14,6 +14,7 @@
 #define STATE_VARIABLES "state/variables"
 #define STATE_PARAMETERS "state/parameters" // drawn ones, as they are outside any scenario
 #define STATE_SCENARIO_PARAMETERS "state/scenario_parameters" // those that a scenario draws
+#define STATE_POOLED_PARAMETERS "state/pooled_parameters"     // those that --pool gave
 #define STATE_TOTALS "state/cumulative"
 #define STATE_FIRED "state/fired" // whether an event with `once` has fired
 #define STATE_DUE "state/due"     // whether a condition holds, or an event's time is this one
@@ -36,7 +37,8 @@ void state_annotate(const Model *model, ResultWriter *writer);
 // Times within this of `time` are that time, but for rounding.
 double state_slack(const Model *model, double time);
 
-// origin.c: the steps of loading a model for a forecast. They do nothing for any other.
+// origin.c and origin_values.c: the steps of loading a model for a forecast. They do nothing for
+// any other.
 
 // Reads the result, and takes over its --set. It comes before the study is set out.
 bool origin_open(Model *model, Error *error);

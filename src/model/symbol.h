@@ -78,6 +78,7 @@ typedef struct Symbol {
     // `series` is only a sign that one of them is a series.
     Versions versions;
     unsigned swept_axes; // a bit for the study's axis that lists its values, if there is one
+    bool is_sampled;     // a table of parameter sets gives its values: --samples, or --pool
     // These are a version's.
     NodeId overruled; // true at the points where another version holds
     bool in_scenario;

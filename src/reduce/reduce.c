@@ -34,6 +34,7 @@ struct Reducer {
     Device *device;
     ReduceShape shape;
     RankList wanted;
+    Arena wanted_arena;
     Sizes sizes;
     struct {
         Kernel *cells, *sample, *feed, *end_pass, *finish;
@@ -88,7 +89,6 @@ static size_t most_results(const ReduceShape *shape) {
 
 static bool results_allocate(Reducer *reducer, Error *error) {
     const ReduceShape *shape = &reducer->shape;
-    const RankList *wanted = &reducer->wanted;
     Results *results = &reducer->results;
     const size_t count = most_results(shape);
     if (!shape->device_finishes || count * sizeof(double) < LEAST_PINNED) {
@@ -98,13 +98,13 @@ static bool results_allocate(Reducer *reducer, Error *error) {
     if (!shape->device_finishes) {
         const size_t piece = reducer->sizes.piece;
         results->summaries = ARENA_NEW(&reducer->arena, Summary, piece);
-        results->targets = ARENA_NEW(&reducer->arena, Target, piece * wanted->rank_count);
+        results->targets = ARENA_NEW(&reducer->arena, Target, piece * most_ranks(shape));
         results->count = count;
         return true;
     }
     return (results->all = buffer_create(reducer->device, count * sizeof(double), error)) &&
-           (results->quantiles = buffer_upload(reducer->device, wanted->quantiles,
-                                               shape->quantiles * sizeof(Quantile), error));
+           (results->quantiles =
+                buffer_create(reducer->device, shape->quantiles * sizeof(Quantile), error));
 }
 
 static void results_release(Results *results) {
@@ -436,23 +436,35 @@ static bool reducer_fit(Reducer *reducer, Error *error) {
     return agreed;
 }
 
-static bool reducer_upload(Reducer *reducer, Error *error) {
-    Device *device = reducer->device;
-    const RankList *wanted = &reducer->wanted;
-    Setup setup = {reducer->shape.series, (uint32_t)wanted->rank_count, reducer->sizes.bins,
-                   reducer->sizes.slots, reducer->sizes.sorters};
-    size_t rank_bytes = wanted->rank_count * sizeof *wanted->ranks;
-    return (reducer->setup = buffer_upload(device, &setup, sizeof setup, error)) &&
-           (reducer->whole = buffer_upload(device, reducer->shape.whole, setup.series, error)) &&
-           (reducer->ranks = buffer_upload(device, wanted->ranks, rank_bytes, error));
+bool reducer_set_replicas(Reducer *reducer, uint64_t replicas, uint64_t share, Error *error) {
+    ReduceShape *shape = &reducer->shape;
+    shape->share = share;
+    if (reducer->wanted.quantiles && replicas == shape->replicas) {
+        return true;
+    }
+    shape->replicas = replicas;
+    arena_free(&reducer->wanted_arena);
+    const RankList wanted = reducer->wanted = rank_list_create(&reducer->wanted_arena, shape);
+    const Setup setup = {shape->series, (uint32_t)wanted.rank_count, reducer->sizes.bins,
+                         reducer->sizes.slots, reducer->sizes.sorters};
+    return buffer_write(reducer->setup, 0, sizeof setup, &setup, error) &&
+           buffer_write(reducer->ranks, 0, wanted.rank_count * sizeof *wanted.ranks, wanted.ranks,
+                        error) &&
+           (!shape->device_finishes ||
+            buffer_write(reducer->results.quantiles, 0, shape->quantiles * sizeof(Quantile),
+                         wanted.quantiles, error));
 }
 
 static bool reducer_allocate(Reducer *reducer, Error *error) {
     Device *device = reducer->device;
     Sizes sizes = reducer->sizes;
-    size_t ranks = reducer->wanted.rank_count,
+    size_t ranks = most_ranks(&reducer->shape),
            spread = sizes.scheme == SCHEME_SPREAD ? sizes.stored : 0;
-    return (reducer->summaries = buffer_create(device, sizes.stored * sizeof(Summary), error)) &&
+    return (reducer->setup = buffer_create(device, sizeof(Setup), error)) &&
+           (reducer->whole =
+                buffer_upload(device, reducer->shape.whole, reducer->shape.series, error)) &&
+           (reducer->ranks = buffer_create(device, ranks * sizeof(uint32_t), error)) &&
+           (reducer->summaries = buffer_create(device, sizes.stored * sizeof(Summary), error)) &&
            (reducer->targets =
                 buffer_create(device, sizes.stored * ranks * sizeof(Target), error)) &&
            (reducer->slots =
@@ -466,10 +478,11 @@ Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error) 
     Reducer *reducer = ARENA_NEW(&arena, Reducer, 1);
     *reducer = (Reducer){.arena = arena, .device = device, .shape = *shape};
     reducer->shape.whole = arena_copy(&reducer->arena, shape->whole, shape->series, sizeof(bool));
-    reducer->shape.probabilities = NULL;
-    reducer->wanted = rank_list_create(&reducer->arena, shape);
-    if (reducer_fit(reducer, error) && reducer_upload(reducer, error) &&
-        reducer_allocate(reducer, error) && results_allocate(reducer, error)) {
+    reducer->shape.probabilities =
+        arena_copy(&reducer->arena, shape->probabilities, shape->quantiles, sizeof(double));
+    if (reducer_fit(reducer, error) && reducer_allocate(reducer, error) &&
+        results_allocate(reducer, error) &&
+        reducer_set_replicas(reducer, shape->replicas, shape->share, error)) {
         return reducer;
     }
     reducer_free(reducer);
@@ -486,6 +499,7 @@ void reducer_free(Reducer *reducer) {
         buffer_release(buffers[i]);
     }
     results_release(&reducer->results);
+    arena_free(&reducer->wanted_arena);
     arena_free(&reducer->arena);
 }
 

@@ -19,6 +19,10 @@ Reducer *reducer_create(Device *device, const ReduceShape *shape, Error *error);
 // Call this before the device is closed. NULL is allowed.
 void reducer_free(Reducer *reducer);
 
+// From the next slab on, there are `replicas` in all and `share` in this worker. They are at least
+// one in all, and no more than the shape had.
+bool reducer_set_replicas(Reducer *reducer, uint64_t replicas, uint64_t share, Error *error);
+
 // Reduces values whose statistics are known. It is false only if the device could not be asked.
 bool reducer_selftest(Device *device, Precision precision, bool *passed, Error *error);
 

@@ -7,8 +7,7 @@
 
 #include "reduce/finish.cl"
 
-// No list for the shape has more ranks, or takes more bytes, than these.
-static size_t most_ranks(const ReduceShape *shape) {
+size_t most_ranks(const ReduceShape *shape) {
     uint64_t inner = shape->replicas > 2 ? shape->replicas - 2 : 0;
     return inner < 2 * shape->quantiles ? inner : 2 * shape->quantiles;
 }

@@ -18,6 +18,8 @@ typedef struct {
 } RankList;
 
 RankList rank_list_create(Arena *arena, const ReduceShape *shape);
+// No list for the shape, or for fewer replicas, has more ranks than this.
+size_t most_ranks(const ReduceShape *shape);
 
 enum { MOST_SLOTS = 256 };
 

@@ -23,7 +23,8 @@ typedef struct {
     size_t list_length;
 } Attribute;
 
-// A scale holds the coordinates of one dimension in one group. A text is an input file.
+// A scale holds the coordinates of one dimension in one group. A text is an input file, or
+// labels along a dimension.
 typedef enum { NODE_GROUP, NODE_VARIABLE, NODE_GROWING, NODE_SCALE, NODE_TEXT } NodeKind;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     const ResultNode *scales;     // of a variable, one for each dimension
     int dimension;                // of a scale
     const char *text;             // of a text
+    const char *const *labels;    // of a text that has a dimension
     VECTOR(Attribute) attributes; // in the order of setting: the last of each name counts
 
     // The values that are in memory: all of them in the stored type, or the non-zeros in order, or

@@ -274,7 +274,7 @@ static hid_t create_group(FileStore *store, const Node *node, hid_t parent, hid_
 
 // What a dataset of text holds, or NULL for one of numbers.
 static const char *const *texts_of(const FileStore *store, const Node *node) {
-    return node->kind == NODE_TEXT    ? &node->text
+    return node->kind == NODE_TEXT    ? (node->labels ? node->labels : &node->text)
            : node->kind == NODE_SCALE ? store->contents->dimensions.items[node->dimension].labels
                                       : NULL;
 }
@@ -353,7 +353,7 @@ static void create_object(FileStore *store, ResultNode number) {
         mark_scale(store, number);
     }
     put_new_attributes(store, number);
-    if (node->kind == NODE_VARIABLE && node->rank > 0) {
+    if (node->scales && node->rank > 0) {
         attach_scales(store, number);
     }
 }
@@ -380,6 +380,20 @@ bool file_store_write(FileStore *store, ResultNode number, Block block, ResultTy
     if (update(store)) {
         write_values(store, number, block, type, values);
     }
+    return report(store, error);
+}
+
+bool file_store_read(FileStore *store, ResultNode number, Block block, double *values,
+                     Error *error) {
+    HdfLock lock;
+    hdf_lock(&lock);
+    const hid_t dataset = hold_open(store, &store->open_object, number);
+    const HdfBlock spaces =
+        hdf_block(dataset, node_of(store, number)->rank, block.start, block.count);
+    check(store,
+          H5Dread(dataset, H5T_NATIVE_DOUBLE, spaces.memory, spaces.file, H5P_DEFAULT, values));
+    hdf_block_close(spaces);
+    hdf_unlock(&lock);
     return report(store, error);
 }
 

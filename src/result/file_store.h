@@ -17,6 +17,8 @@ bool file_store_check_room(FileStore *store, double checkpoint_bytes, Error *err
 // `values` are doubles, or have the node's own type. A growing node's dataset is extended first.
 bool file_store_write(FileStore *store, ResultNode number, Block block, ResultType type,
                       const void *values, Error *error);
+bool file_store_read(FileStore *store, ResultNode number, Block block, double *values,
+                     Error *error);
 bool file_store_write_sparse(FileStore *store, ResultNode number, const NonZero *non_zeros,
                              size_t count, Error *error);
 

@@ -162,13 +162,7 @@ static void read_non_zeros(const Node *node, size_t first, size_t count, double 
     }
 }
 
-static bool read_block(ResultReader *reader, const ResultVariable *variable, const size_t *start,
-                       const size_t *count, double *values) {
-    const Node *node = find_node(reader, variable->path);
-    const Block block = {start, count};
-    if (!node || node->rank != variable->rank || !block_is_inside(block, node)) {
-        return false;
-    }
+void memory_store_read(const Node *node, Block block, double *values) {
     const Runs runs = find_runs(node, block);
     for (size_t run = 0; run < runs.count; run++, values += runs.length) {
         const size_t first = run_position(node, block, runs, run);
@@ -178,6 +172,16 @@ static bool read_block(ResultReader *reader, const ResultVariable *variable, con
             read_non_zeros(node, first, runs.length, values);
         }
     }
+}
+
+static bool read_block(ResultReader *reader, const ResultVariable *variable, const size_t *start,
+                       const size_t *count, double *values) {
+    const Node *node = find_node(reader, variable->path);
+    const Block block = {start, count};
+    if (!node || node->rank != variable->rank || !block_is_inside(block, node)) {
+        return false;
+    }
+    memory_store_read(node, block, values);
     return true;
 }
 
@@ -186,7 +190,7 @@ static ResultInputs read_inputs(ResultReader *reader, Arena *arena) {
     ResultInputs inputs = {0};
     for (size_t i = 0; i < contents->nodes.count; i++) {
         const Node *node = &contents->nodes.items[i];
-        if (node->kind == NODE_TEXT) {
+        if (node->text) {
             const size_t length = strlen(node->text);
             VECTOR_PUSH(arena, inputs,
                         (Source){text_format(arena, "%s", find_attribute(node, "path").text),

@@ -9,6 +9,7 @@ bool memory_store_check_room(const Contents *contents, Error *error);
 
 // The block must lie inside the node.
 void memory_store_write(Contents *contents, ResultNode number, Block block, const double *values);
+void memory_store_read(const Node *node, Block block, double *values);
 // It keeps `non_zeros`, which must be in the contents' arena.
 void memory_store_write_sparse(Contents *contents, ResultNode number, NonZero *non_zeros,
                                size_t count);

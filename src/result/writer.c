@@ -250,6 +250,22 @@ void result_writer_time_bounds(ResultWriter *writer, int time, double start) {
                            RESULT_TIME_BOUNDS);
 }
 
+void result_writer_labels(ResultWriter *writer, const char *name, int dimension,
+                          const char *const *labels) {
+    const ResultNode scale = find_scale(writer, RESULT_ROOT, dimension, 0);
+    size_t size = writer->contents.dimensions.items[dimension].size;
+    const char **texts = ARENA_NEW(writer->arena, const char *, size);
+    for (size_t i = 0; i < size; i++) {
+        texts[i] = copy_as_utf8(writer, labels[i]);
+    }
+    add_node(writer, (Node){.kind = NODE_TEXT,
+                            .name = free_name(writer, RESULT_ROOT, name),
+                            .rank = 1,
+                            .sizes = &size,
+                            .scales = arena_copy(writer->arena, &scale, 1, sizeof scale),
+                            .labels = texts});
+}
+
 // Variables.
 
 static bool is_coordinate(const ResultWriter *writer, const ResultDeclaration *declaration) {
@@ -319,6 +335,15 @@ bool result_writer_write(ResultWriter *writer, ResultNode variable, const size_t
         return file_store_write(writer->file, variable, block, RESULT_FLOAT64, values, error);
     }
     memory_store_write(&writer->contents, variable, block, values);
+    return true;
+}
+
+bool result_writer_read(ResultWriter *writer, ResultNode variable, const size_t *start,
+                        const size_t *count, double *values, Error *error) {
+    if (writer->file) {
+        return file_store_read(writer->file, variable, (Block){start, count}, values, error);
+    }
+    memory_store_read(node_of(writer, variable), (Block){start, count}, values);
     return true;
 }
 

@@ -47,6 +47,10 @@ int result_writer_dimension(ResultWriter *writer, const ResultDimension *dimensi
 // at the time before it, and the first one at `start`.
 void result_writer_time_bounds(ResultWriter *writer, int time, double start);
 
+// Writes a text for each position along a dimension, into the root.
+void result_writer_labels(ResultWriter *writer, const char *name, int dimension,
+                          const char *const *labels);
+
 // Finds or makes a group. Groups and variables are listed in the order of their making.
 ResultNode result_writer_group(ResultWriter *writer, ResultNode parent, const char *name);
 
@@ -69,6 +73,10 @@ ResultNode result_writer_variable(ResultWriter *writer, ResultNode group,
 // whole variable if both are NULL. `values` is the block, packed, last dimension fastest.
 bool result_writer_write(ResultWriter *writer, ResultNode variable, const size_t *start,
                          const size_t *count, const double *values, Error *error);
+
+// Reads such a block back. It must have been written.
+bool result_writer_read(ResultWriter *writer, ResultNode variable, const size_t *start,
+                        const size_t *count, double *values, Error *error);
 
 // Writes all the non-zeros of a sparse variable, in one call and in any order. A position counts
 // elements of the whole variable, last dimension fastest.

@@ -7,6 +7,7 @@
 #include "codegen/source.h"
 #include "reduce/reduce.h"
 #include "simulation/progress.h"
+#include "simulation/subset.h"
 
 // Replicas are numbered with 32 bits.
 #define MAX_REPLICAS UINT32_MAX
@@ -77,6 +78,7 @@ struct Shard {
     uint32_t failed; // the lowest slot of the batch that has failed, or the batch's size
     uint64_t *sums;  // what the engine has added up over the outputs that it has passed
     bool replaying;  // these outputs of these replicas are in the sums already
+    Subset *subset;  // the replicas that count, or NULL if they all do
 };
 
 // A replica draws the random numbers of a 32-bit id. Its own number fills that from the bottom bit

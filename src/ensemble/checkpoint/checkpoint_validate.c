@@ -57,5 +57,5 @@ bool run_position_fits(const Run *run) {
                                         : at->low < at->high && at->edge <= at->high;
     return span_fits(at->first_point, at->points, run->shard->plan->graph->points) &&
            at->low <= at->edge && at->high <= run_outputs(run) && slab_fits &&
-           isfinite(at->seconds);
+           at->has_chosen <= (run->shard->subset != NULL) && isfinite(at->seconds);
 }

@@ -9,6 +9,7 @@
 #include "base/date.h"
 #include "base/number.h"
 #include "base/size.h"
+#include "ensemble/store/differences.h"
 #include "ensemble/store/variable.h"
 #include "expr/graph.h"
 #include "model/read/timeline.h"
@@ -102,6 +103,9 @@ struct Store {
     int time, replica;
     const bool *reads_count; // by node
     Variables moments[REDUCE_MOMENTS], quantiles, trajectories, finals;
+    Differences *differences; // or NULL
+    uint64_t most_trajectories;
+    bool has_subset; // it has been stored
 };
 
 double store_time_coordinate(const Timeline *time, double t) {
@@ -112,6 +116,20 @@ static const char *time_units(const Timeline *time, Arena *arena) {
     return time->dated
                ? text_format(arena, "days since %s", date_format((int64_t)time->start_day).text)
                : time->unit;
+}
+
+// Each time has the label of the period that leads up to it. Nothing leads up to the first.
+static void add_period_labels(const Timeline *time, const double *days, int dimension,
+                              ResultWriter *writer, Arena *scratch) {
+    const char **labels = ARENA_NEW(scratch, const char *, time->count);
+    for (size_t i = 0; i < time->count; i++) {
+        const int64_t day = period_day_before(time->start_day + days[i]);
+        const bool is_start = time->outputs[i] <= time->start + time->resumed;
+        labels[i] =
+            is_start ? "" : text_format(scratch, "%s", period_label(time->period, day).text);
+    }
+    result_writer_set_text(writer, RESULT_ROOT, "calendar_step", period_name(time->period));
+    result_writer_labels(writer, period_name(time->period), dimension, labels);
 }
 
 int store_add_time(const Model *model, ResultWriter *writer) {
@@ -125,6 +143,9 @@ int store_add_time(const Model *model, ResultWriter *writer) {
     const int dimension = result_writer_dimension(
         writer,
         &(ResultDimension){.name = "time", .size = time->count, .values = values, .units = units});
+    if (time->period) {
+        add_period_labels(time, values, dimension, writer, &scratch);
+    }
     arena_free(&scratch);
     return dimension;
 }
@@ -186,8 +207,11 @@ static void declare_series(Store *store, Variables *variables, const char *group
     const Quantities *recorded = &store->plan->model->recorded;
     for (const Quantity *quantity = recorded->items; quantity < recorded->items + recorded->count;
          quantity++) {
-        const ResultType type =
-            variables == &store->trajectories && quantity->whole ? RESULT_INT64 : RESULT_FLOAT64;
+        // A replica that meets a condition at only some points is NaN at the others.
+        const bool has_gaps = store->shard->subset && store->plan->graph->points > 1;
+        const ResultType type = variables == &store->trajectories && quantity->whole && !has_gaps
+                                    ? RESULT_INT64
+                                    : RESULT_FLOAT64;
         Variable *variable = add_variable(store, variables, quantity, EVERY_AXIS);
         variable_declare(&store->frame, variable, group, (int[]){leading, store->time}, type);
         mark_interval(store, variable);
@@ -214,6 +238,10 @@ static bool add_finals_and_parameters(Store *store, Error *error) {
     const Model *model = store->plan->model;
     for (size_t i = 0; i < model->outcomes.count; i++) {
         declare_final(store, "outcomes", &model->outcomes.items[i], EVERY_AXIS);
+        if (quantity_is_indicator(model, &model->outcomes.items[i])) {
+            result_writer_set_text(store->frame.writer, store->finals.items[i].node, "indicator",
+                                   "true");
+        }
     }
     Arena arena = {0};
     const unsigned *variation = study_variation(&model->study, model->graph, &arena);
@@ -225,7 +253,9 @@ static bool add_finals_and_parameters(Store *store, Error *error) {
             // Rows of samples that have their own random numbers draw their own values.
             const bool by_row = store->shard->options->independent_rows > 0;
             declare_final(store, "parameters", parameter,
-                          axes | (by_row ? 1U << (model->study.rank - 1) : 0));
+                          store->shard->subset
+                              ? EVERY_AXIS
+                              : axes | (by_row ? 1U << (model->study.rank - 1) : 0));
         } else if (!(parameter->depends & DEPENDS_REPLICA)) {
             ok = parameters_write(&store->frame, (Variable){.quantity = parameter, .axes = axes},
                                   store->time, error);
@@ -327,7 +357,8 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
     result_writer_announce(writer, shard->plan->observed_bytes);
     store->time = store_add_time(model, writer);
     store->replica = add_replicas(writer, options->first_replica, options->replicas);
-    const int kept = ensemble->trajectories
+    store->most_trajectories = ensemble->trajectories;
+    const int kept = ensemble->trajectories && !shard->subset
                          ? add_replicas(writer, options->first_replica, ensemble->trajectories)
                          : NO_DIMENSION;
     const ResultDimension quantiles = {
@@ -352,10 +383,51 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
     for (size_t i = 0; ok && model->origin && i < model->observations.count; i++) {
         ok = add_past_data(store, &model->observations.items[i], error);
     }
+    store->differences = differences_declare(&store->frame, store->replica);
     for (size_t i = 0; i < model->files.sources.count; i++) {
         result_writer_input(writer, file_stored(&model->files, i));
     }
     return ok && result_writer_check_room(writer, 0, error) ? store : NULL;
+}
+
+bool store_subset(Store *store, Error *error) {
+    const Frame *frame = &store->frame;
+    const Subset *subset = store->shard->subset;
+    if (store->has_subset) {
+        return true;
+    }
+    store->has_subset = true;
+    const ReplicaList kept = subset_first(subset, store->most_trajectories, frame->arena);
+    double *numbers = ARENA_NEW(frame->arena, double, kept.count);
+    for (size_t i = 0; i < kept.count; i++) {
+        numbers[i] = (double)(store->shard->options->first_replica + kept.items[i]);
+    }
+    if (kept.count > 0) {
+        const ResultDimension replicas = {"replica", kept.count, .values = numbers};
+        declare_series(store, &store->trajectories, "trajectories",
+                       result_writer_dimension(frame->writer, &replicas));
+    }
+    double *counts = ARENA_NEW(frame->arena, double, subset->points);
+    for (size_t point = 0; point < subset->points; point++) {
+        counts[point] = (double)subset_count(subset, point, subset->replicas);
+    }
+    const ResultDeclaration declaration = {"replicas", RESULT_INT64, frame->model->study.rank,
+                                           .dimensions = frame->axes};
+    const ResultNode node =
+        result_writer_variable(frame->writer, frame_group(frame, "given"), &declaration);
+    result_writer_set_text(frame->writer, RESULT_ROOT, "given", frame->model->options.given);
+    return result_writer_check_room(frame->writer, 0, error) &&
+           result_writer_write(frame->writer, node, NULL, NULL, counts, error);
+}
+
+// The condition is the last of a replica's finals.
+static void note_subset(const Store *store, Block block, const double *finals) {
+    for (size_t i = 0; i < block.points * block.replicas; i++) {
+        if (finals[(i + 1) * store->plan->finals - 1] == 1) {
+            subset_add(store->shard->subset, block.first_point + i / block.replicas,
+                       block.first_replica + i % block.replicas);
+        }
+    }
 }
 
 bool store_record(Store *store, RunRecord record, const double *values, double *spare,
@@ -366,6 +438,11 @@ bool store_record(Store *store, RunRecord record, const double *values, double *
                            record.kind == RECORD_STATISTIC ? 1 : block.replicas, width};
     const Span points = {block.first_point, block.points, replicas.count * width};
     const Span rows = {block.first_row, block.rows, points.count * points.stride};
+    if (store->shard->subset && record.kind == RECORD_FINALS) {
+        note_subset(store, block, values);
+    } else if (store->shard->subset && !store_subset(store, error)) { // as a checkpoint is replayed
+        return false;
+    }
     if (record.kind == RECORD_FINALS) {
         return write_variables(store, &store->finals, (View){values, points, {replicas}}, spare,
                                error);
@@ -383,7 +460,9 @@ bool store_record(Store *store, RunRecord record, const double *values, double *
                            spare, error);
 }
 
-bool store_sums(Store *store, Error *error) {
+bool store_finish(Store *store, Error *error) {
     const Engine *engine = store->plan->options.engine;
-    return !engine->observe || engine->observe(store->shard, &store->frame, store->time, error);
+    return (!store->differences || differences_write(store->differences, store->finals.items,
+                                                     store->shard->options->replicas, error)) &&
+           (!engine->observe || engine->observe(store->shard, &store->frame, store->time, error));
 }

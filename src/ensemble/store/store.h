@@ -51,7 +51,11 @@ typedef struct {
 bool store_record(Store *store, RunRecord record, const double *values, double *spare,
                   Error *error);
 
-// What the engine has observed beside the outputs.
-bool store_sums(Store *store, Error *error);
+// Under --given, once all the finals are written: how many replicas have met the condition, and
+// the variables for their trajectories. Only the first call does anything.
+bool store_subset(Store *store, Error *error);
+
+// The differences between scenarios, and what the engine has observed beside the outputs.
+bool store_finish(Store *store, Error *error);
 
 #endif

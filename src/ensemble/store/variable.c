@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/size.h"
 #include "model/model.h"
 
 enum { MOST_SPANS = STUDY_MAX_AXES + MOST_LEADING, MOST_DIMENSIONS = MOST_SPANS + MAX_RANK };
@@ -102,15 +101,12 @@ bool variable_has_point(const Frame *frame, const Variable *variable, size_t poi
 
 // Adds the spans of the largest box of points that begins `points`, and returns how many it holds.
 static size_t add_points(const Study *study, const Variable *variable, Span points, Box *box) {
-    size_t held = 1;
+    size_t starts[STUDY_MAX_AXES], counts[STUDY_MAX_AXES];
+    const size_t held = study_box(study, points.start, points.count, starts, counts);
     for (size_t axis = 0; axis < study->rank; axis++) {
-        const size_t stride = study_stride(study, axis);
-        const size_t start = study_position(study, points.start, axis);
-        const size_t room = points.start % stride == 0 ? points.count / stride : 0;
-        const size_t count = size_max(1, size_min(room, study->axes[axis].count - start));
-        box->spans[box->rank] = (Span){start, count, stride * points.stride};
+        box->spans[box->rank] =
+            (Span){starts[axis], counts[axis], study_stride(study, axis) * points.stride};
         box->rank += has_axis(variable, axis);
-        held *= count;
     }
     return held;
 }

@@ -73,7 +73,10 @@ static bool keep_parameter(Model *model, Symbol *symbol, Error *error) {
     for (size_t i = 1; i < symbol->versions.count; i++) {
         scenario_draws |= symbol->versions.items[i]->draws > 0;
     }
-    return (base->draws == 0 || keep_values(model, STATE_PARAMETERS, base, error)) &&
+    const bool is_pooled =
+        base->sweep ? !base->swept_axes : origin_has(model, STATE_POOLED_PARAMETERS, symbol);
+    return (!is_pooled || keep_values(model, STATE_POOLED_PARAMETERS, base, error)) &&
+           (base->draws == 0 || keep_values(model, STATE_PARAMETERS, base, error)) &&
            (!scenario_draws || keep_values(model, STATE_SCENARIO_PARAMETERS, symbol, error));
 }
 
@@ -155,7 +158,7 @@ static const char *list_settings(const Model *model, Arena *arena) {
 void state_annotate(const Model *model, ResultWriter *writer) {
     const Timeline *time = &model->time;
     Arena scratch = {0};
-    if (model->kept.count > 0) {
+    if (is_kept(model) && model->kept.count > 0) {
         result_writer_set_number(writer, RESULT_ROOT, "state_time", time->outputs[time->count - 1]);
         result_writer_set_text(writer, RESULT_ROOT, "state_clock", state_clock(model));
         result_writer_set_text(writer, RESULT_ROOT, "state_settings",

@@ -2,6 +2,7 @@
 // before any value is made, the stages fix the compartments' cells before a rate reads them, and
 // outputs come last because their counters add changes to the channels and events.
 #include "expr/algebra.h"
+#include "model/read/given.h"
 #include "model/read/read.h"
 #include "model/state.h"
 
@@ -259,7 +260,7 @@ Model *model_open(Arena *arena, const char *path, const ModelOptions *options, E
 }
 
 bool model_expand(Model *model, Error *error) {
-    if (!read_sections(model, error)) {
+    if (!read_sections(model, error) || !given_read(model, error)) {
         return false;
     }
     if (model->options.continuous) {

@@ -113,18 +113,60 @@ static bool read_listed(const Scope *scope, const YamlNode *yaml, Timeline *time
     return true;
 }
 
+// The outputs are the start, the first moment of each later period, and the end.
+static bool read_periods(const Scope *scope, const YamlNode *yaml, double end, Timeline *time) {
+    const YamlNode *step = yaml_get(yaml, "step");
+    const double end_day = time->start_day + end * time->unit_days;
+    if (!time->dated) {
+        return error_at(scope->error, step->place,
+                        "steps of the calendar need a 'start' that is a date") ||
+               error_hint(scope->error, "write start: 2024-01-01, or give 'step' a number");
+    }
+    if (end_day >= (double)date_to_day((Date){9999, 12, 1})) {
+        return error_at(scope->error, yaml_get(yaml, "end")->place,
+                        "with steps of the calendar, 'end' must come before the year 9999 ends");
+    }
+    const int64_t last_day = period_day_before(end_day);
+    const int64_t first = period_number(time->period, (int64_t)time->start_day);
+    const int64_t later = period_number(time->period, last_day) - first;
+    const size_t last = later > 0 ? (size_t)later + 1 : 1;
+    double *outputs = ARENA_NEW(scope->model->arena, double, last + 1);
+    for (size_t i = 1; i < last; i++) {
+        outputs[i] = timeline_elapsed_at_day(
+            time, (double)period_first_day(time->period, first + (int64_t)i));
+    }
+    outputs[last] = end;
+    time->outputs = outputs;
+    time->count = last + 1;
+    if (period_first_day(time->period, first + (int64_t)last) == last_day + 2) {
+        model_warn(scope->model, yaml_get(yaml, "end")->place,
+                   text_format(scope->model->arena, "for the whole of it, write end: %s",
+                               date_format(last_day + 2).text),
+                   "the run ends as %s begins, so %s lacks its last day",
+                   date_format(last_day + 1).text, period_label(time->period, last_day).text);
+    }
+    return true;
+}
+
 static bool read_regular(const Scope *scope, const YamlNode *yaml, Timeline *time) {
     const YamlNode *end_yaml = yaml_require(yaml, "end", "'time'", scope->error);
     const YamlNode *step_yaml = yaml_get(yaml, "step");
     double end = 0;
     double step = 1;
+    // A parameter of the user's keeps its name.
+    if (step_yaml && !model_find(scope->model, SYMBOL_PARAMETER, step_yaml->text)) {
+        time->period = period_named(step_yaml->text);
+    }
     if (!end_yaml || !expand_constant(scope, end_yaml, "'end'", &end) ||
-        (step_yaml && !expand_constant(scope, step_yaml, "'step'", &step))) {
+        (step_yaml && !time->period && !expand_constant(scope, step_yaml, "'step'", &step))) {
         return false;
     }
     if (end <= time->start) {
         return error_at(scope->error, end_yaml->place, "'end' must come after the start, %s",
                         timeline_format(time, 0).text);
+    }
+    if (time->period) {
+        return read_periods(scope, yaml, end, time);
     }
     const Place step_place = (step_yaml ? step_yaml : end_yaml)->place;
     if (step <= 0) {

@@ -9,10 +9,6 @@ typedef struct {
     const Symbol *sampled, *changed; // among those that the formula reads
 } Inputs;
 
-static bool is_sampled(const Model *model, const Symbol *symbol) {
-    return symbol->swept_axes == 1U << (model->study.rank - 1);
-}
-
 static void read_formulas(Inputs *inputs, const YamlNode *value);
 
 static void read_names(Inputs *inputs, const Syntax *syntax) {
@@ -28,11 +24,10 @@ static void read_names(Inputs *inputs, const Syntax *syntax) {
         return;
     }
     map_put_name(&inputs->seen, symbol->name, 0);
-    if (symbol->versions.count > is_sampled(model, symbol) ||
-        settings_include(model, symbol->name)) {
+    if (symbol->versions.count > symbol->is_sampled || settings_include(model, symbol->name)) {
         inputs->changed = symbol;
     }
-    if (is_sampled(model, symbol)) {
+    if (symbol->is_sampled) {
         inputs->sampled = symbol;
     } else {
         read_formulas(inputs, symbol->yaml);
@@ -58,7 +53,7 @@ bool samples_check_derived(Model *model, Error *error) {
     for (size_t i = 0; model->study.is_posterior && i < model->symbols.count; i++) {
         const Symbol *symbol = model->symbols.items[i];
         Inputs inputs = {.model = model, .seen = {.arena = model->arena}};
-        if (is_sampled(model, symbol)) {
+        if (symbol->is_sampled) {
             read_formulas(&inputs, symbol->yaml);
         }
         if (inputs.sampled && inputs.changed) {

@@ -1,6 +1,7 @@
 // Puts a study together from `scenarios`, --sweep and --samples. Each adds an axis, and gives the
 // symbols that it names a version whose values differ along that axis. There is still just one
-// model, so all the points share one kernel.
+// model, so all the points share one kernel. The table of --pool is read as that of --samples is,
+// but its values differ between the replicas, and it adds no axis.
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -28,22 +29,28 @@ struct Sweep {
     bool is_range;
     const double *samples;         // or else a column of the table
     VECTOR(ElementColumn) columns; // or one for each element
+    bool is_pooled;                // then it has no axis
 };
 
-// The sweep runs along the axis that is added next.
-static Sweep *add_sweep(Model *model, const char *name, Place place, Error *error) {
+typedef enum { BY_SWEEP, BY_SAMPLES, BY_POOL } SweepSource;
+
+// Unless it is pooled, the sweep runs along the axis that is added next.
+static Sweep *add_sweep(Model *model, const char *name, Place place, SweepSource source,
+                        Error *error) {
     Symbol *symbol = versions_find(model, name, place, error);
     if (!symbol) {
         return NULL;
     }
     if (symbol->versions.count > 0 || settings_include(model, name)) {
         error_record(error, STATUS_INPUT, place, "'%s' is given twice", name);
-        error_record_hint(error, "give it once, in one of --set, --sweep and --samples");
+        error_record_hint(error, "give it once, in one of --set, --sweep, --samples and --pool");
         return NULL;
     }
     Sweep *sweep = ARENA_NEW(model->arena, Sweep, 1);
     sweep->axis = model->study.rank;
-    symbol->swept_axes = 1U << sweep->axis;
+    sweep->is_pooled = source == BY_POOL;
+    symbol->swept_axes = sweep->is_pooled ? 0 : 1U << sweep->axis;
+    symbol->is_sampled = source != BY_SWEEP;
     Symbol *version = versions_base(model, symbol);
     version->sweep = sweep;
     const YamlNode origin = {.kind = YAML_SCALAR, .place = place, .text = ""};
@@ -97,7 +104,7 @@ static bool read_sweep(Model *model, const char *option, Error *error) {
                error_hint(error, "%s", FORMS);
     }
     StudyAxis axis = {.name = text_copy(model->arena, option, strcspn(option, "= "))};
-    Sweep *sweep = add_sweep(model, axis.name, (Place){source, 0}, error);
+    Sweep *sweep = add_sweep(model, axis.name, (Place){source, 0}, BY_SWEEP, error);
     if (!sweep || !split_items(model->arena, (Place){source, equals + 1}, sweep, error)) {
         return false;
     }
@@ -108,21 +115,23 @@ static bool read_sweep(Model *model, const char *option, Error *error) {
 }
 
 // The sweep that an earlier column has made for another element of the same symbol, or NULL.
-static Sweep *sweep_of_elements(Model *model, const char *name) {
+static Sweep *sweep_of_elements(Model *model, const char *name, SweepSource source) {
     Error unknown = {0};
     Symbol *symbol = versions_find(model, name, (Place){0}, &unknown);
-    Sweep *sweep = symbol && symbol->swept_axes ? versions_base(model, symbol)->sweep : NULL;
-    return sweep && sweep->columns.count > 0 ? sweep : NULL;
+    Sweep *sweep = symbol && symbol->is_sampled ? versions_base(model, symbol)->sweep : NULL;
+    return sweep && sweep->columns.count > 0 && sweep->is_pooled == (source == BY_POOL) ? sweep
+                                                                                        : NULL;
 }
 
-static bool read_column(Model *model, const Table *table, size_t column, Error *error) {
+static bool read_column(Model *model, const Table *table, size_t column, SweepSource source,
+                        Error *error) {
     const char *header = table_text(table, 0, column);
     const Place place = table_place(table, 0, column);
     const size_t length = strcspn(header, "[");
     const bool is_element = header[length] && header[strlen(header) - 1] == ']';
     const char *name = is_element ? text_copy(model->arena, header, length) : header;
-    Sweep *sweep = is_element ? sweep_of_elements(model, name) : NULL;
-    sweep = sweep ? sweep : add_sweep(model, name, place, error);
+    Sweep *sweep = is_element ? sweep_of_elements(model, name, source) : NULL;
+    sweep = sweep ? sweep : add_sweep(model, name, place, source, error);
     const TableRange range = {1, table->rows - 1, column, 1};
     if (!sweep || !(sweep->samples = table_numbers(model->arena, table, range, NULL, error))) {
         return false;
@@ -168,7 +177,7 @@ static bool is_meant_for_model(const Model *model, const char *header) {
     return false;
 }
 
-static bool read_samples(Model *model, const char *path, Error *error) {
+static bool read_samples(Model *model, const char *path, SweepSource source, Error *error) {
     Table table;
     if (!join_records(&model->files, path, (Place){0}, &table, error)) {
         return false;
@@ -185,7 +194,7 @@ static bool read_samples(Model *model, const char *path, Error *error) {
     for (size_t column = 0; column < table.columns && table.rows > 1; column++) {
         const char *name = table_text(&table, 0, column);
         if (is_meant_for_model(model, name)) {
-            if (!read_column(model, &table, column, error)) {
+            if (!read_column(model, &table, column, source, error)) {
                 return false;
             }
             read++;
@@ -206,6 +215,14 @@ static bool read_samples(Model *model, const char *path, Error *error) {
         file_omit(&model->files, true, "%s: columns that name no parameter are left out: %s", path,
                   text_string(&others));
     }
+    if (source == BY_POOL) {
+        model->study.pool_rows = table.rows - 1;
+        model->study.pool_row =
+            model_add_cell(model, DEPENDS_REPLICA, TRAIT_FINITE | TRAIT_NONNEGATIVE);
+        return table.rows - 1 <= STUDY_MAX_POINTS ||
+               error_set(error, STATUS_INPUT, "a pool can have at most %s rows",
+                         text_count(STUDY_MAX_POINTS).text);
+    }
     model->study.axes[model->study.rank++] =
         (StudyAxis){.name = "sample", .count = table.rows - 1, .is_samples = true};
     return true;
@@ -221,7 +238,7 @@ static bool add_columns(Model *model, Error *error) {
     }
     const size_t rows = options->columns->count;
     for (size_t i = 0; i < options->column_count; i++) {
-        Sweep *sweep = add_sweep(model, options->columns[i].name, (Place){0}, error);
+        Sweep *sweep = add_sweep(model, options->columns[i].name, (Place){0}, BY_SAMPLES, error);
         if (!sweep) {
             return false;
         }
@@ -245,10 +262,13 @@ static bool sweeps_read(Model *model, Error *error) {
             return false;
         }
     }
+    if (options->pool && !read_samples(model, options->pool, BY_POOL, error)) {
+        return false;
+    }
     if (options->column_count > 0) {
         return add_columns(model, error);
     }
-    return !options->samples || read_samples(model, options->samples, error);
+    return !options->samples || read_samples(model, options->samples, BY_SAMPLES, error);
 }
 
 // So that the third of 0.1:0.5:5 is the 0.3 that a user would type.
@@ -296,6 +316,13 @@ static const char *element_header(const Symbol *symbol, int64_t element, const c
     return text_string(&header);
 }
 
+static NodeId sweep_values(Model *model, const Sweep *sweep, const double *values) {
+    const Study *study = &model->study;
+    return sweep->is_pooled
+               ? study_look_up(model->graph, values, study->pool_rows, study->pool_row, false)
+               : study_parameter(study, sweep->axis, values, model->graph);
+}
+
 // Every element needs exactly one column.
 static bool prepare_elements(Model *model, Symbol *version, Error *error) {
     const Sweep *sweep = version->sweep;
@@ -328,8 +355,8 @@ static bool prepare_elements(Model *model, Symbol *version, Error *error) {
                               version->name);
         }
         map_put_name(&unused, header, MAP_ABSENT);
-        version->swept_elements[element] = study_parameter(
-            &model->study, sweep->axis, sweep->columns.items[found].samples, model->graph);
+        version->swept_elements[element] =
+            sweep_values(model, sweep, sweep->columns.items[found].samples);
     }
     for (size_t i = 0; i < sweep->columns.count; i++) {
         const ElementColumn *column = &sweep->columns.items[i];
@@ -349,9 +376,8 @@ bool sweeps_prepare(Model *model, Symbol *version, Error *error) {
     if (!sweep->samples && !(axis->values = list_values(model, sweep, axis->count, error))) {
         return false;
     }
-    version->swept = study_parameter(&model->study, sweep->axis,
-                                     sweep->samples ? sweep->samples : axis->values, model->graph);
-    if (model->options.is_open && sweep->samples) {
+    version->swept = sweep_values(model, sweep, sweep->samples ? sweep->samples : axis->values);
+    if (model->options.is_open && sweep->samples && !sweep->is_pooled) {
         graph_open(model->graph, version->swept, TRAIT_FINITE, true);
     }
     return true;
@@ -431,10 +457,13 @@ static bool count_points(Model *model, Error *error) {
 }
 
 bool scenarios_read(Model *model, Error *error) {
-    if (model->fluid && (model->options.sweep_count > 0 || model->options.samples)) {
+    const ModelOptions *options = &model->options;
+    if (model->fluid && (options->sweep_count > 0 || options->samples || options->pool)) {
         error_record(error, STATUS_INPUT, (Place){0},
                      "--%s is for compartment models, and this one is a fluid",
-                     model->options.samples ? "samples" : "sweep");
+                     options->samples ? "samples"
+                     : options->pool  ? "pool"
+                                      : "sweep");
         return error_hint(error, "make a run for each value, with --set");
     }
     // A fit is of the model as it is written. Scenarios are for the forecasts from it.

@@ -1,5 +1,9 @@
 #include "model/study/study.h"
 
+#include <math.h>
+
+#include "base/size.h"
+
 size_t study_samples(const Study *study) {
     const StudyAxis *last = &study->axes[study->rank > 0 ? study->rank - 1 : 0];
     return last->is_samples ? last->count : 0;
@@ -17,6 +21,18 @@ size_t study_position(const Study *study, size_t point, size_t axis) {
     return point / study_stride(study, axis) % study->axes[axis].count;
 }
 
+size_t study_box(const Study *study, size_t first, size_t count, size_t *starts, size_t *lengths) {
+    size_t held = 1;
+    for (size_t axis = 0; axis < study->rank; axis++) {
+        const size_t stride = study_stride(study, axis);
+        const size_t room = first % stride == 0 ? count / stride : 0;
+        starts[axis] = study_position(study, first, axis);
+        lengths[axis] = size_max(1, size_min(room, study->axes[axis].count - starts[axis]));
+        held *= lengths[axis];
+    }
+    return held;
+}
+
 NodeId study_parameter(const Study *study, size_t axis, const double *values, Graph *graph) {
     Arena scratch = {0};
     double *by_point = ARENA_NEW(&scratch, double, graph->points);
@@ -26,6 +42,19 @@ NodeId study_parameter(const Study *study, size_t axis, const double *values, Gr
     const NodeId leaf = graph_parameter_by_point(graph, by_point);
     arena_free(&scratch);
     return leaf;
+}
+
+NodeId study_look_up(Graph *graph, const double *column, size_t count, NodeId index,
+                     bool may_be_whole) {
+    unsigned traits = TRAIT_FINITE | TRAIT_NONNEGATIVE | (may_be_whole ? TRAIT_WHOLE : 0);
+    for (size_t i = 0; i < count; i++) {
+        traits &= (fabs(column[i]) < 1e30 ? TRAIT_FINITE : 0) |
+                  (column[i] >= 0 ? TRAIT_NONNEGATIVE : 0) |
+                  (column[i] >= 0 && column[i] == floor(column[i]) ? TRAIT_WHOLE : 0);
+    }
+    const NodeId id = graph_apply(graph, OP_LOOKUP, graph_table(graph, column, count), &index, 1);
+    graph->nodes.items[id].traits |= traits;
+    return id;
 }
 
 static bool varies_along(const Study *study, const Graph *graph, NodeId id, size_t axis) {

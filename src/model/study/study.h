@@ -29,6 +29,9 @@ typedef struct {
     size_t rank;
     size_t points;
     bool is_posterior; // the samples have a column `draw`
+    // A pool is no axis: each replica takes one of its rows, the same one at every point.
+    size_t pool_rows; // or 0
+    NodeId pool_row;  // a cell: the replica's number, modulo the rows
 } Study;
 
 // The rows of --samples, which are the last axis, or 0.
@@ -38,8 +41,16 @@ size_t study_samples(const Study *study);
 size_t study_stride(const Study *study, size_t axis);
 size_t study_position(const Study *study, size_t point, size_t axis);
 
+// The largest box that begins the `count` points from `first` on: its first position and its length
+// along each axis. Returns how many points it holds.
+size_t study_box(const Study *study, size_t first, size_t count, size_t *starts, size_t *lengths);
+
 // A new leaf that has these values along an axis.
 NodeId study_parameter(const Study *study, size_t axis, const double *values, Graph *graph);
+
+// The item of a column at the place `index`, with the traits that all the items have.
+NodeId study_look_up(Graph *graph, const double *column, size_t count, NodeId index,
+                     bool may_be_whole);
 
 // For each node, a bit for each axis along which it, or anything that it reads, varies.
 unsigned *study_variation(const Study *study, const Graph *graph, Arena *arena);
