@@ -172,6 +172,10 @@ static void add_common_cells(Plan *plan) {
         plan_name_cell(plan, "ORIGIN_ROW", model_cell_index(model, model->origin->row));
         plan_define(plan, "ORIGIN_ROWS", "%zuU", model->origin->rows);
     }
+    if (model->study.pool_rows > 0) {
+        plan_name_cell(plan, "POOL_ROW", model_cell_index(model, model->study.pool_row));
+        plan_define(plan, "POOL_ROWS", "%zuU", model->study.pool_rows);
+    }
     plan->steps = piecewise_create(plan->graph, plan->now, false);
     // Long steps end on the edges of a pulse of t % period. The exact method bounds it instead.
     plan->steps.sawtooth =
