@@ -8,8 +8,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 include mk/flags.mk
 
 MPI_SOURCE := src/workers/world_mpi.c
-SOURCES := $(filter-out $(MPI_SOURCE),$(sort $(shell find src -name '*.c')))
-KERNELS := $(sort $(shell find kernels -name '*.cl')) $(BUILD)/kernels/random123.cl
+SOURCES := $(filter-out $(MPI_SOURCE),$(sort $(shell find -H src -name '*.c')))
+KERNELS := $(sort $(shell find -H kernels -name '*.cl')) $(BUILD)/kernels/random123.cl
 # The built-in examples, less any file of a user's whose name make or C could not hold.
 MODELS := $(shell printf '%s\n' models/* models/*/* | grep -E '^[a-z0-9_/]+\.(yaml|csv)$$')
 EMBEDDED := $(BUILD)/kernels.o $(BUILD)/models.o

@@ -21,12 +21,14 @@ deb: $(BUILD)/episim $(BUILD)/$(SONAME) $(BUILD)/libepisim.a
 	@BUILD='$(BUILD)' VERSION=$(VERSION) SONAME=$(SONAME) LINK_NAME=$(LINK_NAME) \
 		LIBS='$(strip $(PROJECT_LIBS))' scripts/debian-package.sh
 
-r-package:
-	@mkdir -p $(BUILD)
-	cd $(BUILD) && R CMD build --no-manual '$(CURDIR)/bindings/r'
+# R installs the package once, to run its vignette. That takes this build's library.
+r-package: $(BUILD)/libepisim.a
+	@scripts/install-deps.sh run r
+	cd $(BUILD) && EPISIM_STATIC_LIBRARY="$$PWD/libepisim.a" MAKEFLAGS= \
+		R CMD build --no-manual "$$OLDPWD/bindings/r"
 
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md \
-	pyproject.toml docs include kernels mk models scripts share src tests
+	pyproject.toml bindings docs include kernels mk models scripts share src tests
 
 dist:
 	@mkdir -p $(BUILD)

@@ -19,7 +19,16 @@ SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete
 MERGE_OBJECTS = $(LD) -r -o $@ $^ && $(OBJCOPY) --wildcard --keep-global-symbol='episim_*' $@
 endif
 
+.PHONY: static-library print-libs
+
 all: $(BUILD)/$(LINK_NAME) $(BUILD)/libepisim.a
+
+# For the R package, which holds a copy of this build.
+static-library:
+	@$(MAKE) $(REMAKE) $(BUILD)/libepisim.a
+
+print-libs:
+	@echo $(PROJECT_LIBS)
 
 # One object, in which every name but the public ones is local, so that none can clash with a
 # program's own even when it links statically.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing, on Debian and Ubuntu; elsewhere, lists them.
-# Usage: install-deps.sh [--check] GROUP...     Groups: build, run, test, lint, fuzz.
+# Usage: install-deps.sh [--check] GROUP...     Groups: build, run, r, test, lint, fuzz.
 # With --check it only lists what is missing.
 set -eu
 
@@ -14,6 +14,7 @@ has_libfuzzer() {
         clang -fsanitize=fuzzer,address -x c -o /dev/null -
 }
 has_venv() { ${PYTHON:-python3} -c 'import ensurepip'; }
+has_r_package() { Rscript -e "find.package('$1')" >/dev/null; }
 
 # need PACKAGE DESCRIPTION PROBE...
 need() {
@@ -42,7 +43,16 @@ need_group() {
     run)
         need pocl-opencl-icd 'PoCL, the OpenCL driver for CPUs' has_pocl
         ;;
+    r)
+        need r-cran-jsonlite 'R, with the package jsonlite' has_r_package jsonlite
+        need r-cran-rsvg 'the R package rsvg' has_r_package rsvg
+        need r-cran-posterior 'the R package posterior' has_r_package posterior
+        need r-cran-knitr 'the R package knitr' has_r_package knitr
+        need r-cran-markdown 'the R package markdown' has_r_package markdown
+        ;;
     test)
+        need_group r
+        need r-cran-testthat 'the R package testthat' has_r_package testthat
         need python3-venv 'Python 3 with venv' has_venv
         need oclgrind 'Oclgrind' has oclgrind
         need openmpi-bin 'MPI, with mpirun' has mpirun
@@ -57,6 +67,7 @@ need_group() {
     lint)
         need clang-format 'clang-format' has clang-format
         need clang-tidy 'clang-tidy' has clang-tidy
+        need r-cran-lintr 'the R package lintr' has_r_package lintr
         ;;
     fuzz)
         need clang 'Clang' has clang

@@ -21,6 +21,9 @@ check() {
 }
 
 flags=$(make -s --no-print-directory print-cflags)
+if echo "$files" | grep -q '^bindings/r/.*\.c$'; then
+    flags="$flags $(R CMD config --cppflags | sed 's/-I/-isystem /g')"
+fi
 each="-P $(getconf _NPROCESSORS_ONLN)"
 
 check '\.(c|h|cl)$' clang-format --dry-run --Werror
@@ -28,6 +31,7 @@ check '\.(c|h|cl)$' clang-format --dry-run --Werror
 check '\.c$' $each -n 1 "${CC:-cc}" $flags -O2 -Werror -c -o /dev/null
 # Without carets, clang-tidy does not print its count of the warnings in system headers.
 check '\.c$' $each -I FILE clang-tidy --quiet FILE -- $flags -fno-caret-diagnostics
+check '\.(R|Rmd)$' Rscript scripts/lint.R
 check '\.py$' ruff check --quiet
 check '\.py$' ruff format --quiet --diff
 files=$(echo "$files" | grep -v '^tests/') || true
