@@ -106,6 +106,10 @@ int episim_result_save(const EpisimResult *result, const char *path);
  * name, the call succeeds and sets *value to NULL. */
 int episim_result_attribute(const EpisimResult *result, const char *name, const char **value);
 
+/* Likewise, of a variable: "long_name", "additive", "period". */
+int episim_result_variable_attribute(const EpisimResult *result, const char *variable,
+                                     const char *name, const char **value);
+
 /* The name of each variable in turn, such as "mean/I", and NULL after the last. */
 const char *episim_result_list(const EpisimResult *result, size_t index);
 
@@ -172,12 +176,13 @@ int episim_simulation_observe(EpisimSimulation *simulation, const char *name, do
 const char *episim_simulation_list(EpisimSimulation *simulation, size_t index, int *is_state);
 
 /* A dimension of such a quantity, counted from 0 and without the replicas. Past the last one, the
- * call succeeds and found->name is NULL. The text lasts until the next episim_simulation_set. */
+ * call succeeds and found->name is NULL. The text lasts until the next change of a parameter. */
 int episim_simulation_axis(EpisimSimulation *simulation, const char *name, size_t axis,
                            EpisimAxis *found);
 
-/* The model's output times, as values of t. They last until the next episim_simulation_set. */
-int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found);
+/* The model's output times, as values of t. They last until the next change of a parameter. If the
+ * model has dates, t = 0 is found->day_zero, and *unit_days is the length of its unit of time. */
+int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found, double *unit_days);
 
 /* These copy a compartment or a variable out of the replicas' states, and into them, whether or not
  * the model records it. `count` is replicas x elements, and the elements run fastest. Before the
@@ -221,6 +226,7 @@ typedef struct {
     const char *value; /* what the help calls the value, such as "NAME=VALUE", or "" */
     const char *help;  /* lower case, without a full stop */
     const char *fallback; /* the default, or "" */
+    const char *keyword; /* the name in Python and R, such as "keep_state" or "start_from" */
 } EpisimOption;
 
 /* Each option of a command in turn. Past the last one, the call succeeds and option->name is NULL.
@@ -273,6 +279,11 @@ int episim_model_perform(const EpisimModel *model, const EpisimOptions *options,
 int episim_simulation_open(const EpisimModel *model, const EpisimOptions *options,
                            EpisimProgress progress, void *context, EpisimSimulation **simulation);
 
+/* Like episim_simulation_set with one value, for options of "run" that hold only "set". So it takes
+ * expressions and arrays too. After the first advance, an element of a matrix that was 0 must stay
+ * 0, since the model has left out what it would have coupled. */
+int episim_simulation_change(EpisimSimulation *simulation, const EpisimOptions *options);
+
 /* These give what the command prints: a description, JSON with the option "json", SVG for "plot",
  * or CSV for "export". Free the text with episim_text_free. */
 int episim_model_describe(const EpisimModel *model, const EpisimOptions *options,
@@ -313,8 +324,11 @@ int episim_example(size_t index, const char **name, const char **description);
  * it. Past the last one, the call succeeds and *file is NULL. The text lasts for ever. */
 int episim_example_file(const char *name, size_t index, const char **file, const char **text);
 
-/* What `episim devices` prints. Free the text with episim_text_free. */
-int episim_devices(char **text);
+/* What `episim compare` and `episim devices` print, with or without --json. A tolerance of 0 is the
+ * default. Results that differ are no failure. Free the text with episim_text_free. */
+int episim_result_compare(const EpisimResult *result, const EpisimResult *other, double tolerance,
+                          int as_json, char **text);
+int episim_devices(int as_json, char **text);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,8 @@
 #include "library/call.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/unwind.h"
@@ -12,6 +14,8 @@ _Static_assert(EPISIM_OK == (int)STATUS_OK && EPISIM_BAD_INPUT == (int)STATUS_IN
                "the public codes are the statuses");
 
 static _Thread_local ErrorReport latest;
+static _Thread_local Error latest_parts; // its `where` is cut down to the file
+static _Thread_local Position latest_position;
 
 const char *episim_version(void) {
     return EPISIM_VERSION;
@@ -21,7 +25,25 @@ const char *episim_error(void) {
     return latest.text;
 }
 
+void episim_error_parts(EpisimError *parts) {
+    FILL(parts, ((EpisimError){latest_parts.where, latest_position.line, latest_position.column,
+                               latest_parts.message, latest_parts.hint}));
+}
+
+// Cuts the last number off "file:line:column".
+static size_t take_number(char *where) {
+    char *colon = strrchr(where, ':');
+    if (!colon) {
+        return 0;
+    }
+    *colon = '\0';
+    return strtoul(colon + 1, NULL, 10);
+}
+
 int call_fail(const Error *error) {
+    latest_parts = *error;
+    latest_position.column = take_number(latest_parts.where);
+    latest_position.line = take_number(latest_parts.where);
     latest = error_report(error, "error");
     return (int)error->status;
 }

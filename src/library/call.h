@@ -11,6 +11,7 @@
 #include "base/observer.h"
 #include "episim.h"
 #include "job/job.h"
+#include "library/options.h"
 
 typedef struct Call {
     // If memory runs out, all that it has allocated is freed. So it may add to the arena of an
@@ -55,16 +56,30 @@ struct EpisimModel {
     Arena words_arena;
     Words words; // each is --name or --name=value
     KeptJobs *jobs;
+    StandIns stand_ins;
+    // Of a view.
+    CommandKind command;
+    size_t own_stand_ins; // those that come after them are the options'
 };
 
-// A new handle with the same text and options.
+// The model with these options added, which may be NULL for none of "run". The view is no handle: it
+// lasts only as long as the model, the options and the call's scratch memory.
+bool model_handle_view(const EpisimModel *model, const EpisimOptions *options, Call *call,
+                       EpisimModel *view, Error *error);
+
+// A new handle with the same text, options and data.
 EpisimModel *model_handle_copy(const EpisimModel *model);
-// The model's options as settings, and a request for its job, whose news go to the call's callback.
+// The model's options as its command's settings, which must be zeroed, and a request for its job, whose news go to the call's callback.
 // Both live in the call's scratch memory.
-bool model_handle_request(const EpisimModel *model, Call *call, RunSettings *settings,
+bool model_handle_request(const EpisimModel *model, Call *call, void *settings,
                           JobRequest *request, Error *error);
+// Once the request has loaded the model, which may be NULL: refuses the options' unread stand-ins.
+bool model_handle_check_read(const EpisimModel *view, const JobRequest *request, const Model *loaded, Error *error);
 
 // Takes over the reader, and closes it if it fails.
 EpisimResult *result_handle_adopt(ResultReader *reader, Error *error);
+ResultReader *result_handle_reader(const EpisimResult *result);
+// No other handle has had it.
+uint64_t result_handle_identity(const EpisimResult *result);
 
 #endif

@@ -3,84 +3,147 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "library/array.h"
 #include "library/call.h"
 
 static const char *copy(Arena *arena, const char *string) {
     return text_copy(arena, string, strlen(string));
 }
 
-static EpisimModel *create(const char *path, const char *text) {
+static EpisimModel *create(const char *path, const char *text, const StandIns *stand_ins) {
     Arena arena = {0};
     EpisimModel *model = ARENA_NEW(&arena, EpisimModel, 1);
     model->path = copy(&arena, path);
     model->text = copy(&arena, text);
     model->jobs = ARENA_NEW(&arena, KeptJobs, 1);
     *model->jobs = (KeptJobs){.mutex = PTHREAD_MUTEX_INITIALIZER};
+    model->stand_ins = stand_ins_copy(&arena, stand_ins);
+    model->own_stand_ins = stand_ins->all.count;
     model->arena = arena;
     return model;
 }
 
 // The method is yet to be chosen, and a mean field allows what counts do not, such as half a host.
-static const Model *check_model(Arena *arena, const char *path, const char *text, Error *error) {
-    const Model *model = model_load(arena, path, &(ModelOptions){.text = text}, error);
-    Error ignored = {0};
-    return model ? model
-                 : model_load(arena, path, &(ModelOptions){.text = text, .continuous = true},
-                              &ignored);
+static const Model *check_model(Arena *arena, const char *path, ModelOptions options, Error *error) {
+    const Model *model = model_load(arena, path, &options, error);
+    options.continuous = true;
+    return model ? model : model_load(arena, path, &options, &(Error){0});
+}
+
+// The files that the model has read, less itself, as it would name them.
+static Words named_files(const Model *model) {
+    Words names = {0};
+    const char *own = model ? model->files.sources.items[0]->name : "";
+    const size_t folder = strrchr(own, '/') ? (size_t)(strrchr(own, '/') + 1 - own) : 0;
+    for (size_t i = 1; model && i < model->files.sources.count; i++) {
+        const char *name = model->files.sources.items[i]->name;
+        VECTOR_PUSH(model->arena, names, name + (strncmp(name, own, folder) == 0 ? folder : 0));
+    }
+    return names;
 }
 
 typedef struct {
     const char *path, *text;
+    const EpisimOptions *data;
     EpisimModel **model;
 } Loading;
 
 static bool load(Call *call, Error *error) {
     const Loading *loading = call->arguments;
-    const Model *checked = check_model(&call->scratch, loading->path, loading->text, error);
-    if (!checked) {
+    StandIns stand_ins = {.model_path = loading->path};
+    options_gather(loading->data, &call->scratch, &(Words){0}, &stand_ins);
+    const ModelOptions options = {.text = loading->text, .stand_ins = &stand_ins};
+    const Model *checked = check_model(&call->scratch, loading->path, options, error);
+    if (!checked || !stand_ins_check_read(&stand_ins, 0, named_files(checked), error)) {
         return false;
     }
-    *loading->model = create(loading->path, checked->files.sources.items[0]->text);
+    *loading->model = create(loading->path, checked->files.sources.items[0]->text, &stand_ins);
     return true;
 }
 
+static int call_load(const char *function, bool is_given, Loading loading) {
+    FILL(loading.model, NULL);
+    return is_given && loading.path && loading.model ? call_make((Call){.work = load, .arguments = &loading})
+                                                     : call_refuse_null(function);
+}
+
 int episim_model_load(const char *path, EpisimModel **model) {
-    if (model) {
-        *model = NULL;
-    }
-    return path && model
-               ? call_make((Call){.work = load, .arguments = &(Loading){path, NULL, model}})
-               : call_refuse_null(__func__);
+    return call_load(__func__, true, (Loading){path, .model = model});
 }
 
 int episim_model_parse(const char *text, const char *path, EpisimModel **model) {
-    if (model) {
-        *model = NULL;
-    }
-    return text && path && model
-               ? call_make((Call){.work = load, .arguments = &(Loading){path, text, model}})
-               : call_refuse_null(__func__);
+    return call_load(__func__, text, (Loading){path, text, .model = model});
+}
+
+int episim_model_open(const char *path, const char *text, const EpisimOptions *data,
+                      EpisimModel **model) {
+    return call_load(__func__, true, (Loading){path, text, data, model});
+}
+
+const char *episim_model_text(const EpisimModel *model) {
+    return model ? model->text : NULL;
 }
 
 void episim_model_free(EpisimModel *model) {
     if (model) {
         kept_jobs_free(model->jobs);
+        stand_ins_release(&model->stand_ins);
         arena_free(&model->words_arena);
         arena_free(&model->arena);
     }
 }
 
 EpisimModel *model_handle_copy(const EpisimModel *model) {
-    EpisimModel *twin = create(model->path, model->text);
-    twin->words = words_copy(&twin->words_arena, model->words);
+    Arena arena = {0};
+    const Words words = words_copy(&arena, model->words);
+    EpisimModel *twin = create(model->path, model->text, &model->stand_ins);
+    twin->words_arena = arena;
+    twin->words = words;
+    twin->own_stand_ins = model->own_stand_ins;
     return twin;
 }
 
-static bool parse_words(Arena *arena, Words words, RunSettings *settings, Words *given,
-                        Error *error) {
-    Words operands = {0};
-    *settings = (RunSettings){0};
-    return options_parse(arena, run_options, words, settings, &operands, given, error);
+// Reading marks the stand-ins, so each load has a list of its own.
+static StandIns *stand_ins_of(const EpisimModel *model, Arena *arena) {
+    StandIns *stand_ins = ARENA_NEW(arena, StandIns, 1);
+    stand_ins->model_path = model->path;
+    VECTOR_APPEND(arena, stand_ins->all, model->stand_ins.all);
+    return stand_ins;
+}
+
+static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *view, Error *error) {
+    const Model *opened = NULL;
+    for (const Given *given = options ? options->first : NULL; given; given = given->next) {
+        if (!given->array.name) {
+            continue;
+        }
+        const ModelOptions plain = {.text = view->text, .stand_ins = stand_ins_of(view, arena)};
+        opened = opened ? opened : model_open(arena, view->path, &plain, error);
+        const char *word = opened ? array_spell(&given->array, opened, arena, &view->stand_ins, error) : NULL;
+        if (!word) {
+            return false;
+        }
+        VECTOR_PUSH(arena, view->words, word);
+    }
+    return true;
+}
+
+bool model_handle_view(const EpisimModel *model, const EpisimOptions *options, Call *call,
+                       EpisimModel *view, Error *error) {
+    Arena *arena = &call->scratch;
+    *view = (EpisimModel){.path = model->path, .text = model->text, .jobs = model->jobs,
+                          .stand_ins = *stand_ins_of(model, arena),
+                          .command = options ? options->command : COMMAND_RUN,
+                          .own_stand_ins = model->stand_ins.all.count};
+    for (size_t i = 0; i < model->words.count; i++) {
+        const char *word = model->words.items[i];
+        const char *name = text_copy(arena, word + 2, strcspn(word + 2, "="));
+        if (options_find(arena, command_options(view->command), name, &(Error){0})) {
+            VECTOR_PUSH(arena, view->words, word);
+        }
+    }
+    options_gather(options, arena, &view->words, &view->stand_ins);
+    return add_arrays(options, arena, view, error);
 }
 
 static void pass_warning(void *context, const char *lines) {
@@ -88,7 +151,7 @@ static void pass_warning(void *context, const char *lines) {
     call->observer.note(call, text_copy(&call->scratch, lines, strlen(lines) - 1));
 }
 
-bool model_handle_request(const EpisimModel *model, Call *call, RunSettings *settings,
+bool model_handle_request(const EpisimModel *model, Call *call, void *settings,
                           JobRequest *request, Error *error) {
     Arena *arena = &call->scratch;
     Workers *alone = ARENA_NEW(arena, Workers, 1);
@@ -101,25 +164,31 @@ bool model_handle_request(const EpisimModel *model, Call *call, RunSettings *set
     *request = (JobRequest){.arena = arena,
                             .path = copy(arena, model->path),
                             .text = copy(arena, model->text),
-                            .line = options_command_line(arena, "run", words),
-                            .world = alone,
+                            .line = options_command_line(arena, command_names[model->command], words),
+                            .stand_ins = stand_ins_of(model, arena),
+.world = alone,
+.purpose = model->command == COMMAND_FIT ? PURPOSE_FIT : model->command == COMMAND_FILTER ? PURPOSE_FILTER : PURPOSE_RUN,
                             .warn = pass_warning,
                             .note = call->observer.note,
                             .context = call};
-    return parse_words(arena, words_copy(arena, model->words), settings, &request->given, error);
+    return options_parse(arena, command_options(model->command), words_copy(arena, model->words), settings, &(Words){0}, &request->given, error);
+}
+
+bool model_handle_check_read(const EpisimModel *view, const JobRequest *request, const Model *loaded, Error *error) {
+    return view->own_stand_ins == view->stand_ins.all.count ||
+           stand_ins_check_read(request->stand_ins, view->own_stand_ins, named_files(loaded), error);
 }
 
 // A number for a name that was set before needs no look at the model.
 static bool check_words(const EpisimModel *model, Arena *arena, Words words, bool is_known,
                         Error *error) {
-    RunSettings settings;
-    Words given = {0};
-    if (!parse_words(arena, words, &settings, &given, error)) {
+    RunSettings settings = {0};
+    if (!options_parse(arena, run_options, words, &settings, &(Words){0}, &(Words){0}, error)) {
         return false;
     }
     const Words values = settings.job.model.settings;
     const ModelOptions options = {
-        .settings = values.items, .setting_count = values.count, .text = model->text};
+        .settings = values.items, .setting_count = values.count, .text = model->text, .stand_ins = stand_ins_of(model, arena)};
     return is_known || values.count == 0 ||
            model_check_settings(arena, model->path, &options, error);
 }

@@ -1,6 +1,7 @@
 // A result's handle lists every variable when it opens. From then on shapes and coordinates need
 // neither HDF5 nor memory.
 #include <math.h>
+#include <stdatomic.h>
 
 #include "base/map.h"
 #include "base/unwind.h"
@@ -12,7 +13,16 @@ struct EpisimResult {
     ResultReader *reader;
     VECTOR(const ResultVariable *) variables;
     Map paths;
+    uint64_t identity;
 };
+
+ResultReader *result_handle_reader(const EpisimResult *result) {
+    return result->reader;
+}
+
+uint64_t result_handle_identity(const EpisimResult *result) {
+    return result->identity;
+}
 
 static bool list_variables(EpisimResult *result, Error *error) {
     Arena *arena = &result->arena;
@@ -50,6 +60,8 @@ EpisimResult *result_handle_adopt(ResultReader *reader, Error *error) {
     Arena arena = {0};
     EpisimResult *result = ARENA_NEW(&arena, EpisimResult, 1);
     *result = (EpisimResult){.arena = arena, .reader = reader, .paths.arena = &result->arena};
+    static atomic_uint_least64_t handles;
+    result->identity = ++handles;
     const bool ok = list_variables(result, error);
     cleanup_pop(&cleanup);
     if (!ok) {
@@ -65,6 +77,7 @@ typedef struct {
     const char *name; // of a file, an attribute or a variable
     void *wanted;
     size_t first, count;
+    const char *attribute; // of the variable
 } Query;
 
 static bool open_stored(Call *call, Error *error) {
@@ -192,6 +205,35 @@ int episim_result_coordinate(const EpisimResult *result, const char *variable, s
     FILL(number, dimension->labels ? NAN : result_dimension_number(dimension, index));
     FILL(label, dimension->labels ? dimension->labels[index] : NULL);
     return EPISIM_OK;
+}
+
+int episim_result_axis(const EpisimResult *result, const char *variable, size_t axis,
+                       EpisimAxis *found) {
+    Error error;
+    const ResultDimension *dimension = find_dimension(result, variable, axis, &error);
+    if (!dimension) {
+        return call_fail(&error);
+    }
+    int64_t day = 0;
+    const bool is_dated = dimension->values && result_dimension_origin(dimension, &day);
+    const bool is_counted = !dimension->labels && !dimension->values;
+    FILL(found, ((EpisimAxis){dimension->name, dimension->size, dimension->labels, dimension->values,
+                              is_counted ? result_dimension_number(dimension, 0) : 0, dimension->units, is_dated ? (double)day : NAN}));
+    return EPISIM_OK;
+}
+
+static bool find_attribute(Call *call, Error *error) {
+    const Query *query = call->arguments;
+    const ResultVariable *variable = find_variable(query->result, query->name, error);
+    const char *text = variable ? result_reader_variable_text(query->result->reader, variable, query->attribute) : "";
+    FILL((const char **)query->wanted, text[0] ? text : NULL);
+    return variable != NULL;
+}
+
+int episim_result_variable_attribute(const EpisimResult *result, const char *variable,
+                                     const char *name, const char **value) {
+    Query query = {result, variable, .wanted = (void *)value, .attribute = name};
+    return name ? call_make((Call){.work = find_attribute, .arguments = &query}) : call_refuse_null(__func__);
 }
 
 static bool read_values(Call *call, Error *error) {

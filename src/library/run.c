@@ -3,6 +3,7 @@
 // no file has changed, it binds the new numbers and goes straight to simulating. Otherwise it loads
 // the model again, and still finds the device open. Threads that run one model each take a job of
 // their own.
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 
 #include "base/number.h"
 #include "base/unwind.h"
+#include "job/inference.h"
 #include "library/call.h"
 
 // A file system's clock may be this coarse, so a file that is as new could change again unseen.
@@ -30,8 +32,9 @@ static void kept_job_free(KeptJob *kept) {
     arena_free(&kept->arena);
 }
 
+// A forked child must leave its parent's devices alone.
 void kept_jobs_free(KeptJobs *jobs) {
-    while (jobs->first) {
+    while (jobs->first && device_check_process(&(Error){0})) {
         KeptJob *kept = jobs->first;
         jobs->first = kept->next;
         kept_job_free(kept);
@@ -59,6 +62,11 @@ static Words deciding_words(const EpisimModel *model, Arena *arena) {
     static const char *const variables[] = {"EPISIM_DEVICE", "EPISIM_FORM", "EPISIM_WIDTH",
                                             "EPISIM_GROUP", "EPISIM_TEAMS"};
     Words words = {0};
+    VECTOR_PUSH(arena, words, command_names[model->command]);
+    for (size_t i = 0; i < model->stand_ins.all.count; i++) {
+        const StandIn *next = &model->stand_ins.all.items[i];
+        VECTOR_PUSH(arena, words, text_format(arena, "%" PRIx64 " %s", next->identity, next->name));
+    }
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         VECTOR_PUSH(arena, words, value ? value : "");
@@ -105,24 +113,26 @@ static bool rebind(KeptJob *kept, Words words, Arena *arena) {
 
 typedef struct {
     const EpisimModel *model;
+    const EpisimOptions *options; // or NULL
     KeptJob *kept; // or NULL
     EpisimResult **result;
 } Running;
 
 // A checkpoint must suit a model that is loaded afresh, which a bound one need not be to the
-// letter.
-static bool prepare(Call *call, const RunSettings *settings, JobRequest request, Error *error) {
+// letter. A fit leaves values of its own in the model.
+static bool prepare(Call *call, const EpisimModel *view, const InferenceSettings *settings, JobRequest request, Error *error) {
     const Running *running = call->arguments;
     KeptJob *kept = running->kept;
-    const Words words = deciding_words(running->model, &call->scratch);
+    const Words words = deciding_words(view, &call->scratch);
     const bool is_bound =
-        settings->checkpoint <= 0 && !settings->resume && rebind(kept, words, &call->scratch);
+        settings->run.checkpoint <= 0 && !settings->run.resume && view->command != COMMAND_FIT && rebind(kept, words, &call->scratch);
     if (!is_bound) {
         job_unload(&kept->job);
     }
     arena_free(&kept->words_arena);
     kept->words = words_copy(&kept->words_arena, words);
-    if (!job_prepare(request, &settings->job, &kept->job, error)) {
+    const bool is_prepared = view->command == COMMAND_RUN ? job_prepare(request, &settings->run.job, &kept->job, error) : job_prepare_inference(request, settings, &kept->job, error);
+    if (!is_prepared || !(is_bound || model_handle_check_read(view, &request, kept->job.model, error))) {
         job_unload(&kept->job);
         return false;
     }
@@ -130,19 +140,32 @@ static bool prepare(Call *call, const RunSettings *settings, JobRequest request,
     return true;
 }
 
+static void warn_unless_converged(Call *call, ResultReader *reader) {
+    const char *advice = result_reader_text(reader, "advice");
+    if (advice[0]) {
+        Error warning;
+        error_record(&warning, STATUS_INCONCLUSIVE, (Place){0}, "the fit has not converged");
+        error_record_hint(&warning, "%s", advice);
+        call->observer.note(call, error_report(&warning, "warning").text);
+    }
+}
+
 static bool simulate(Call *call, Error *error) {
     const Running *running = call->arguments;
     Job *job = &running->kept->job;
-    RunSettings settings;
+    EpisimModel view;
+    InferenceSettings all = {0};
     JobRequest request;
-    if (!model_handle_request(running->model, call, &settings, &request, error)) {
+    if (!model_handle_view(running->model, running->options, call, &view, error) ||
+        !model_handle_request(&view, call, view.command == COMMAND_RUN ? (void *)&all.run : &all, &request, error)) {
         return false;
     }
+    const RunSettings settings = all.run;
     if ((settings.checkpoint > 0 || settings.resume) && !settings.job.output) {
         return error_set(error, STATUS_INPUT, "a checkpoint is kept beside the result's file") ||
                error_hint(error, "name that file with the option 'output'");
     }
-    if (!prepare(call, &settings, request, error)) {
+    if (!prepare(call, &view, &all, request, error)) {
         return false;
     }
     if (!call->observer.progress(call, 0)) {
@@ -158,6 +181,9 @@ static bool simulate(Call *call, Error *error) {
         return false;
     }
     call->observer.progress(call, 1);
+    if (reader && view.command == COMMAND_FIT) {
+        warn_unless_converged(call, reader);
+    }
     return true;
 }
 
@@ -181,17 +207,16 @@ static bool run(Call *call, Error *error) {
     return ok;
 }
 
-int episim_run(const EpisimModel *model, EpisimProgress progress, void *context,
-               EpisimResult **result) {
-    if (result) {
-        *result = NULL;
-    }
-    if (!model) {
-        return call_refuse_null(__func__);
+static int perform(const EpisimModel *model, const EpisimOptions *options, EpisimProgress progress,
+                   void *context, EpisimResult **result) {
+    Error error;
+    if (!device_check_process(&error) ||
+        (options && !options_check_command(options, COMMAND_RUN, COMMAND_FIT, "episim_model_perform", &error))) {
+        return call_fail(&error);
     }
     KeptJobs *jobs = model->jobs;
     pthread_mutex_lock(&jobs->mutex);
-    Running running = {model, jobs->first, result};
+    Running running = {model, options, jobs->first, result};
     jobs->first = jobs->first ? jobs->first->next : NULL;
     pthread_mutex_unlock(&jobs->mutex);
     const int status = call_make(
@@ -203,4 +228,16 @@ int episim_run(const EpisimModel *model, EpisimProgress progress, void *context,
         pthread_mutex_unlock(&jobs->mutex);
     }
     return status;
+}
+
+int episim_run(const EpisimModel *model, EpisimProgress progress, void *context,
+               EpisimResult **result) {
+    FILL(result, NULL);
+    return model ? perform(model, NULL, progress, context, result) : call_refuse_null(__func__);
+}
+
+int episim_model_perform(const EpisimModel *model, const EpisimOptions *options,
+                         EpisimProgress progress, void *context, EpisimResult **result) {
+    FILL(result, NULL);
+    return model && options ? perform(model, options, progress, context, result) : call_refuse_null(__func__);
 }

@@ -6,6 +6,7 @@
 
 #include "base/unwind.h"
 #include "library/call.h"
+#include "simulation/state_access.h"
 
 typedef VECTOR(NamedValues) Values;
 
@@ -30,6 +31,7 @@ typedef struct {
     void *wanted;
     size_t count;
     double time;
+    const EpisimOptions *options;
 } Verb;
 
 static Words without_setting(Arena *arena, Words settings, const char *name) {
@@ -46,7 +48,7 @@ static Words without_setting(Arena *arena, Words settings, const char *name) {
 // A value for each replica is a column of samples, each of whose rows has one replica.
 static bool load(Call *call, EpisimSimulation *handle, Values values, Job *job, Error *error) {
     Arena *arena = &call->scratch;
-    RunSettings run;
+    RunSettings run = {0};
     JobRequest request;
     if (!model_handle_request(handle->model, call, &run, &request, error)) {
         return false;
@@ -68,6 +70,7 @@ static bool load(Call *call, EpisimSimulation *handle, Values values, Job *job, 
     request.column_count = columns.count;
     const bool ok =
         job_prepare(request, &run.job, job, error) &&
+        model_handle_check_read(handle->model, &request, job->model, error) &&
         (!job->scheme || error_set(error, STATUS_INPUT, "a fluid can only be run as a whole"));
     if (!ok) {
         job_unload(job);
@@ -88,6 +91,9 @@ static void close_job(void *job) {
 static bool perform(Call *call, Error *error) {
     const Verb *verb = call->arguments;
     EpisimSimulation *handle = verb->handle;
+    if (!device_check_process(error)) {
+        return false;
+    }
     Cleanup cleanup;
     cleanup_push(&cleanup, close_job, &handle->job);
     const bool was_lost = !handle->job.model && !handle->needs_start;
@@ -109,10 +115,15 @@ static Simulation *simulation_of(const Call *call) {
 
 static bool create(Call *call, Error *error) {
     Verb *verb = call->arguments;
+    EpisimModel view;
+    if ((verb->options && !options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN, "episim_simulation_open", error)) ||
+        !model_handle_view(verb->given, verb->options, call, &view, error)) {
+        return false;
+    }
     Arena arena = {0};
     verb->handle = ARENA_NEW(&arena, EpisimSimulation, 1);
     *verb->handle = (EpisimSimulation){
-        .arena = arena, .model = model_handle_copy(verb->given), .needs_start = true};
+        .arena = arena, .model = model_handle_copy(&view), .needs_start = true};
     if (!perform(call, error)) {
         episim_simulation_free(verb->handle);
         return false;
@@ -130,8 +141,17 @@ int episim_simulation_create(const EpisimModel *model, EpisimSimulation **simula
                                : call_refuse_null(__func__);
 }
 
+int episim_simulation_open(const EpisimModel *model, const EpisimOptions *options,
+                           EpisimProgress progress, void *context, EpisimSimulation **simulation) {
+    FILL(simulation, NULL);
+    Verb verb = {.given = model, .wanted = (void *)simulation, .options = options};
+    return model && options && simulation ? call_make((Call){create, &verb, .progress = progress, .context = context})
+                               : call_refuse_null(__func__);
+}
+
+// A forked child must leave its parent's devices alone.
 void episim_simulation_free(EpisimSimulation *simulation) {
-    if (simulation) {
+    if (simulation && device_check_process(&(Error){0})) {
         job_close(&simulation->job);
         episim_model_free(simulation->model);
         arena_free(&simulation->values_arena);
@@ -192,6 +212,11 @@ static bool refuse_change(Call *call, EpisimSimulation *handle, Values values, E
     return false;
 }
 
+static bool has_begun(const EpisimSimulation *handle) {
+    const Simulation *simulation = &handle->job.simulation;
+    return !handle->needs_start && simulation->is_started && simulation->advances > 0;
+}
+
 static bool set(Call *call, Error *error) {
     const Verb *verb = call->arguments;
     EpisimSimulation *handle = verb->handle;
@@ -202,8 +227,7 @@ static bool set(Call *call, Error *error) {
     Arena arena = {0};
     const Values values = with_change(&arena, handle->values, change);
     const Symbol *symbol = model_find(handle->job.model, SYMBOL_PARAMETER, change.name);
-    const bool is_under_way = !handle->needs_start && simulation_of(call)->is_started &&
-                              simulation_of(call)->advances > 0;
+    const bool is_under_way = has_begun(handle);
     bool ok = (!is_under_way || (symbol && symbol->kind == SYMBOL_PARAMETER)) &&
               simulation_bind(simulation_of(call), &change, 1);
     if (!ok && is_under_way) {
@@ -227,13 +251,85 @@ int episim_simulation_set(EpisimSimulation *simulation, const char *name, const 
                      (Verb){simulation, set, name, values, .count = count});
 }
 
+// The names that the view sets beyond the handle's own, which come first among its words.
+static bool changed_names(const EpisimSimulation *handle, const EpisimModel *view, Arena *arena,
+                          Words *names, Error *error) {
+    static const char PREFIX[] = "--set=";
+    for (size_t i = handle->model->words.count; i < view->words.count; i++) {
+        const char *word = view->words.items[i];
+        if (strncmp(word, PREFIX, strlen(PREFIX)) != 0) {
+            return error_set(error, STATUS_INPUT, "a simulation takes no new %.*s, but only --set", (int)strcspn(word, "="), word);
+        }
+        word += strlen(PREFIX);
+        VECTOR_PUSH(arena, *names, text_copy(arena, word, strcspn(word, "= ")));
+    }
+    return true;
+}
+
+// Drops the earlier settings of those names, so that memory does not grow with the changes.
+static Words without_earlier(Arena *arena, Words words, size_t earlier, Words names) {
+    Words kept = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        const char *name = strncmp(word, "--set=", strlen("--set=")) == 0 ? word + strlen("--set=") : "";
+        if (i >= earlier || !words_contain(names, text_copy(arena, name, strcspn(name, "= ")))) {
+            VECTOR_PUSH(arena, kept, word);
+        }
+    }
+    return kept;
+}
+
+// The model is loaded again with the new settings. One that is under way takes their values from it.
+static bool change(Call *call, Error *error) {
+    const Verb *verb = call->arguments;
+    EpisimSimulation *handle = verb->handle;
+    EpisimModel view;
+    Words names = {0};
+    if (!options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN, "episim_simulation_change", error) ||
+        !model_handle_view(handle->model, verb->options, call, &view, error) ||
+        !changed_names(handle, &view, &call->scratch, &names, error)) {
+        return false;
+    }
+    view.words = without_earlier(&call->scratch, view.words, handle->model->words.count, names);
+    view.own_stand_ins = view.stand_ins.all.count;
+    Values others = {0};
+    for (size_t i = 0; i < handle->values.count; i++) {
+        if (!words_contain(names, handle->values.items[i].name)) {
+            VECTOR_PUSH(&call->scratch, others, handle->values.items[i]);
+        }
+    }
+    EpisimSimulation trial = {.model = &view};
+    Job other = {0};
+    const bool ok = load(call, &trial, others, &other, error) &&
+                    (!has_begun(handle) || simulation_take_parameters(simulation_of(call), other.model, names, error));
+    job_close(&other);
+    if (!ok) {
+        return false;
+    }
+    EpisimModel *changed = model_handle_copy(&view);
+    episim_model_free(handle->model);
+    handle->model = changed;
+    for (handle->values.count = 0; handle->values.count < others.count; handle->values.count++) {
+        handle->values.items[handle->values.count] = others.items[handle->values.count];
+    }
+    if (!has_begun(handle)) {
+        job_unload(&handle->job);
+        handle->needs_start = true;
+    }
+    return true;
+}
+
+int episim_simulation_change(EpisimSimulation *simulation, const EpisimOptions *options) {
+    return call_verb(__func__, options, (Verb){simulation, change, .options = options});
+}
+
 static bool open_device(Call *call, Error *error) {
     EpisimSimulation *handle = ((const Verb *)call->arguments)->handle;
     return simulation_open(simulation_of(call), handle->device, handle->job.precision,
                            &(Link){.count = 1}, &call->observer, error);
 }
 
-static bool advance(Call *call, Error *error) {
+static bool advance_to(Call *call, double time, Error *error) {
     const Verb *verb = call->arguments;
     Simulation *simulation = simulation_of(call);
     if (verb->handle->needs_start &&
@@ -241,7 +337,11 @@ static bool advance(Call *call, Error *error) {
         return false;
     }
     verb->handle->needs_start = false;
-    return simulation_advance(simulation, verb->time, &call->observer, error);
+    return simulation_advance(simulation, time, &call->observer, error);
+}
+
+static bool advance(Call *call, Error *error) {
+    return advance_to(call, ((const Verb *)call->arguments)->time, error);
 }
 
 int episim_simulation_advance(EpisimSimulation *simulation, double time, EpisimProgress progress,
@@ -260,6 +360,12 @@ int episim_simulation_restart(EpisimSimulation *simulation) {
     return EPISIM_OK;
 }
 
+static const Symbol *find_quantity(const Simulation *simulation, const char *name, Error *error) {
+    const Symbol *state = state_find(simulation, name, error);
+    Observable found;
+    return state ? state : simulation_find(simulation, name, &found, error) ? found.quantity->symbol : NULL;
+}
+
 typedef struct {
     double time;
     size_t replicas, elements;
@@ -268,12 +374,12 @@ typedef struct {
 static bool measure(Call *call, Error *error) {
     const Verb *verb = call->arguments;
     const Simulation *simulation = simulation_of(call);
-    Observable found = {0};
-    if (verb->name && !simulation_find(simulation, verb->name, &found, error)) {
+    const Symbol *symbol = verb->name ? find_quantity(simulation, verb->name, error) : NULL;
+    if (verb->name && !symbol) {
         return false;
     }
     *(Measures *)verb->wanted = (Measures){simulation_time(simulation), simulation_size(simulation),
-                                           found.quantity ? found.quantity->count : 0};
+                                           symbol ? (size_t)symbol->elements : 0};
     return true;
 }
 
@@ -285,6 +391,60 @@ int episim_simulation_shape(EpisimSimulation *simulation, const char *name, doub
     FILL(time, shape.time);
     FILL(replicas, shape.replicas);
     FILL(elements, shape.elements);
+    return status;
+}
+
+static bool list(Call *call, Error *error) {
+    (void)error;
+    const Verb *verb = call->arguments;
+    const Simulation *simulation = simulation_of(call);
+    const Model *model = simulation->plan->model;
+    Map seen = {.arena = &call->scratch};
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        const Symbol *symbol = model->symbols.items[i];
+        if (find_quantity(simulation, symbol->name, &(Error){0}) == symbol) {
+            map_put_name(&seen, symbol->name, 0);
+        }
+        if (seen.count > verb->count) {
+            *(const Symbol **)verb->wanted = symbol;
+            break;
+        }
+    }
+    return true;
+}
+
+const char *episim_simulation_list(EpisimSimulation *simulation, size_t index, int *is_state) {
+    const Symbol *symbol = NULL;
+    call_verb(__func__, true, (Verb){simulation, list, .wanted = (void *)&symbol, .count = index});
+    FILL(is_state, symbol && (symbol->kind == SYMBOL_COMPARTMENT || symbol->kind == SYMBOL_VARIABLE));
+    return symbol ? symbol->name : NULL;
+}
+
+static bool find_axis(Call *call, Error *error) {
+    const Verb *verb = call->arguments;
+    const Symbol *symbol = find_quantity(simulation_of(call), verb->name, error);
+    EpisimAxis *found = verb->wanted;
+    *found = (EpisimAxis){.day_zero = NAN};
+    if (symbol && verb->count < symbol_rank(symbol)) {
+        const JoinAxis *axis = &symbol->axes[verb->count]->axis;
+        *found = (EpisimAxis){axis->name, axis->count, axis->labels, .first = 1, .day_zero = NAN};
+    }
+    return symbol != NULL;
+}
+
+int episim_simulation_axis(EpisimSimulation *simulation, const char *name, size_t axis,
+                           EpisimAxis *found) {
+    return call_verb(__func__, name && found, (Verb){simulation, find_axis, name, .wanted = found, .count = axis});
+}
+
+int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found, double *unit_days) {
+    const int status = call_verb(__func__, true, (Verb){.handle = simulation});
+    if (status == EPISIM_OK) {
+        const Timeline *time = &simulation->job.model->time;
+        FILL(found, ((EpisimAxis){"time", time->count, .numbers = time->outputs, .units = time->unit,
+                                  .day_zero = time->dated ? time->start_day : NAN}));
+        FILL(unit_days, time->dated ? time->unit_days : NAN);
+    }
     return status;
 }
 
@@ -307,6 +467,27 @@ int episim_simulation_observe(EpisimSimulation *simulation, const char *name, do
                               size_t count) {
     return call_verb(__func__, name && values,
                      (Verb){simulation, observe, name, .wanted = values, .count = count});
+}
+
+static bool access_state(Call *call, Error *error) {
+    const Verb *verb = call->arguments;
+    Simulation *simulation = simulation_of(call);
+    const Symbol *symbol = state_find(simulation, verb->name, error);
+    return symbol &&
+           check_count("values", verb->count, simulation_size(simulation) * (size_t)symbol->elements, error) &&
+           (!verb->handle->needs_start || advance_to(call, simulation->plan->model->time.start, error)) &&
+           (verb->given ? state_write_values(simulation, symbol, verb->given, error)
+                        : state_read_values(simulation, symbol, verb->wanted, error));
+}
+
+int episim_simulation_read(EpisimSimulation *simulation, const char *name, double *values,
+                           size_t count) {
+    return call_verb(__func__, name && values, (Verb){simulation, access_state, name, .wanted = values, .count = count});
+}
+
+int episim_simulation_write(EpisimSimulation *simulation, const char *name, const double *values,
+                            size_t count) {
+    return call_verb(__func__, name && values, (Verb){simulation, access_state, name, values, .count = count});
 }
 
 static bool copy(Call *call, Error *error) {

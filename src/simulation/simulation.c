@@ -113,7 +113,7 @@ static bool is_at_end(const Simulation *simulation) {
     return simulation->advances == simulation->shards->output_times.count;
 }
 
-static bool check_advanced(const Simulation *simulation, Error *error) {
+bool simulation_check_advanced(const Simulation *simulation, Error *error) {
     return (simulation->is_started && simulation->advances > 0) ||
            error_set(error, STATUS_INPUT, "the replicas have no state yet") ||
            error_hint(error, "advance the simulation first; the model's start is a valid time");
@@ -207,7 +207,7 @@ bool simulation_find(const Simulation *simulation, const char *name, Observable 
 
 bool simulation_observe(const Simulation *simulation, Observable observable, double *values,
                         Error *error) {
-    if (!check_advanced(simulation, error)) {
+    if (!simulation_check_advanced(simulation, error)) {
         return false;
     }
     if (observable.is_final && !is_at_end(simulation)) {
@@ -223,7 +223,7 @@ bool simulation_observe(const Simulation *simulation, Observable observable, dou
 }
 
 bool simulation_copy(Simulation *simulation, const uint32_t *sources, Error *error) {
-    if (!check_advanced(simulation, error)) {
+    if (!simulation_check_advanced(simulation, error)) {
         return false;
     }
     Shard *shard = simulation->shards;
@@ -283,7 +283,7 @@ static uint64_t checksum_of(const void *bytes, size_t size) {
 }
 
 bool simulation_export(const Simulation *simulation, void *bytes, Error *error) {
-    if (!check_advanced(simulation, error)) {
+    if (!simulation_check_advanced(simulation, error)) {
         return false;
     }
     const Shard *shard = simulation->shards;

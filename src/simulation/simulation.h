@@ -57,6 +57,8 @@ bool simulation_start(Simulation *simulation, Error *error);
 // simulation must be started or imported again.
 bool simulation_advance(Simulation *simulation, double time, const Observer *observer,
                         Error *error);
+// Fails unless the replicas have states, as they do after an advance.
+bool simulation_check_advanced(const Simulation *simulation, Error *error);
 // The value of t that it has been advanced to.
 double simulation_time(const Simulation *simulation);
 
