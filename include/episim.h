@@ -226,7 +226,7 @@ typedef struct {
     const char *value; /* what the help calls the value, such as "NAME=VALUE", or "" */
     const char *help;  /* lower case, without a full stop */
     const char *fallback; /* the default, or "" */
-    const char *keyword; /* the name in Python and R, such as "keep_state" or "start_from" */
+    const char *keyword;  /* the name in Python and R, such as "keep_state" or "start_from" */
 } EpisimOption;
 
 /* Each option of a command in turn. Past the last one, the call succeeds and option->name is NULL.

@@ -1,7 +1,7 @@
-// An array is spelled as a model file would spell it: a labelled axis is a map, any other is a list,
-// and a time series is a long table. The model's reader then joins it by label, with its own rules
-// and messages, and the result's command says what was given. Only the order of the axes is settled
-// here.
+// An array is spelled as a model file would spell it: a labelled axis is a map, any other is a
+// list, and a time series is a long table. The model's reader then joins it by label, with its own
+// rules and messages, and the result's command says what was given. Only the order of the axes is
+// settled here.
 #include "library/array.h"
 
 #include <math.h>
@@ -27,7 +27,8 @@ static void order_axes(Spelling *spelling, const Symbol *symbol, bool is_series)
     enum { BY_INDEX, BY_DIMENSION, IN_ORDER, PASSES };
     for (int pass = 0; pass < PASSES; pass++) {
         for (size_t place = 0; place < array->rank; place++) {
-            const Binder *binder = place < is_series ? NULL : &symbol->binders.items[place - is_series];
+            const Binder *binder =
+                place < is_series ? NULL : &symbol->binders.items[place - is_series];
             const char *name = !binder ? "time" : pass == BY_INDEX ? binder->name : binder->range;
             for (size_t axis = 0; !is_filled[place] && axis < array->rank; axis++) {
                 if (!is_placed[axis] && (pass == IN_ORDER || is_named(&array->axes[axis], name))) {
@@ -46,7 +47,11 @@ static void add_yaml_text(Text *out, const char *text) {
     text_add(out, "\"");
     for (; *text; text++) {
         const unsigned char byte = (unsigned char)*text;
-        text_printf(out, byte < ' ' || byte == 0x7F ? "\\x%02x" : strchr("\"\\", byte) ? "\\%c" : "%c", byte);
+        text_printf(out,
+                    byte < ' ' || byte == 0x7F ? "\\x%02x"
+                    : strchr("\"\\", byte)     ? "\\%c"
+                                               : "%c",
+                    byte);
     }
     text_add(out, "\"");
 }
@@ -55,8 +60,9 @@ static bool add_number(const Spelling *spelling, size_t position) {
     const double value = spelling->array->values[position];
     text_add(spelling->out, text_number(value).text);
     return isfinite(value) ||
-           error_set(spelling->error, STATUS_INPUT, "the array for '%s' holds %s, at position %zu from 0",
-                     spelling->array->name, isnan(value) ? "a missing value" : "an infinite value", position);
+           error_set(spelling->error, STATUS_INPUT,
+                     "the array for '%s' holds %s, at position %zu from 0", spelling->array->name,
+                     isnan(value) ? "a missing value" : "an infinite value", position);
 }
 
 static bool add_nested(const Spelling *spelling, size_t place, size_t position) {
@@ -101,7 +107,8 @@ static bool add_table(const Spelling *spelling) {
     for (size_t place = 0; place < array->rank; place++) {
         if (!array->axes[spelling->order[place]].labels) {
             return error_set(spelling->error, STATUS_INPUT,
-                             "the series for '%s' needs labels along each of its dimensions", array->name);
+                             "the series for '%s' needs labels along each of its dimensions",
+                             array->name);
         }
         if (place > 0) {
             text_printf(spelling->out, "index%zu,", place);
@@ -111,7 +118,9 @@ static bool add_table(const Spelling *spelling) {
     for (size_t position = 0; position < spelling->strides[0] * array->axes[0].size; position++) {
         for (size_t place = 0; place < array->rank; place++) {
             const size_t axis = spelling->order[place];
-            add_cell(spelling->out, array->axes[axis].labels[position / spelling->strides[axis] % array->axes[axis].size]);
+            add_cell(spelling->out,
+                     array->axes[axis]
+                         .labels[position / spelling->strides[axis] % array->axes[axis].size]);
         }
         if (!add_number(spelling, position)) {
             return false;
@@ -127,10 +136,12 @@ static void add_series(const Symbol *symbol, const char *file, Text *out) {
     add_yaml_text(out, file);
     text_add(out, ", time: time, value: value, totals: keep");
     for (size_t i = 0; i < symbol->own_rank; i++) {
-        text_printf(out, "%sindex%zu%s", i ? ", " : ", index: [", i + 1, i + 1 == symbol->own_rank ? "]" : "");
+        text_printf(out, "%sindex%zu%s", i ? ", " : ", index: [", i + 1,
+                    i + 1 == symbol->own_rank ? "]" : "");
     }
     for (const char *const *key = YAML_WORDS("interpolate", "lag", "outside"); *key; key++) {
-        const YamlNode *own = symbol->yaml->kind == YAML_MAPPING ? yaml_get(symbol->yaml, *key) : NULL;
+        const YamlNode *own =
+            symbol->yaml->kind == YAML_MAPPING ? yaml_get(symbol->yaml, *key) : NULL;
         if (own && own->kind == YAML_SCALAR) {
             text_printf(out, ", %s: ", *key);
             add_yaml_text(out, own->text);
@@ -168,7 +179,8 @@ const char *array_spell(const GivenArray *array, const Model *model, Arena *aren
     if (is_series) {
         const char *file = text_format(arena, "(the series given for %s)", array->name);
         add_series(symbol, file, &word);
-        VECTOR_PUSH(arena, stand_ins->all, (StandIn){file, text_string(&table), NULL,
+        VECTOR_PUSH(arena, stand_ins->all,
+                    (StandIn){file, text_string(&table), NULL,
                               hash_bytes(0, table.bytes, table.length), false});
     }
     return text_string(&word);

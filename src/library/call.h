@@ -62,19 +62,20 @@ struct EpisimModel {
     size_t own_stand_ins; // those that come after them are the options'
 };
 
-// The model with these options added, which may be NULL for none of "run". The view is no handle: it
-// lasts only as long as the model, the options and the call's scratch memory.
+// The model with these options added, which may be NULL for none of "run". The view is no handle:
+// it lasts only as long as the model, the options and the call's scratch memory.
 bool model_handle_view(const EpisimModel *model, const EpisimOptions *options, Call *call,
                        EpisimModel *view, Error *error);
 
 // A new handle with the same text, options and data.
 EpisimModel *model_handle_copy(const EpisimModel *model);
-// The model's options as its command's settings, which must be zeroed, and a request for its job, whose news go to the call's callback.
-// Both live in the call's scratch memory.
-bool model_handle_request(const EpisimModel *model, Call *call, void *settings,
-                          JobRequest *request, Error *error);
+// The model's options as its command's settings, which must be zeroed, and a request for its job,
+// whose news go to the call's callback. Both live in the call's scratch memory.
+bool model_handle_request(const EpisimModel *model, Call *call, void *settings, JobRequest *request,
+                          Error *error);
 // Once the request has loaded the model, which may be NULL: refuses the options' unread stand-ins.
-bool model_handle_check_read(const EpisimModel *view, const JobRequest *request, const Model *loaded, Error *error);
+bool model_handle_check_read(const EpisimModel *view, const JobRequest *request,
+                             const Model *loaded, Error *error);
 
 // Takes over the reader, and closes it if it fails.
 EpisimResult *result_handle_adopt(ResultReader *reader, Error *error);

@@ -12,8 +12,9 @@ typedef struct {
 
 static const char *kind_name(const Option *option) {
     static const char *const names[] = {
-        [OPTION_FLAG] = "flag", [OPTION_TEXT] = "text",       [OPTION_LIST] = "list",    [OPTION_COUNT] = "count",
-        [OPTION_SIZE] = "size", [OPTION_POSITIVE] = "number", [OPTION_CHOICE] = "choice"};
+        [OPTION_FLAG] = "flag",    [OPTION_TEXT] = "text", [OPTION_LIST] = "list",
+        [OPTION_COUNT] = "count",  [OPTION_SIZE] = "size", [OPTION_POSITIVE] = "number",
+        [OPTION_CHOICE] = "choice"};
     return option->value && text_equal(option->value, "FILE") ? "file" : names[option->kind];
 }
 
@@ -89,7 +90,8 @@ int episim_example(size_t index, const char **name, const char **description) {
 static bool find_file(Call *call, Error *error) {
     Query *query = call->arguments;
     const Catalogue *all = catalogue_get(error);
-    const Example *example = all ? examples_find(&all->examples, query->name, &call->scratch, error) : NULL;
+    const Example *example =
+        all ? examples_find(&all->examples, query->name, &call->scratch, error) : NULL;
     if (example && query->index < example->files.count) {
         query->texts[0] = example->files.items[query->index].name;
         query->texts[1] = example->files.items[query->index].text;

@@ -24,7 +24,8 @@ static EpisimModel *create(const char *path, const char *text, const StandIns *s
 }
 
 // The method is yet to be chosen, and a mean field allows what counts do not, such as half a host.
-static const Model *check_model(Arena *arena, const char *path, ModelOptions options, Error *error) {
+static const Model *check_model(Arena *arena, const char *path, ModelOptions options,
+                                Error *error) {
     const Model *model = model_load(arena, path, &options, error);
     options.continuous = true;
     return model ? model : model_load(arena, path, &options, &(Error){0});
@@ -63,8 +64,9 @@ static bool load(Call *call, Error *error) {
 
 static int call_load(const char *function, bool is_given, Loading loading) {
     FILL(loading.model, NULL);
-    return is_given && loading.path && loading.model ? call_make((Call){.work = load, .arguments = &loading})
-                                                     : call_refuse_null(function);
+    return is_given && loading.path && loading.model
+               ? call_make((Call){.work = load, .arguments = &loading})
+               : call_refuse_null(function);
 }
 
 int episim_model_load(const char *path, EpisimModel **model) {
@@ -111,7 +113,8 @@ static StandIns *stand_ins_of(const EpisimModel *model, Arena *arena) {
     return stand_ins;
 }
 
-static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *view, Error *error) {
+static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *view,
+                       Error *error) {
     const Model *opened = NULL;
     for (const Given *given = options ? options->first : NULL; given; given = given->next) {
         if (!given->array.name) {
@@ -119,7 +122,8 @@ static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *
         }
         const ModelOptions plain = {.text = view->text, .stand_ins = stand_ins_of(view, arena)};
         opened = opened ? opened : model_open(arena, view->path, &plain, error);
-        const char *word = opened ? array_spell(&given->array, opened, arena, &view->stand_ins, error) : NULL;
+        const char *word =
+            opened ? array_spell(&given->array, opened, arena, &view->stand_ins, error) : NULL;
         if (!word) {
             return false;
         }
@@ -131,7 +135,9 @@ static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *
 bool model_handle_view(const EpisimModel *model, const EpisimOptions *options, Call *call,
                        EpisimModel *view, Error *error) {
     Arena *arena = &call->scratch;
-    *view = (EpisimModel){.path = model->path, .text = model->text, .jobs = model->jobs,
+    *view = (EpisimModel){.path = model->path,
+                          .text = model->text,
+                          .jobs = model->jobs,
                           .stand_ins = *stand_ins_of(model, arena),
                           .command = options ? options->command : COMMAND_RUN,
                           .own_stand_ins = model->stand_ins.all.count};
@@ -151,8 +157,8 @@ static void pass_warning(void *context, const char *lines) {
     call->observer.note(call, text_copy(&call->scratch, lines, strlen(lines) - 1));
 }
 
-bool model_handle_request(const EpisimModel *model, Call *call, void *settings,
-                          JobRequest *request, Error *error) {
+bool model_handle_request(const EpisimModel *model, Call *call, void *settings, JobRequest *request,
+                          Error *error) {
     Arena *arena = &call->scratch;
     Workers *alone = ARENA_NEW(arena, Workers, 1);
     alone->link.count = 1;
@@ -161,22 +167,28 @@ bool model_handle_request(const EpisimModel *model, Call *call, void *settings,
     for (size_t i = 0; i < model->words.count; i++) {
         VECTOR_PUSH(arena, words, model->words.items[i]);
     }
-    *request = (JobRequest){.arena = arena,
-                            .path = copy(arena, model->path),
-                            .text = copy(arena, model->text),
-                            .line = options_command_line(arena, command_names[model->command], words),
-                            .stand_ins = stand_ins_of(model, arena),
-.world = alone,
-.purpose = model->command == COMMAND_FIT ? PURPOSE_FIT : model->command == COMMAND_FILTER ? PURPOSE_FILTER : PURPOSE_RUN,
-                            .warn = pass_warning,
-                            .note = call->observer.note,
-                            .context = call};
-    return options_parse(arena, command_options(model->command), words_copy(arena, model->words), settings, &(Words){0}, &request->given, error);
+    *request =
+        (JobRequest){.arena = arena,
+                     .path = copy(arena, model->path),
+                     .text = copy(arena, model->text),
+                     .line = options_command_line(arena, command_names[model->command], words),
+                     .stand_ins = stand_ins_of(model, arena),
+                     .world = alone,
+                     .purpose = model->command == COMMAND_FIT      ? PURPOSE_FIT
+                                : model->command == COMMAND_FILTER ? PURPOSE_FILTER
+                                                                   : PURPOSE_RUN,
+                     .warn = pass_warning,
+                     .note = call->observer.note,
+                     .context = call};
+    return options_parse(arena, command_options(model->command), words_copy(arena, model->words),
+                         settings, &(Words){0}, &request->given, error);
 }
 
-bool model_handle_check_read(const EpisimModel *view, const JobRequest *request, const Model *loaded, Error *error) {
+bool model_handle_check_read(const EpisimModel *view, const JobRequest *request,
+                             const Model *loaded, Error *error) {
     return view->own_stand_ins == view->stand_ins.all.count ||
-           stand_ins_check_read(request->stand_ins, view->own_stand_ins, named_files(loaded), error);
+           stand_ins_check_read(request->stand_ins, view->own_stand_ins, named_files(loaded),
+                                error);
 }
 
 // A number for a name that was set before needs no look at the model.
@@ -187,8 +199,10 @@ static bool check_words(const EpisimModel *model, Arena *arena, Words words, boo
         return false;
     }
     const Words values = settings.job.model.settings;
-    const ModelOptions options = {
-        .settings = values.items, .setting_count = values.count, .text = model->text, .stand_ins = stand_ins_of(model, arena)};
+    const ModelOptions options = {.settings = values.items,
+                                  .setting_count = values.count,
+                                  .text = model->text,
+                                  .stand_ins = stand_ins_of(model, arena)};
     return is_known || values.count == 0 ||
            model_check_settings(arena, model->path, &options, error);
 }

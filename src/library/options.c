@@ -8,12 +8,14 @@
 #include "library/call.h"
 #include "plot/options.h"
 
-const char *const command_names[] = {"run", "filter", "fit", "check", "show", "plot", "export", NULL};
+const char *const command_names[] = {"run",  "filter", "fit",    "check",
+                                     "show", "plot",   "export", NULL};
 
 const Option *command_options(CommandKind command) {
     static const Option none[] = {{0}};
-    static const Option *const tables[] = {run_options,  filter_options, fit_options,    check_options,
-                                           show_options, plot_options,   export_options, none};
+    static const Option *const tables[] = {
+        run_options,  filter_options, fit_options,    check_options,
+        show_options, plot_options,   export_options, none};
     return tables[command];
 }
 
@@ -29,7 +31,8 @@ bool options_check_command(const EpisimOptions *options, CommandKind first, Comm
                            const char *function, Error *error) {
     return (options->command >= first && options->command <= last) ||
            error_set(error, STATUS_INPUT, "%s does not take the options of %s", function,
-                     options->command == COMMAND_NONE ? "no command" : command_names[options->command]);
+                     options->command == COMMAND_NONE ? "no command"
+                                                      : command_names[options->command]);
 }
 
 void options_gather(const EpisimOptions *options, Arena *arena, Words *words, StandIns *stand_ins) {
@@ -51,8 +54,9 @@ StandIns stand_ins_copy(Arena *arena, const StandIns *stand_ins) {
     StandIns twin = {0};
     for (size_t i = 0; i < stand_ins->all.count; i++) {
         const StandIn *next = &stand_ins->all.items[i];
-        VECTOR_PUSH(arena, twin.all, (StandIn){copy(arena, next->name), copy(arena, next->text),
-                              next->result, next->identity, false});
+        VECTOR_PUSH(arena, twin.all,
+                    (StandIn){copy(arena, next->name), copy(arena, next->text), next->result,
+                              next->identity, false});
     }
     for (size_t i = 0; i < twin.all.count; i++) {
         if (twin.all.items[i].result) {
@@ -201,8 +205,9 @@ int episim_options_file(EpisimOptions *options, const char *file, const char *te
 
 int episim_options_result(EpisimOptions *options, const char *file, const EpisimResult *result) {
     Addition addition = {options, file, .result = result};
-    return options && file && result ? call_make((Call){.work = add_stand_in, .arguments = &addition})
-                                     : call_refuse_null(__func__);
+    return options && file && result
+               ? call_make((Call){.work = add_stand_in, .arguments = &addition})
+               : call_refuse_null(__func__);
 }
 
 static bool check_array(const GivenArray *array, size_t *count, Error *error) {
@@ -213,13 +218,15 @@ static bool check_array(const GivenArray *array, size_t *count, Error *error) {
     *count = 1;
     for (const EpisimAxis *axis = array->axes; axis < array->axes + array->rank; axis++) {
         if (axis->size == 0 || axis->size > MODEL_MAX_ELEMENTS / *count) {
-            return error_set(error, STATUS_INPUT, "the array for '%s' must have from 1 to %s values",
-                             array->name, text_count(MODEL_MAX_ELEMENTS).text);
+            return error_set(error, STATUS_INPUT,
+                             "the array for '%s' must have from 1 to %s values", array->name,
+                             text_count(MODEL_MAX_ELEMENTS).text);
         }
         *count *= axis->size;
         for (size_t i = 0; axis->labels && i < axis->size; i++) {
             if (!axis->labels[i]) {
-                return error_set(error, STATUS_INPUT, "a label of the array for '%s' is missing", array->name);
+                return error_set(error, STATUS_INPUT, "a label of the array for '%s' is missing",
+                                 array->name);
             }
         }
     }
@@ -240,7 +247,8 @@ static bool add_array(Call *call, Error *error) {
     for (size_t i = 0; i < array->rank; i++) {
         const EpisimAxis *axis = &array->axes[i];
         const Words labels = {(const char **)axis->labels, axis->labels ? axis->size : 0, 0};
-        axes[i] = (EpisimAxis){.name = copy(arena, axis->name), .size = axis->size,
+        axes[i] = (EpisimAxis){.name = copy(arena, axis->name),
+                               .size = axis->size,
                                .labels = axis->labels ? words_copy(arena, labels).items : NULL};
     }
     given.array = (GivenArray){copy(arena, array->name), axes, array->rank,

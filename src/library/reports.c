@@ -49,7 +49,8 @@ static bool write_check(Call *call, const Report *report, Text *out, Error *erro
     EpisimModel view;
     CheckSettings settings = {0};
     JobRequest request;
-    return options_check_command(report->options, COMMAND_CHECK, COMMAND_CHECK, "episim_model_describe", error) &&
+    return options_check_command(report->options, COMMAND_CHECK, COMMAND_CHECK,
+                                 "episim_model_describe", error) &&
            model_handle_view(report->model, report->options, call, &view, error) &&
            model_handle_request(&view, call, &settings, &request, error) &&
            report_model(request, &settings, out, error) &&
@@ -66,7 +67,8 @@ static bool parse(const EpisimOptions *options, Arena *arena, void *settings, Wo
                   StandIns *stand_ins, Error *error) {
     Words words = {0};
     options_gather(options, arena, &words, stand_ins);
-    return options_parse(arena, command_options(options->command), words, settings, &(Words){0}, given, error);
+    return options_parse(arena, command_options(options->command), words, settings, &(Words){0},
+                         given, error);
 }
 
 static bool write_plot(Call *call, const Report *report, Text *out, Error *error) {
@@ -93,15 +95,18 @@ static bool write_result(Call *call, const Report *report, Text *out, Error *err
     const EpisimOptions *options = report->options;
     ShowSettings show = {0};
     ExportRequest export = {0};
-    if (!options_check_command(options, COMMAND_SHOW, COMMAND_EXPORT, "episim_result_describe", error)) {
+    if (!options_check_command(options, COMMAND_SHOW, COMMAND_EXPORT, "episim_result_describe",
+                               error)) {
         return false;
     }
     if (options->command == COMMAND_PLOT) {
         return write_plot(call, report, out, error);
     }
     const bool is_show = options->command == COMMAND_SHOW;
-    return parse(options, out->arena, is_show ? (void *)&show : &export, &(Words){0}, &(StandIns){0}, error) &&
-           (is_show ? report_result(reader, &show, out, error) : export_text(reader, &export, out, error));
+    return parse(options, out->arena, is_show ? (void *)&show : &export, &(Words){0},
+                 &(StandIns){0}, error) &&
+           (is_show ? report_result(reader, &show, out, error)
+                    : export_text(reader, &export, out, error));
 }
 
 int episim_result_describe(const EpisimResult *result, const EpisimOptions *options,
@@ -113,7 +118,8 @@ int episim_result_describe(const EpisimResult *result, const EpisimOptions *opti
 static bool write_comparison(Call *call, const Report *report, Text *out, Error *error) {
     Comparison comparison;
     if (!(report->tolerance >= 0)) {
-        return error_set(error, STATUS_INPUT, "a tolerance cannot be %s", text_number(report->tolerance).text);
+        return error_set(error, STATUS_INPUT, "a tolerance cannot be %s",
+                         text_number(report->tolerance).text);
     }
     if (!compare_results(result_handle_reader(report->result), result_handle_reader(report->other),
                          report->tolerance, &call->scratch, &comparison, error)) {
@@ -132,8 +138,8 @@ static bool write_comparison(Call *call, const Report *report, Text *out, Error 
 
 int episim_result_compare(const EpisimResult *result, const EpisimResult *other, double tolerance,
                           int as_json, char **text) {
-    const Report report = {write_comparison, .result = result, .other = other, .tolerance = tolerance,
-                           .as_json = as_json, .text = text};
+    const Report report = {write_comparison,       .result = result,   .other = other,
+                           .tolerance = tolerance, .as_json = as_json, .text = text};
     return call_report(__func__, result && other, report, NULL, NULL);
 }
 
@@ -147,7 +153,8 @@ static bool write_devices(Call *call, const Report *report, Text *out, Error *er
 }
 
 int episim_devices(int as_json, char **text) {
-    return call_report(__func__, true, (Report){write_devices, .as_json = as_json, .text = text}, NULL, NULL);
+    return call_report(__func__, true, (Report){write_devices, .as_json = as_json, .text = text},
+                       NULL, NULL);
 }
 
 struct EpisimTable {
@@ -170,15 +177,18 @@ static bool tabulate(Call *call, Error *error) {
     ExportRequest request = {0};
     Arena arena = {0};
     TypedTable typed;
-    if (!options_check_command(asked->options, COMMAND_EXPORT, COMMAND_EXPORT, "episim_result_table", error) ||
+    if (!options_check_command(asked->options, COMMAND_EXPORT, COMMAND_EXPORT,
+                               "episim_result_table", error) ||
         !parse(asked->options, &call->scratch, &request, &(Words){0}, &(StandIns){0}, error) ||
-        !export_columns(result_handle_reader(asked->result), request, &call->scratch, &arena, &typed, error)) {
+        !export_columns(result_handle_reader(asked->result), request, &call->scratch, &arena,
+                        &typed, error)) {
         return false;
     }
     EpisimTable *table = ARENA_NEW(&arena, EpisimTable, 1);
     for (size_t i = 0; i < typed.columns.count; i++) {
         const TypedColumn *column = &typed.columns.items[i];
-        VECTOR_PUSH(&arena, table->columns, (EpisimColumn){column->name, (int)column->kind, typed.rows, column->values,
+        VECTOR_PUSH(&arena, table->columns,
+                    (EpisimColumn){column->name, (int)column->kind, typed.rows, column->values,
                                    column->labels.items, column->labels.count});
     }
     table->arena = arena;

@@ -217,15 +217,19 @@ int episim_result_axis(const EpisimResult *result, const char *variable, size_t 
     int64_t day = 0;
     const bool is_dated = dimension->values && result_dimension_origin(dimension, &day);
     const bool is_counted = !dimension->labels && !dimension->values;
-    FILL(found, ((EpisimAxis){dimension->name, dimension->size, dimension->labels, dimension->values,
-                              is_counted ? result_dimension_number(dimension, 0) : 0, dimension->units, is_dated ? (double)day : NAN}));
+    FILL(found,
+         ((EpisimAxis){dimension->name, dimension->size, dimension->labels, dimension->values,
+                       is_counted ? result_dimension_number(dimension, 0) : 0, dimension->units,
+                       is_dated ? (double)day : NAN}));
     return EPISIM_OK;
 }
 
 static bool find_attribute(Call *call, Error *error) {
     const Query *query = call->arguments;
     const ResultVariable *variable = find_variable(query->result, query->name, error);
-    const char *text = variable ? result_reader_variable_text(query->result->reader, variable, query->attribute) : "";
+    const char *text =
+        variable ? result_reader_variable_text(query->result->reader, variable, query->attribute)
+                 : "";
     FILL((const char **)query->wanted, text[0] ? text : NULL);
     return variable != NULL;
 }
@@ -233,7 +237,8 @@ static bool find_attribute(Call *call, Error *error) {
 int episim_result_variable_attribute(const EpisimResult *result, const char *variable,
                                      const char *name, const char **value) {
     Query query = {result, variable, .wanted = (void *)value, .attribute = name};
-    return name ? call_make((Call){.work = find_attribute, .arguments = &query}) : call_refuse_null(__func__);
+    return name ? call_make((Call){.work = find_attribute, .arguments = &query})
+                : call_refuse_null(__func__);
 }
 
 static bool read_values(Call *call, Error *error) {

@@ -114,25 +114,29 @@ static bool rebind(KeptJob *kept, Words words, Arena *arena) {
 typedef struct {
     const EpisimModel *model;
     const EpisimOptions *options; // or NULL
-    KeptJob *kept; // or NULL
+    KeptJob *kept;                // or NULL
     EpisimResult **result;
 } Running;
 
 // A checkpoint must suit a model that is loaded afresh, which a bound one need not be to the
 // letter. A fit leaves values of its own in the model.
-static bool prepare(Call *call, const EpisimModel *view, const InferenceSettings *settings, JobRequest request, Error *error) {
+static bool prepare(Call *call, const EpisimModel *view, const InferenceSettings *settings,
+                    JobRequest request, Error *error) {
     const Running *running = call->arguments;
     KeptJob *kept = running->kept;
     const Words words = deciding_words(view, &call->scratch);
-    const bool is_bound =
-        settings->run.checkpoint <= 0 && !settings->run.resume && view->command != COMMAND_FIT && rebind(kept, words, &call->scratch);
+    const bool is_bound = settings->run.checkpoint <= 0 && !settings->run.resume &&
+                          view->command != COMMAND_FIT && rebind(kept, words, &call->scratch);
     if (!is_bound) {
         job_unload(&kept->job);
     }
     arena_free(&kept->words_arena);
     kept->words = words_copy(&kept->words_arena, words);
-    const bool is_prepared = view->command == COMMAND_RUN ? job_prepare(request, &settings->run.job, &kept->job, error) : job_prepare_inference(request, settings, &kept->job, error);
-    if (!is_prepared || !(is_bound || model_handle_check_read(view, &request, kept->job.model, error))) {
+    const bool is_prepared = view->command == COMMAND_RUN
+                                 ? job_prepare(request, &settings->run.job, &kept->job, error)
+                                 : job_prepare_inference(request, settings, &kept->job, error);
+    if (!is_prepared ||
+        !(is_bound || model_handle_check_read(view, &request, kept->job.model, error))) {
         job_unload(&kept->job);
         return false;
     }
@@ -157,7 +161,8 @@ static bool simulate(Call *call, Error *error) {
     InferenceSettings all = {0};
     JobRequest request;
     if (!model_handle_view(running->model, running->options, call, &view, error) ||
-        !model_handle_request(&view, call, view.command == COMMAND_RUN ? (void *)&all.run : &all, &request, error)) {
+        !model_handle_request(&view, call, view.command == COMMAND_RUN ? (void *)&all.run : &all,
+                              &request, error)) {
         return false;
     }
     const RunSettings settings = all.run;
@@ -211,7 +216,8 @@ static int perform(const EpisimModel *model, const EpisimOptions *options, Episi
                    void *context, EpisimResult **result) {
     Error error;
     if (!device_check_process(&error) ||
-        (options && !options_check_command(options, COMMAND_RUN, COMMAND_FIT, "episim_model_perform", &error))) {
+        (options && !options_check_command(options, COMMAND_RUN, COMMAND_FIT,
+                                           "episim_model_perform", &error))) {
         return call_fail(&error);
     }
     KeptJobs *jobs = model->jobs;
@@ -239,5 +245,6 @@ int episim_run(const EpisimModel *model, EpisimProgress progress, void *context,
 int episim_model_perform(const EpisimModel *model, const EpisimOptions *options,
                          EpisimProgress progress, void *context, EpisimResult **result) {
     FILL(result, NULL);
-    return model && options ? perform(model, options, progress, context, result) : call_refuse_null(__func__);
+    return model && options ? perform(model, options, progress, context, result)
+                            : call_refuse_null(__func__);
 }

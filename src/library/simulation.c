@@ -116,14 +116,15 @@ static Simulation *simulation_of(const Call *call) {
 static bool create(Call *call, Error *error) {
     Verb *verb = call->arguments;
     EpisimModel view;
-    if ((verb->options && !options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN, "episim_simulation_open", error)) ||
+    if ((verb->options && !options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN,
+                                                 "episim_simulation_open", error)) ||
         !model_handle_view(verb->given, verb->options, call, &view, error)) {
         return false;
     }
     Arena arena = {0};
     verb->handle = ARENA_NEW(&arena, EpisimSimulation, 1);
-    *verb->handle = (EpisimSimulation){
-        .arena = arena, .model = model_handle_copy(&view), .needs_start = true};
+    *verb->handle =
+        (EpisimSimulation){.arena = arena, .model = model_handle_copy(&view), .needs_start = true};
     if (!perform(call, error)) {
         episim_simulation_free(verb->handle);
         return false;
@@ -145,8 +146,9 @@ int episim_simulation_open(const EpisimModel *model, const EpisimOptions *option
                            EpisimProgress progress, void *context, EpisimSimulation **simulation) {
     FILL(simulation, NULL);
     Verb verb = {.given = model, .wanted = (void *)simulation, .options = options};
-    return model && options && simulation ? call_make((Call){create, &verb, .progress = progress, .context = context})
-                               : call_refuse_null(__func__);
+    return model && options && simulation
+               ? call_make((Call){create, &verb, .progress = progress, .context = context})
+               : call_refuse_null(__func__);
 }
 
 // A forked child must leave its parent's devices alone.
@@ -258,7 +260,8 @@ static bool changed_names(const EpisimSimulation *handle, const EpisimModel *vie
     for (size_t i = handle->model->words.count; i < view->words.count; i++) {
         const char *word = view->words.items[i];
         if (strncmp(word, PREFIX, strlen(PREFIX)) != 0) {
-            return error_set(error, STATUS_INPUT, "a simulation takes no new %.*s, but only --set", (int)strcspn(word, "="), word);
+            return error_set(error, STATUS_INPUT, "a simulation takes no new %.*s, but only --set",
+                             (int)strcspn(word, "="), word);
         }
         word += strlen(PREFIX);
         VECTOR_PUSH(arena, *names, text_copy(arena, word, strcspn(word, "= ")));
@@ -271,7 +274,8 @@ static Words without_earlier(Arena *arena, Words words, size_t earlier, Words na
     Words kept = {0};
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        const char *name = strncmp(word, "--set=", strlen("--set=")) == 0 ? word + strlen("--set=") : "";
+        const char *name =
+            strncmp(word, "--set=", strlen("--set=")) == 0 ? word + strlen("--set=") : "";
         if (i >= earlier || !words_contain(names, text_copy(arena, name, strcspn(name, "= ")))) {
             VECTOR_PUSH(arena, kept, word);
         }
@@ -279,13 +283,15 @@ static Words without_earlier(Arena *arena, Words words, size_t earlier, Words na
     return kept;
 }
 
-// The model is loaded again with the new settings. One that is under way takes their values from it.
+// The model is loaded again with the new settings. One that is under way takes their values from
+// it.
 static bool change(Call *call, Error *error) {
     const Verb *verb = call->arguments;
     EpisimSimulation *handle = verb->handle;
     EpisimModel view;
     Words names = {0};
-    if (!options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN, "episim_simulation_change", error) ||
+    if (!options_check_command(verb->options, COMMAND_RUN, COMMAND_RUN, "episim_simulation_change",
+                               error) ||
         !model_handle_view(handle->model, verb->options, call, &view, error) ||
         !changed_names(handle, &view, &call->scratch, &names, error)) {
         return false;
@@ -301,7 +307,8 @@ static bool change(Call *call, Error *error) {
     EpisimSimulation trial = {.model = &view};
     Job other = {0};
     const bool ok = load(call, &trial, others, &other, error) &&
-                    (!has_begun(handle) || simulation_take_parameters(simulation_of(call), other.model, names, error));
+                    (!has_begun(handle) ||
+                     simulation_take_parameters(simulation_of(call), other.model, names, error));
     job_close(&other);
     if (!ok) {
         return false;
@@ -363,7 +370,9 @@ int episim_simulation_restart(EpisimSimulation *simulation) {
 static const Symbol *find_quantity(const Simulation *simulation, const char *name, Error *error) {
     const Symbol *state = state_find(simulation, name, error);
     Observable found;
-    return state ? state : simulation_find(simulation, name, &found, error) ? found.quantity->symbol : NULL;
+    return state                                              ? state
+           : simulation_find(simulation, name, &found, error) ? found.quantity->symbol
+                                                              : NULL;
 }
 
 typedef struct {
@@ -416,7 +425,8 @@ static bool list(Call *call, Error *error) {
 const char *episim_simulation_list(EpisimSimulation *simulation, size_t index, int *is_state) {
     const Symbol *symbol = NULL;
     call_verb(__func__, true, (Verb){simulation, list, .wanted = (void *)&symbol, .count = index});
-    FILL(is_state, symbol && (symbol->kind == SYMBOL_COMPARTMENT || symbol->kind == SYMBOL_VARIABLE));
+    FILL(is_state,
+         symbol && (symbol->kind == SYMBOL_COMPARTMENT || symbol->kind == SYMBOL_VARIABLE));
     return symbol ? symbol->name : NULL;
 }
 
@@ -434,15 +444,17 @@ static bool find_axis(Call *call, Error *error) {
 
 int episim_simulation_axis(EpisimSimulation *simulation, const char *name, size_t axis,
                            EpisimAxis *found) {
-    return call_verb(__func__, name && found, (Verb){simulation, find_axis, name, .wanted = found, .count = axis});
+    return call_verb(__func__, name && found,
+                     (Verb){simulation, find_axis, name, .wanted = found, .count = axis});
 }
 
 int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found, double *unit_days) {
     const int status = call_verb(__func__, true, (Verb){.handle = simulation});
     if (status == EPISIM_OK) {
         const Timeline *time = &simulation->job.model->time;
-        FILL(found, ((EpisimAxis){"time", time->count, .numbers = time->outputs, .units = time->unit,
-                                  .day_zero = time->dated ? time->start_day : NAN}));
+        FILL(found,
+             ((EpisimAxis){"time", time->count, .numbers = time->outputs, .units = time->unit,
+                           .day_zero = time->dated ? time->start_day : NAN}));
         FILL(unit_days, time->dated ? time->unit_days : NAN);
     }
     return status;
@@ -474,20 +486,24 @@ static bool access_state(Call *call, Error *error) {
     Simulation *simulation = simulation_of(call);
     const Symbol *symbol = state_find(simulation, verb->name, error);
     return symbol &&
-           check_count("values", verb->count, simulation_size(simulation) * (size_t)symbol->elements, error) &&
-           (!verb->handle->needs_start || advance_to(call, simulation->plan->model->time.start, error)) &&
+           check_count("values", verb->count,
+                       simulation_size(simulation) * (size_t)symbol->elements, error) &&
+           (!verb->handle->needs_start ||
+            advance_to(call, simulation->plan->model->time.start, error)) &&
            (verb->given ? state_write_values(simulation, symbol, verb->given, error)
                         : state_read_values(simulation, symbol, verb->wanted, error));
 }
 
 int episim_simulation_read(EpisimSimulation *simulation, const char *name, double *values,
                            size_t count) {
-    return call_verb(__func__, name && values, (Verb){simulation, access_state, name, .wanted = values, .count = count});
+    return call_verb(__func__, name && values,
+                     (Verb){simulation, access_state, name, .wanted = values, .count = count});
 }
 
 int episim_simulation_write(EpisimSimulation *simulation, const char *name, const double *values,
                             size_t count) {
-    return call_verb(__func__, name && values, (Verb){simulation, access_state, name, values, .count = count});
+    return call_verb(__func__, name && values,
+                     (Verb){simulation, access_state, name, values, .count = count});
 }
 
 static bool copy(Call *call, Error *error) {

@@ -13,7 +13,8 @@ const Symbol *state_find(const Simulation *simulation, const char *name, Error *
     }
     Suggestion suggestion = {.typed = name};
     model_offer_names(model, SYMBOL_COMPARTMENT, SYMBOL_VARIABLE, &suggestion);
-    error_record(error, STATUS_INPUT, (Place){0}, "the model has no compartment or variable '%s'", name);
+    error_record(error, STATUS_INPUT, (Place){0}, "the model has no compartment or variable '%s'",
+                 name);
     error_suggest(error, &suggestion);
     return NULL;
 }
@@ -33,16 +34,19 @@ static Cells cells_of(const Symbol *symbol, size_t position) {
     const size_t element = position % (size_t)symbol->elements;
     const StageChain *chain = symbol->chains ? &symbol->chains[element] : NULL;
     return (Cells){position / (size_t)symbol->elements,
-                   chain ? chain->first_cell : symbol->first_cell + (int)element, chain ? chain->stages : 1};
+                   chain ? chain->first_cell : symbol->first_cell + (int)element,
+                   chain ? chain->stages : 1};
 }
 
 static size_t place_of(const States *states, Cells cells, int stage) {
-    return cells.replica * states->plan->saved_cells + (size_t)states->plan->slots[cells.first + stage];
+    return cells.replica * states->plan->saved_cells +
+           (size_t)states->plan->slots[cells.first + stage];
 }
 
 static double get(const States *states, Cells cells, int stage) {
     const size_t place = place_of(states, cells, stage);
-    return plan_is_single(states->plan) ? ((float *)states->bytes)[place] : ((double *)states->bytes)[place];
+    return plan_is_single(states->plan) ? ((float *)states->bytes)[place]
+                                        : ((double *)states->bytes)[place];
 }
 
 static void put(const States *states, Cells cells, int stage, double value) {
@@ -82,7 +86,8 @@ bool state_read_values(const Simulation *simulation, const Symbol *symbol, doubl
     }
     Arena scratch = {0};
     States states;
-    const bool ok = simulation_check_advanced(simulation, error) && fetch(simulation, &scratch, &states, error);
+    const bool ok =
+        simulation_check_advanced(simulation, error) && fetch(simulation, &scratch, &states, error);
     for (size_t i = 0; ok && i < simulation_size(simulation) * (size_t)symbol->elements; i++) {
         values[i] = total_of(&states, cells_of(symbol, i));
     }
@@ -94,19 +99,23 @@ static bool check_value(const Plan *plan, const Symbol *symbol, size_t position,
                         Arena *arena, Error *error) {
     const Cells cells = cells_of(symbol, position);
     const bool is_whole = model_cell_is_whole(plan->model, cells.first);
-    const double most = is_whole ? plan_is_single(plan) ? 0x1p24 : 0x1p53 : plan_is_single(plan) ? 0x1p127 : INFINITY;
+    const double most = is_whole               ? plan_is_single(plan) ? 0x1p24 : 0x1p53
+                        : plan_is_single(plan) ? 0x1p127
+                                               : INFINITY;
     const char *rule = !isfinite(value)                                  ? "a finite number"
                        : symbol->kind == SYMBOL_COMPARTMENT && value < 0 ? "at least 0"
-                       : is_whole && value != floor(value)               ? "a whole number under this method"
-                       : fabs(value) > most ? text_format(arena, "at most %s in this precision", text_number(most).text)
+                       : is_whole && value != floor(value) ? "a whole number under this method"
+                       : fabs(value) > most ? text_format(arena, "at most %s in this precision",
+                                                          text_number(most).text)
                                             : NULL;
     return !rule || error_set(error, STATUS_INPUT, "%s must be %s, but is given %s in replica %zu",
-                              symbol_element_name(arena, symbol, (int64_t)(position % (size_t)symbol->elements)),
+                              symbol_element_name(arena, symbol,
+                                                  (int64_t)(position % (size_t)symbol->elements)),
                               rule, text_number(value).text, cells.replica);
 }
 
-// Each stage keeps its share of the total. Whole counts are rounded along their running sum, so that
-// they add up exactly and none grows.
+// Each stage keeps its share of the total. Whole counts are rounded along their running sum, so
+// that they add up exactly and none grows.
 static void shrink(const States *states, Cells cells, double total, double wanted) {
     const bool is_whole = model_cell_is_whole(states->plan->model, cells.first);
     double passed = 0, kept = 0;
@@ -122,12 +131,17 @@ static void shrink(const States *states, Cells cells, double total, double wante
 bool state_write_values(Simulation *simulation, const Symbol *symbol, const double *values,
                         Error *error) {
     if (is_summary(simulation, symbol)) {
-        return error_set(error, STATUS_INPUT, "'%s' cannot be written, because this model follows each individual", symbol->name) ||
-               error_hint(error, "let a transition move them, at a rate that is a parameter, and change that");
+        return error_set(error, STATUS_INPUT,
+                         "'%s' cannot be written, because this model follows each individual",
+                         symbol->name) ||
+               error_hint(
+                   error,
+                   "let a transition move them, at a rate that is a parameter, and change that");
     }
     Arena scratch = {0};
     States states;
-    bool ok = simulation_check_advanced(simulation, error) && fetch(simulation, &scratch, &states, error);
+    bool ok =
+        simulation_check_advanced(simulation, error) && fetch(simulation, &scratch, &states, error);
     for (size_t i = 0; ok && i < simulation_size(simulation) * (size_t)symbol->elements; i++) {
         const Cells cells = cells_of(symbol, i);
         const double total = total_of(&states, cells);
@@ -141,7 +155,8 @@ bool state_write_values(Simulation *simulation, const Symbol *symbol, const doub
         }
     }
     Buffer *buffer = ok ? simulation->shards->states : NULL;
-    ok = ok && (simulation->is_started = buffer_write(buffer, 0, buffer_size(buffer), states.bytes, error));
+    ok = ok && (simulation->is_started =
+                    buffer_write(buffer, 0, buffer_size(buffer), states.bytes, error));
     arena_free(&scratch);
     return ok;
 }
@@ -158,10 +173,12 @@ static const Quantity *find_parameter(const Model *model, const char *name) {
 typedef VECTOR(LeafValues) Leaves;
 
 // Each element must be a leaf, or else a 0 that the model has left out and that stays 0.
-static bool add_leaves(const Model *model, const Model *other, const char *name, Arena *arena, Leaves *leaves) {
+static bool add_leaves(const Model *model, const Model *other, const char *name, Arena *arena,
+                       Leaves *leaves) {
     const Quantity *old = find_parameter(model, name), *new = find_parameter(other, name);
-    if (!old || !new || old->symbol->series || new->symbol->series || old->symbol->versions.count > 0 ||
-        old->count != new->count || !old->elements != !new->elements) {
+    if (!old || !new || old->symbol->series || new->symbol->series ||
+        old->symbol->versions.count > 0 || old->count != new->count ||
+        !old->elements != !new->elements) {
         return false;
     }
     bool *is_leaf = ARENA_NEW(arena, bool, model->graph->nodes.count);
@@ -171,7 +188,8 @@ static bool add_leaves(const Model *model, const Model *other, const char *name,
     double *values = ARENA_NEW(arena, double, old->count);
     for (size_t i = 0; i < old->count; i++) {
         const NodeId node = old->nodes[i];
-        if (!graph_is_constant(other->graph, new->nodes[i]) || (old->elements && old->elements[i] != new->elements[i])) {
+        if (!graph_is_constant(other->graph, new->nodes[i]) ||
+            (old->elements && old->elements[i] != new->elements[i])) {
             return false;
         }
         values[i] = graph_current_value(other->graph, new->nodes[i], 0);
@@ -184,7 +202,8 @@ static bool add_leaves(const Model *model, const Model *other, const char *name,
     return true;
 }
 
-bool simulation_take_parameters(Simulation *simulation, const Model *other, Words names, Error *error) {
+bool simulation_take_parameters(Simulation *simulation, const Model *other, Words names,
+                                Error *error) {
     const Model *model = simulation->plan->model;
     Arena scratch = {0};
     Leaves leaves = {0};
@@ -195,10 +214,14 @@ bool simulation_take_parameters(Simulation *simulation, const Model *other, Word
     const bool ok = taken == names.count && graph_bind(model->graph, leaves.items, leaves.count) &&
                     simulation_bind(simulation, NULL, 0);
     if (!ok) {
-        error_record(error, STATUS_INPUT, (Place){0}, "'%s' cannot be changed in this way while the simulation is under way",
-                     taken < names.count ? names.items[taken] : words_list(&scratch, names, names.count));
-        error_record_hint(error, "only a parameter that is given as numbers can change, and a 0 in a matrix must stay 0; "
-                                 "initial values, sizes, series and the times of events cannot change");
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "'%s' cannot be changed in this way while the simulation is under way",
+                     taken < names.count ? names.items[taken]
+                                         : words_list(&scratch, names, names.count));
+        error_record_hint(error,
+                          "only a parameter that is given as numbers can change, and a 0 in a "
+                          "matrix must stay 0; "
+                          "initial values, sizes, series and the times of events cannot change");
     }
     arena_free(&scratch);
     return ok;

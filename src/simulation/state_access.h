@@ -1,4 +1,5 @@
-// Reading and writing the compartments and variables of replicas between two advances, and changing their parameters then.
+// Reading and writing the compartments and variables of replicas between two advances, and changing
+// their parameters then.
 #ifndef EPISIM_SIMULATION_STATE_ACCESS_H
 #define EPISIM_SIMULATION_STATE_ACCESS_H
 
@@ -16,6 +17,7 @@ bool state_write_values(Simulation *simulation, const Symbol *symbol, const doub
 
 // Gives these parameters the values that they have in another load of the same model. If that would
 // change the model's shape, it fails and changes nothing.
-bool simulation_take_parameters(Simulation *simulation, const Model *other, Words names, Error *error);
+bool simulation_take_parameters(Simulation *simulation, const Model *other, Words names,
+                                Error *error);
 
 #endif

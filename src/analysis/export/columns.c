@@ -29,14 +29,17 @@ static ColumnKind kind_of_cell(const char *cell) {
     if (!digits[strspn(digits, "0123456789")]) {
         return COLUMN_INTEGERS;
     }
-    return isdigit((unsigned char)digits[0]) || text_equal(digits, "NaN") || text_equal(digits, "Inf")
+    return isdigit((unsigned char)digits[0]) || text_equal(digits, "NaN") ||
+                   text_equal(digits, "Inf")
                ? COLUMN_NUMBERS
                : COLUMN_LABELS;
 }
 
 // A column that mixes kinds, other than numbers and integers, is text.
 static ColumnKind common_kind(ColumnKind a, ColumnKind b) {
-    return a == b ? a : a <= COLUMN_INTEGERS && b <= COLUMN_INTEGERS ? COLUMN_NUMBERS : COLUMN_LABELS;
+    return a == b                                         ? a
+           : a <= COLUMN_INTEGERS && b <= COLUMN_INTEGERS ? COLUMN_NUMBERS
+                                                          : COLUMN_LABELS;
 }
 
 static double read_date(const char *cell) {
@@ -69,7 +72,7 @@ static const char *next_cell(const char *cell) {
 
 // A value that happens to be whole is still a real number, so only numberings are integers.
 static void find_kinds(const char *cell, TypedTable *table, Arena *scratch) {
-    static const char *const numberings[] = {"replica", "sample", "chain",   "draw", "start",
+    static const char *const numberings[] = {"replica", "sample", "chain",   "draw",    "start",
                                              "repeat",  "id",     "stratum", "horizon", NULL};
     bool *has_cell = ARENA_NEW(scratch, bool, table->columns.count);
     for (size_t row = 0; row < table->rows; row++) {
@@ -101,10 +104,11 @@ static void read_values(const char *cell, Words references, TypedTable *table, A
         for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
             TypedColumn *column = &table->columns.items[i];
             column->values[row] =
-                !cell[0]                        ? NAN
-                : column->kind == COLUMN_LABELS ? read_label(label_of(cell, references), column, &positions[i], arena)
-                : column->kind == COLUMN_DATES  ? read_date(cell)
-                                                : strtod(cell, NULL);
+                !cell[0] ? NAN
+                : column->kind == COLUMN_LABELS
+                    ? read_label(label_of(cell, references), column, &positions[i], arena)
+                : column->kind == COLUMN_DATES ? read_date(cell)
+                                               : strtod(cell, NULL);
         }
     }
 }
