@@ -29,13 +29,14 @@ static inline bool solver_arrive(Replica *r, Solver *solver) {
     EACH(i, solver->step.start >= 0 ? COMPONENTS : 0) {
         const real value = blend_value(r, &blend, i);
         // No step could find the moment at which so small a count runs out.
-        const bool runs_out = brief && value < ep_lesser(4 * step_fall(r, solver->step, i),
-                                                         TOLERANCE * solver_coarse_size(solver));
+        const bool runs_out = brief && !IS_SIGNED(i) &&
+                              value < ep_lesser(4 * step_fall(r, solver->step, i),
+                                                TOLERANCE * solver_coarse_size(solver));
         *(i == FLOW ? &ORIGIN(i) : &STATE(i)) = runs_out ? 0 : value;
-        if (SINGLE && i != FLOW && value > 0 && !runs_out) {
+        if (SINGLE && i != FLOW && (IS_SIGNED(i) ? value != 0 : value > 0) && !runs_out) {
             // Kahan's summation, or a large count would round the same way in each steady step.
             const real change = blend_change(r, &blend, i) + CARRY(i);
-            STATE(i) = ep_greater(ORIGIN(i) + change, 0);
+            STATE(i) = IS_SIGNED(i) ? ORIGIN(i) + change : ep_greater(ORIGIN(i) + change, 0);
             CARRY(i) = change - (STATE(i) - ORIGIN(i));
         }
     }
@@ -51,10 +52,10 @@ static inline bool solver_arrive(Replica *r, Solver *solver) {
     real largest = 0;
     EACH(i, FLOW) {
         ORIGIN(i) = STATE(i);
-        if (SINGLE && !(fabs(CARRY(i)) <= REAL_EPSILON * ORIGIN(i))) {
+        if (SINGLE && !(fabs(CARRY(i)) <= REAL_EPSILON * fabs(ORIGIN(i)))) {
             CARRY(i) = 0;
         }
-        largest = i < COUNTS ? ep_greater(ORIGIN(i), largest) : largest;
+        largest = i < HEADCOUNTS ? ep_greater(ORIGIN(i), largest) : largest;
     }
     model_note_origin(r, t);
     solver->step.start = t;

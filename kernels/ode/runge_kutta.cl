@@ -2,44 +2,19 @@
 // order 4 (Hairer, Norsett and Wanner, Solving Ordinary Differential Equations I, II.5 and II.6).
 //
 // The components are the counts, the counters, and last the flow: the integral of all the rates.
-// Steps are chosen for the counts and the flow, so that asking for a counter changes no path.
+// Steps are chosen for the counts and the flow, so that asking for a counter changes no path. The
+// counts end with the continuous states, which may be negative.
 
 #define FLOW (COMPONENTS - 1)
+#define IS_SIGNED(i) ((i) >= HEADCOUNTS && (i) < COUNTS)
 #define STATE(i) M(r->tables[i])
 #define ORIGIN(i) M(CELL_ORIGINS + (i))
 #define CARRY(i) M(CELL_CARRIES + (i)) // what rounding has left out of it, in single precision
 // model_slopes writes the last stage's.
 #define SLOPE(stage, i) M(CELL_SLOPES + (stage)*COMPONENTS + (i))
 
-// The error that a step may make, as a share of each count plus NEGLIGIBLE. That is far below one
-// individual because an infection can come back from a deep trough.
-#define TOLERANCE BY_PRECISION(1e-9, 1e-5f)
-#define NEGLIGIBLE BY_PRECISION(1e-15, 1e-10f)
 // Not every device has the numbers below REAL_MIN, and the others are slow with them.
 #define VANISHED BY_PRECISION(1e-150, 1e-20f)
-
-#define OVER(a, b) ((real)(a) / (real)(b))
-// clang-format off
-CONSTANT real stage_times[STAGES] = {0, OVER(1, 5), OVER(3, 10), OVER(4, 5), OVER(8, 9), 1, 1};
-// The last row gives the step's result.
-CONSTANT real stage_weights[STAGES][STAGES] = {
-    {0},
-    {OVER(1, 5)},
-    {OVER(3, 40), OVER(9, 40)},
-    {OVER(44, 45), OVER(-56, 15), OVER(32, 9)},
-    {OVER(19372, 6561), OVER(-25360, 2187), OVER(64448, 6561), OVER(-212, 729)},
-    {OVER(9017, 3168), OVER(-355, 33), OVER(46732, 5247), OVER(49, 176), OVER(-5103, 18656)},
-    {OVER(35, 384), 0, OVER(500, 1113), OVER(125, 192), OVER(-2187, 6784), OVER(11, 84)},
-};
-// The result less that of order 4.
-CONSTANT real error_weights[STAGES] = {
-    OVER(71, 57600), 0, OVER(-71, 16695), OVER(71, 1920), OVER(-17253, 339200), OVER(22, 525),
-    OVER(-1, 40)};
-CONSTANT real path_weights[STAGES] = {
-    OVER(-12715105075, 11282082432), 0, OVER(87487479700, 32700410799),
-    OVER(-10690763975, 1880347072), OVER(701980252875, 199316789632), OVER(-1453857185, 822651844),
-    OVER(69997945, 29380423)};
-// clang-format on
 
 // A member of a team always has the same components, so these loops need no barrier between them.
 #define EACH(i, count) for (int i = TEAM_MEMBER; i < (count); i += TEAM_SIZE)
@@ -125,7 +100,7 @@ static inline INLINED real blend_change(Replica *r, const Blend *blend, int i) {
 // Rates never read a negative count. A step that would end at one is too long.
 static inline INLINED real blend_value(Replica *r, const Blend *blend, int i) {
     const real value = ORIGIN(i) + blend_change(r, blend, i);
-    return value < VANISHED ? 0 : value;
+    return (IS_SIGNED(i) ? fabs(value) < NEGLIGIBLE_STATE : value < VANISHED) ? 0 : value;
 }
 
 static inline INLINED void blend_apply(Replica *r, const Blend *blend) {
@@ -191,8 +166,9 @@ static inline real step_excess(Replica *r, Step step, real least) {
     real excess = 0;
     EACH(i, COMPONENTS) {
         const real value = ORIGIN(i) + blend_change(r, &result, i);
-        const real error = ep_max(fabs(blend_change(r, &doubt, i)), -value);
-        const real size = ep_greater(ORIGIN(i), value) + least;
+        const real error = ep_max(fabs(blend_change(r, &doubt, i)), IS_SIGNED(i) ? 0 : -value);
+        const real size = least + (IS_SIGNED(i) ? ep_greater(fabs(ORIGIN(i)), fabs(value))
+                                                : ep_greater(ORIGIN(i), value));
         excess = i < COUNTS || i == FLOW ? ep_max(excess, error / (TOLERANCE * size)) : excess;
     }
     return team_greatest(r, excess == excess ? excess : REAL_INFINITY);

@@ -63,6 +63,12 @@ static void run_routine(MeanField *field, const char *name) {
 static void settle(MeanField *field) {
     const Model *model = field->plan->model;
     field->cells[model_cell_index(model, field->plan->now)] = field->t;
+    // Between these, a continuous state follows its path as it does on a device.
+    for (const char *const *name =
+             YAML_WORDS("continuous_arrive", "continuous_renew", "continuous_piece");
+         *name; name++) {
+        run_routine(field, *name);
+    }
     if (model->agenda.used) {
         return;
     }

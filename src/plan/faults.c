@@ -8,6 +8,7 @@
 
 #include "model/describe.h"
 #include "model/read/timeline.h"
+#include "plan/continuous/continuous.h"
 #include "plan/stepped/stepped.h"
 
 typedef struct {
@@ -165,6 +166,24 @@ static void explain_stiffness(const FaultReport *report) {
         const double speed = evaluator_get(&evaluator, plan->rates[i]) / count;
         fastest = speed > greatest ? channel : fastest;
         greatest = fmax(speed, greatest);
+    }
+    const Nodes changes = continuous_changes(plan);
+    const ContinuousState *state = NULL;
+    for (size_t i = 0; i < changes.count; i++) {
+        const ContinuousState *other = &plan->model->continuous_states.items[i];
+        const double speed =
+            fabs(evaluator_get(&evaluator, changes.items[i]) / leaf_value(report, other->cell));
+        state = !(speed < greatest) ? other : state;
+        greatest = isnan(speed) ? INFINITY : fmax(speed, greatest);
+    }
+    if (state) {
+        error_record(report->error, STATUS_FAILURE, state->symbol->place,
+                     "the equation of %s cannot be solved %s, where %s is %s",
+                     symbol_element_name(plan->arena, state->symbol, state->element), report->where,
+                     state->symbol->name, text_number(leaf_value(report, state->cell)).text);
+        error_record_hint(report->error, "check whether it grows without a limit, has no value "
+                                         "there, or is millions of times faster than the run");
+        return;
     }
     report_channel(report, fastest, "is the fastest of a model too stiff for --method ode,");
     error_record_hint(report->error,

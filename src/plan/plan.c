@@ -169,7 +169,7 @@ void node_info_update(Plan *plan) {
             info->signature += is_sum ? operand->signature : 0;
             info->moves |= !is_sum && operand->moves;
         }
-        info->moves |= info->signature != 0;
+        info->moves |= info->signature != 0 || graph_depends(graph, id, DEPENDS_CONTINUOUS);
     }
 }
 

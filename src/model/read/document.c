@@ -3,6 +3,7 @@
 // keeps its place in the order. No expression is looked at yet.
 #include <string.h>
 
+#include "model/continuous.h"
 #include "model/read/read.h"
 
 // The base's entries that `own` lacks, and then those of `own`. One without a value is left out.
@@ -176,11 +177,11 @@ typedef struct {
 } Reader;
 
 static const char *const file_keys[] = {
-    "name",         "description",  "time",      "dimensions",  "parameters",
-    "compartments", "define",       "variables", "transitions", "events",
-    "outputs",      "outcomes",     "record",    "extends",     "stratify",
-    "fluid",        "tracers",      "probes",    "particles",   "network",
-    "scenarios",    "observations", "method",    "dt",          NULL};
+    "name",    "description", "time",        "dimensions", "parameters", "compartments",
+    "define",  "variables",   "transitions", "events",     "outputs",    "outcomes",
+    "record",  "continuous",  "infected",    "extends",    "stratify",   "fluid",
+    "tracers", "probes",      "particles",   "network",    "scenarios",  "observations",
+    "method",  "dt",          NULL};
 
 static bool check_name(const Reader *reader, const Symbol *symbol) {
     static const char *const reserved[] = {"t",        "pi",     "time", "replica", "quantile",
@@ -206,7 +207,7 @@ static bool check_name(const Reader *reader, const Symbol *symbol) {
     return true;
 }
 
-static bool declare(const Reader *reader, SymbolKind kind, const YamlNode *key,
+static bool declare(const Reader *reader, SymbolKind kind, bool is_continuous, const YamlNode *key,
                     const YamlNode *value) {
     Model *model = reader->model;
     const Syntax *parsed = syntax_parse_key(model->arena, key->text, key->place, reader->error);
@@ -223,20 +224,26 @@ static bool declare(const Reader *reader, SymbolKind kind, const YamlNode *key,
         return false;
     }
     model_declare(model, symbol);
-    return true;
+    return !is_continuous || continuous_declare(model, symbol, reader->error);
+}
+
+static bool declare_section(const Reader *reader, const YamlNode *root, const char *name,
+                            SymbolKind kind) {
+    const YamlNode *section = yaml_get(root, name);
+    const char *what = text_format(reader->model->arena, "'%s'", name);
+    bool ok = !section || yaml_expect(section, YAML_MAPPING, what, reader->error);
+    for (size_t i = 0; ok && section && i < section->count; i++) {
+        ok = declare(reader, kind, text_equal(name, "continuous"), section->keys[i],
+                     section->items[i]);
+    }
+    return ok;
 }
 
 static bool declare_sections(const Reader *reader, const YamlNode *root) {
     for (SymbolKind kind = 0; kind < SYMBOL_KINDS; kind++) {
-        const YamlNode *section = yaml_get(root, symbol_section(kind));
-        const char *what = text_format(reader->model->arena, "'%s'", symbol_section(kind));
-        if (section && !yaml_expect(section, YAML_MAPPING, what, reader->error)) {
+        if (!declare_section(reader, root, symbol_section(kind), kind) ||
+            (kind == SYMBOL_VARIABLE && !declare_section(reader, root, "continuous", kind))) {
             return false;
-        }
-        for (size_t i = 0; section && i < section->count; i++) {
-            if (!declare(reader, kind, section->keys[i], section->items[i])) {
-                return false;
-            }
         }
     }
     return true;
@@ -328,7 +335,8 @@ static bool check_sections(Model *model, Error *error) {
     model->particles = yaml_get(root, "particles");
     const char *const *foreign =
         model->fluid ? YAML_WORDS("compartments", "transitions", "variables", "events", "outputs",
-                                  "outcomes", "record", "particles", "observations", "method", "dt")
+                                  "continuous", "infected", "outcomes", "record", "particles",
+                                  "observations", "method", "dt")
                      : YAML_WORDS("tracers", "probes");
     for (; *foreign; foreign++) {
         if (yaml_get(root, *foreign)) {
@@ -338,8 +346,9 @@ static bool check_sections(Model *model, Error *error) {
         }
     }
     return yaml_require(root, "time", "a model file", error) &&
-           (model->fluid || (yaml_require(root, "compartments", "a model file", error) &&
-                             yaml_require(root, "transitions", "a model file", error)));
+           (model->fluid || yaml_get(root, "continuous") ||
+            (yaml_require(root, "compartments", "a model file", error) &&
+             yaml_require(root, "transitions", "a model file", error)));
 }
 
 static bool read_titles(Model *model, const YamlNode *root, const char *path, Error *error) {

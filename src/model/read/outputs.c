@@ -272,7 +272,9 @@ static bool record_named(Model *model, const YamlNode *name, Error *error) {
 static bool read_kind(Model *model, SymbolKind kind, Quantities *list, Error *error) {
     for (size_t i = 0; i < model->symbols.count; i++) {
         Symbol *symbol = model->symbols.items[i];
-        if (symbol->kind == kind && !add_quantity(model, symbol, list, error)) {
+        const bool is_plain_variable = kind == SYMBOL_VARIABLE && !symbol->equation;
+        if (symbol->kind == kind && !is_plain_variable &&
+            !add_quantity(model, symbol, list, error)) {
             return false;
         }
     }
@@ -285,6 +287,7 @@ bool outputs_read(Model *model, Error *error) {
     Quantities *by_default = record ? NULL : &model->recorded;
     bool ok = read_kind(model, SYMBOL_DEFINE, NULL, error) &&
               read_kind(model, SYMBOL_COMPARTMENT, by_default, error) &&
+              read_kind(model, SYMBOL_VARIABLE, by_default, error) &&
               read_kind(model, SYMBOL_OUTPUT, by_default, error) &&
               read_kind(model, SYMBOL_OBSERVATION, by_default, error) &&
               read_kind(model, SYMBOL_OUTCOME, &model->outcomes, error);
@@ -350,7 +353,8 @@ static bool is_count(Walk *walk, NodeId id) {
     const Graph *graph = walk->graph;
     switch (graph_node(graph, id)->op) {
     case OP_CELL: // a compartment or a counter, and not a variable
-        return graph_depends(graph, id, DEPENDS_STATE);
+        return graph_depends(graph, id, DEPENDS_STATE) &&
+               !graph_depends(graph, id, DEPENDS_CONTINUOUS);
     case OP_POISSON:
     case OP_BINOMIAL:
     case OP_NEGATIVE_BINOMIAL:

@@ -9,6 +9,7 @@
 
 #include "expr/bound.h"
 #include "expr/build.h"
+#include "plan/continuous/continuous.h"
 
 // Only the number of its cells matters here, which is the same in either precision.
 typedef double real;
@@ -270,13 +271,17 @@ static Tracking lower_trackers(Plan *plan, NodeId window) {
 // The places in a sum that are set aside for each transition: more than it can have channels.
 static const int64_t TRANSITION_PLACES = INT64_C(1) << 40;
 
-// The counts, and then the counters. The tables start with their cells.
+// The counts, the continuous states, and then the counters. The tables start with their cells.
 static void define_components(Plan *plan, Nodes *components) {
     const Model *model = plan->model;
     for (size_t i = 0; i < model->cells.count; i++) {
         if (model_is_headcount(model, (int)i)) {
             VECTOR_PUSH(plan->arena, *components, model->cells.items[i]);
         }
+    }
+    plan_define(plan, "HEADCOUNTS", "%zu", components->count);
+    for (size_t i = 0; i < model->continuous_states.count; i++) {
+        VECTOR_PUSH(plan->arena, *components, model->continuous_states.items[i].cell);
     }
     plan_define(plan, "COUNTS", "%zu", components->count);
     VECTOR_APPEND(plan->arena, *components, model->counters);
@@ -374,7 +379,12 @@ static void lower_slopes(Plan *plan, Thresholds *thresholds, Assignments *mark) 
     const int64_t *places = place_channels(plan);
     const Balance *balances = gather_balances(plan, places);
     NodeId *slopes = ARENA_NEW(plan->arena, NodeId, components.count);
-    for (size_t i = 0; i < components.count; i++) {
+    const Nodes changes = continuous_changes(plan);
+    for (size_t i = 0, state = 0; i < components.count; i++) {
+        if (graph_depends(graph, components.items[i], DEPENDS_CONTINUOUS)) {
+            slopes[i] = changes.items[state++];
+            continue;
+        }
         const Balance *balance = &balances[model_cell_index(plan->model, components.items[i])];
         slopes[i] = SUBTRACT(algebra_sum(graph, balance->gains.items, balance->gains.count),
                              algebra_sum(graph, balance->losses.items, balance->losses.count));
@@ -392,7 +402,11 @@ static void lower_slopes(Plan *plan, Thresholds *thresholds, Assignments *mark) 
     }
     const NodeId total = total_rate(plan, places);
     plan_assign(plan, &list, cells + (NodeId)components.count, total);
-    plan_define(plan, "READS_TIME", "%d", graph_depends(graph, total, DEPENDS_TIME));
+    bool reads_time = graph_depends(graph, total, DEPENDS_TIME);
+    for (size_t i = 0; i < changes.count; i++) {
+        reads_time |= graph_depends(graph, changes.items[i], DEPENDS_TIME);
+    }
+    plan_define(plan, "READS_TIME", "%d", reads_time);
     routine_add(plan, "slopes", REUSE_EPOCH, list);
 }
 
@@ -409,16 +423,20 @@ bool ode_lower(Plan *plan, Error *error) {
     Assignments mark = {0};
     lower_slopes(plan, &thresholds, &mark);
     lower_alerts(plan, &thresholds, mark);
-    const Nodes rates = {.items = plan->rates, .count = plan->model->channels.count};
+    const Nodes of_channels = {.items = plan->rates, .count = plan->model->channels.count};
+    const Nodes changes = continuous_changes(plan);
+    Nodes rates = {0};
+    VECTOR_APPEND(plan->arena, rates, of_channels);
+    VECTOR_APPEND(plan->arena, rates, changes);
     lower_window_test(plan, "test_rates", window, &rates, REUSE_EPOCH);
     const Tracking tracking = lower_trackers(plan, window);
     recording_lower(plan, &tracking);
-    plan->has_stops = plan->options.resumable || plan->model->events.count > 0 ||
+    plan->has_stops = plan->options.resumable || plan->paths || plan->model->events.count > 0 ||
                       plan->steps.breaks.count > 0 || plan->conditions.breaks.count > 0;
     plan->widest = 1;
     plan->pausable = true;
     plan_add_files(plan, YAML_WORDS("model/replica.cl", "stepped/worker.cl", "ode/solver.cl",
-                                    "ode/runge_kutta.cl", "ode/trackers.cl", "ode/step_limits.cl",
-                                    "ode/advance.cl"));
+                                    "ode/tableau.cl", "ode/runge_kutta.cl", "ode/trackers.cl",
+                                    "ode/step_limits.cl", "ode/advance.cl"));
     return true;
 }

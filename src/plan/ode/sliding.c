@@ -11,6 +11,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "plan/continuous/continuous.h"
 #include "plan/ode/ode.h"
 
 // What Switching.threshold has in place of a number.
@@ -131,6 +132,10 @@ static void mix_rates(Plan *plan, NodeId *rates, Thresholds *thresholds) {
     Blending blending = {plan, thresholds, {.arena = &scratch}, {.arena = &scratch}, {0}};
     for (size_t i = 0; i < plan->model->channels.count; i++) {
         rates[i] = analyse_node(&blending, rates[i]).mixed;
+    }
+    const Nodes changes = continuous_changes(plan);
+    for (size_t i = 0; i < changes.count; i++) {
+        changes.items[i] = analyse_node(&blending, changes.items[i]).mixed;
     }
     arena_free(&scratch);
 }

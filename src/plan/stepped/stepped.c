@@ -8,6 +8,7 @@
 
 #include "expr/build.h"
 #include "model/read/timeline.h"
+#include "plan/continuous/continuous.h"
 
 // Beyond this many steps, a float's slack in time is a good part of one.
 enum { MOST_SINGLE_STEPS = 500000 };
@@ -153,6 +154,7 @@ bool stepped_lower_frame(Plan *plan, Error *error) {
     plan_assign(plan, &tracking.after_transitions, plan->leap, NODE_ZERO);
     plan_assign(plan, &tracking.after_transitions, plan_add_working(plan, "TRIGGERED", false),
                 plan->triggered);
+    continuous_follow(plan, &tracking.after_transitions);
     routine_add_vector(plan, "after", tracking.after_transitions);
     recording_lower(plan, &tracking);
     plan_add_working(plan, "STEPS", true);
