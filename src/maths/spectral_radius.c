@@ -1,4 +1,4 @@
-// The largest absolute eigenvalue of a square matrix. Both methods use only the project's own
+// The largest absolute eigenvalue of a square matrix. The methods use only the project's own
 // arithmetic in a fixed order, so every machine finds the same bits.
 #include "maths/spectral_radius.h"
 
@@ -6,8 +6,9 @@
 
 #include "base/arena.h"
 #include "maths/maths.h"
+#include "maths/perron_root.h"
 
-enum { MOST_DENSE = 128, SQUARINGS = 60 };
+enum { MOST_DENSE = 128, SQUARINGS = 60, QUICK_ITERATIONS = 500, MOST_WORK = 2000000000 };
 
 // Divides by the largest absolute value, and returns that.
 static double normalise(double *values, size_t count) {
@@ -44,7 +45,7 @@ static double by_squaring(Arena *arena, const Matrix *matrix) {
 
 // Power iteration, for large matrices without negative entries. Adding a multiple of the identity
 // keeps it from cycling on a periodic one. NaN if it does not settle.
-static double by_iteration(Arena *arena, const Matrix *matrix) {
+static double by_iteration(Arena *arena, const Matrix *matrix, size_t iterations) {
     const size_t n = matrix->size;
     double *x = ARENA_NEW(arena, double, n);
     double *y = ARENA_NEW(arena, double, n);
@@ -52,7 +53,7 @@ static double by_iteration(Arena *arena, const Matrix *matrix) {
         x[i] = 1;
     }
     double radius = 0;
-    for (size_t work = 0; work < 2000000000; work += n + matrix->count) {
+    for (size_t iteration = 0; iteration < iterations; iteration++) {
         const double shift = radius / 4;
         for (size_t i = 0; i < n; i++) {
             y[i] = shift * x[i];
@@ -74,6 +75,16 @@ static double by_iteration(Arena *arena, const Matrix *matrix) {
     return NAN;
 }
 
+// Where strata mix well, iteration settles soon. Where they do not, elimination mostly stays
+// sparse.
+static double of_large(Arena *arena, const Matrix *matrix) {
+    double radius = by_iteration(arena, matrix, QUICK_ITERATIONS);
+    if (isnan(radius) && !perron_root(matrix, &radius)) {
+        radius = by_iteration(arena, matrix, MOST_WORK / (matrix->size + matrix->count));
+    }
+    return radius;
+}
+
 double spectral_radius(const Matrix *matrix) {
     bool finite = true;
     bool negative = false;
@@ -85,7 +96,7 @@ double spectral_radius(const Matrix *matrix) {
     const double radius = !finite                      ? NAN
                           : matrix->size <= MOST_DENSE ? by_squaring(&arena, matrix)
                           : negative                   ? NAN
-                                                       : by_iteration(&arena, matrix);
+                                                       : of_large(&arena, matrix);
     arena_free(&arena);
     return radius;
 }
