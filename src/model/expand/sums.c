@@ -9,7 +9,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
-#include "model/expand/expand.h"
+#include "model/expand/sum_indices.h"
 
 enum { MAX_SEARCH_DEPTH = 32, MAX_SEARCH_STEPS = 1000 };
 enum { SAMPLES = 1000, FEWEST_SAMPLED = 10 * SAMPLES };
@@ -33,6 +33,7 @@ typedef struct {
     Place place;
     InstanceVisitor visit;
     void *context;
+    bool is_shared; // by elements of its entry
 } Instances;
 
 static int compare_integers(const void *a, const void *b) {
@@ -257,8 +258,8 @@ static double certain_repeats(const Instances *instances) {
     const Symbol *owner = scope->owner;
     const Binding *first = instances->count > 0 ? instances->bindings : NULL;
     const bool is_sum = first && first->binder && first->binder->of_sum;
-    const bool for_all = is_sum && owner && !owner->tabulated && !scope->guard &&
-                         (symbol_rank(owner) == 1 || owner->kind == SYMBOL_DEFINE);
+    const bool for_all = is_sum && !instances->is_shared && owner && !owner->tabulated &&
+                         !scope->guard && (symbol_rank(owner) == 1 || owner->kind == SYMBOL_DEFINE);
     return for_all ? (double)owner->elements : 1;
 }
 
@@ -276,8 +277,8 @@ bool instances_of_owner(Scope scope, const Syntax *gate, InstanceVisitor visit, 
     Binding bindings[MAX_RANK];
     const Symbol *owner = scope.owner;
     scope = scope_of_element(scope, POSITION_UNBOUND, bindings);
-    return instances_visit(
-        &(Instances){&scope, bindings, symbol_rank(owner), {gate}, owner->place, visit, context});
+    return instances_visit(&(Instances){
+        &scope, bindings, symbol_rank(owner), {gate}, owner->place, visit, context, false});
 }
 
 static bool bind_if_visited(const Instances *instances, int64_t instance) {
@@ -392,7 +393,7 @@ static bool add_term(const Scope *scope, int64_t instance, void *context) {
     return term.weight != NODE_NONE && term.value != NODE_NONE;
 }
 
-NodeId sums_expand(const Scope *scope, const Syntax *syntax) {
+static NodeId build_sum(const Scope *scope, const Syntax *syntax, bool is_shared) {
     Binding bindings[MAX_RANK] = {0};
     Scope inner = *scope;
     for (size_t i = 0; i < syntax->binders.count; i++) {
@@ -412,12 +413,36 @@ NodeId sums_expand(const Scope *scope, const Syntax *syntax) {
                                  {syntax_operand(syntax, 0), filter},
                                  syntax->place,
                                  add_term,
-                                 &sum};
+                                 &sum,
+                                 is_shared};
     const NodeId result = instances_visit(&instances)
                               ? algebra_sum(scope->model->graph, sum.terms.items, sum.terms.count)
                               : NODE_NONE;
     arena_free(&arena);
     return result;
+}
+
+NodeId sums_expand(const Scope *scope, const Syntax *syntax) {
+    const unsigned read = sum_indices_read(scope, syntax);
+    if (read == ALL_INDICES) {
+        return build_sum(scope, syntax, false);
+    }
+    int64_t key[4 + MOST_OUTER_INDICES] = {(int64_t)(intptr_t)syntax,
+                                           (int64_t)(intptr_t)scope->owner, scope->context, read};
+    size_t count = 4;
+    unsigned bit = 1;
+    for (const Binding *binding = scope->bindings; binding; binding = binding->outer, bit <<= 1) {
+        if (read & bit) {
+            key[count++] = binding->binder ? binding->position : binding->value;
+        }
+    }
+    Map *known = &scope->model->expansion.elements;
+    NodeId sum = map_get(known, key, count * sizeof *key);
+    if (sum == MAP_ABSENT) {
+        sum = build_sum(scope, syntax, true);
+        map_put(known, key, count * sizeof *key, sum);
+    }
+    return sum;
 }
 
 Symbol *sums_named_symbol(const Scope *scope, const Syntax *call) {
