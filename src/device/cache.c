@@ -1,6 +1,8 @@
 // A file holds a checksum of its key and value, and then the value. Its name is a hash of the key.
+// The time at which it was last changed is set when it is read, and so is the time of its last use.
 #include "device/cache.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +11,11 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/number.h"
 #include "base/unwind.h"
 #include "base/version.h"
 
-enum { LARGEST_FILE = 256 << 20 };
+enum { LARGEST_FILE = 256 << 20, LARGEST_FOLDER = 512 << 20, NAME_DIGITS = 16 };
 
 // With these a user makes a driver compile the same source differently.
 static const char *const COMPILER_VARIABLES[] = {
@@ -89,6 +92,9 @@ Bytes cache_read(const CacheEntry *entry) {
     Cleanup cleanup;
     cleanup_push(&cleanup, cleanup_close_stream, file);
     const Bytes value = read_value(entry, file);
+    if (value.data) {
+        futimens(fileno(file), NULL);
+    }
     cleanup_run(&cleanup);
     return value;
 }
@@ -102,9 +108,60 @@ static void make_parents(char *path) {
     }
 }
 
+typedef struct {
+    uint64_t used; // in nanoseconds since 1970; it comes first, for number_compare_uint64
+    uint64_t bytes;
+    const char *path;
+} StoredFile;
+
+// An entry, or what a killed run left of one. Nothing else in the folder is touched.
+static bool is_entry_name(const char *name) {
+    return strspn(name, "0123456789abcdef") == NAME_DIGITS &&
+           (!name[NAME_DIGITS] ||
+            (name[NAME_DIGITS] == '.' && strlen(name + NAME_DIGITS) == strlen(".XXXXXX")));
+}
+
+static void close_folder(void *folder) {
+    closedir(folder);
+}
+
+// Drops the entries that were used longest ago, until the rest are within the limit.
+static void trim(const CacheEntry *entry) {
+    Arena *arena = entry->arena;
+    const char *parent = text_copy(arena, entry->path, strlen(entry->path) - NAME_DIGITS);
+    DIR *folder = opendir(parent);
+    if (!folder) {
+        return;
+    }
+    Cleanup cleanup;
+    cleanup_push(&cleanup, close_folder, folder);
+    VECTOR(StoredFile) files = {0};
+    uint64_t total = 0;
+    for (const struct dirent *item; (item = readdir(folder));) {
+        const char *path = text_format(arena, "%s%s", parent, item->d_name);
+        struct stat status;
+        if (is_entry_name(item->d_name) && lstat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+            const uint64_t used =
+                (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+            VECTOR_PUSH(arena, files, (StoredFile){used, (uint64_t)status.st_size, path});
+            total += (uint64_t)status.st_size;
+        }
+    }
+    cleanup_run(&cleanup);
+    if (files.items && total > LARGEST_FOLDER) {
+        qsort(files.items, files.count, sizeof *files.items, number_compare_uint64);
+    }
+    for (size_t i = 0; i < files.count && total > LARGEST_FOLDER; i++) {
+        if (!text_equal(files.items[i].path, entry->path)) {
+            unlink(files.items[i].path);
+            total -= files.items[i].bytes;
+        }
+    }
+}
+
 // Renamed into place, so that runs at the same time never see half an entry.
 void cache_write(const CacheEntry *entry, Bytes value) {
-    if (!entry->path) {
+    if (!entry->path || value.length > LARGEST_FILE - sizeof(uint64_t)) {
         return;
     }
     char *temporary = text_format(entry->arena, "%s.XXXXXX", entry->path);
@@ -119,4 +176,5 @@ void cache_write(const CacheEntry *entry, Bytes value) {
     if (close(file) != 0 || !written || rename(temporary, entry->path) != 0) {
         unlink(temporary);
     }
+    trim(entry);
 }

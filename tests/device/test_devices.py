@@ -199,6 +199,22 @@ def test_buffers_arguments_and_the_self_test_are_clean_under_oclgrind(tmp_path):
     assert (done.stdout.count("self-test passed"), done.stderr) == (2, "")
 
 
+def test_a_full_cache_drops_what_was_used_longest_ago(tmp_path):
+    env, folder = {"XDG_CACHE_HOME": tmp_path}, tmp_path / "episim"
+    computed(env)
+    (own,) = folder.iterdir()
+    os.utime(own, (1, 1))
+    names = ["notes.txt", f"{1:016x}.Ab12Cd", f"{9:016x}", f"{3:016x}", f"{4:016x}"]
+    for age, name in enumerate(names):
+        with (folder / name).open("wb") as file:
+            file.truncate(200 << 20)
+        os.utime(folder / name, (10 + age, 10 + age))
+    computed(env)  # reads the oldest entry, which makes it the newest
+    computed(env, KERNEL.replace("200", "202"))
+    left = {path.name for path in folder.iterdir()}
+    assert len(left) == 5 and left > {own.name, "notes.txt", *names[3:]}
+
+
 def test_a_stored_program_is_reused_and_a_damaged_one_replaced(tmp_path):
     env = {"XDG_CACHE_HOME": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
     assert computed(env) == KERNEL_RESULT
