@@ -127,6 +127,13 @@ bool column_moments(Column *column, Moments *moments, Error *error) {
     return true;
 }
 
+// Of values from 0 to 1, only those that are all 0 or 1 reach the variance of a coin.
+bool moments_are_yes_or_no(const Moments *moments) {
+    const double variance = moments->sd * moments->sd * (moments->count - 1) / moments->count;
+    return !(moments->min < 0 || moments->max > 1 ||
+             variance < moments->mean * (1 - moments->mean) - 1e-9);
+}
+
 // Integers in the order of the doubles that they stand for, with one zero.
 static uint64_t key_of(double value) {
     value += 0.0;

@@ -41,6 +41,8 @@ typedef struct {
 } Moments;
 
 bool column_moments(Column *column, Moments *moments, Error *error);
+// Whether the values are all 0 or 1.
+bool moments_are_yes_or_no(const Moments *moments);
 
 // Exact, as NumPy's nanquantile gives them, in a few passes over the values.
 bool column_quantiles(Column *column, const Moments *moments, const double *levels, size_t count,

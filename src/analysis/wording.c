@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/given.h"
 #include "base/date.h"
 #include "base/size.h"
 #include "base/utf8.h"
@@ -29,6 +30,10 @@ const char *wording_interval(double low, double high, Arena *arena) {
 
 const char *wording_skipped(size_t count, Arena *arena) {
     return count ? text_format(arena, "%s NaN skipped", text_count(count).text) : "";
+}
+
+const char *wording_missing(ResultReader *reader) {
+    return given_is_used(reader) ? "left out or NaN" : "never (NaN)";
 }
 
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena) {

@@ -10,6 +10,8 @@ const char *wording_number(double value, Arena *arena);
 const char *wording_interval(double low, double high, Arena *arena);
 // "3 NaN skipped", or "" for none.
 const char *wording_skipped(size_t count, Arena *arena);
+// Why replicas have no value of an outcome: "never (NaN)", unless a condition left some out.
+const char *wording_missing(ResultReader *reader);
 // The date if the dimension has dates, or else the number.
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena);
 // The same, but a number has its unit before it: "day 20".

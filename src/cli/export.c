@@ -111,7 +111,8 @@ const Command export_command = {
                    "count covers the time from its row's period_start up to its time or date.\n",
     .examples = "  episim export sir.h5 > mean.csv\n"
                 "  episim export sir.h5 --group outcomes --wide -o outcomes.csv\n"
-                "  episim export sir.h5 --group quantiles --var I --select time=0..60\n",
+                "  episim export sir.h5 --group quantiles --var I --select time=0..60\n"
+                "  episim export flu.forecast.h5 --hub --target 'cases=wk inc flu hosp'\n",
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS,

@@ -36,6 +36,8 @@ const Command run_command = {
         "The same seed gives identical results on every device.\n",
     .examples = "  episim run sir.yaml --replicas 10000\n"
                 "  episim run sir.yaml --set beta=0.2 --set I=1 -o slow.h5\n"
+                "  episim run sir.yaml --set I=1 --given 'final_size >= 50'\n"
+                "  episim run sir.yaml --pool draws.csv\n"
                 "  episim run sir.yaml --replicas 1e6 --device gpu\n"
                 "  episim run sir.yaml --replicas 1e8 --device all --checkpoint 600 --resume\n"
                 "  episim run sir.yaml --from sir.fit.h5 --set time.end=200\n"

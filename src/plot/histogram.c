@@ -140,8 +140,8 @@ static void note_left_out(const Histogram *histogram, Panel *panel, const Bins *
     const bool whole = panel->x->whole;
     Text note = {.arena = arena};
     if (counts->missing) {
-        text_printf(&note, ", never (NaN) in %s of %s", text_count(counts->missing).text,
-                    text_count(histogram->column.replicas).text);
+        text_printf(&note, ", %s in %s of %s", wording_missing(histogram->sheet->reader),
+                    text_count(counts->missing).text, text_count(histogram->column.replicas).text);
     }
     if (counts->below) {
         text_printf(&note, ", %s more below %s", text_count(counts->below).text,

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/given.h"
 #include "analysis/wording.h"
 #include "base/date.h"
 #include "base/map.h"
@@ -261,6 +262,11 @@ static const char *describe_run(const Sheet *sheet) {
                           text_plural(replicas), method, result_reader_count(reader, "seed"));
     const size_t length = strlen(description);
     const char *stop = length == 0 ? "" : description[length - 1] == '.' ? " " : ". ";
+    GivenTotal given;
+    if (given_is_used(reader) && given_total(reader, &given, sheet->error)) {
+        work = text_format(arena, "%s. Only the %.3g%% in which %s", work,
+                           100 * given.met / given.all, wording_attribute(reader, "given", arena));
+    }
     return text_format(arena, "%s%s%s.", description, stop, work);
 }
 
@@ -371,8 +377,9 @@ static bool draw(Sheet *sheet, Picture *picture) {
     sheet->is_inferred = text_equal(result, "fit") || text_equal(result, "filter");
     if (!selection_parse(options->choices.items, options->choices.count, sheet->arena,
                          &sheet->selection, sheet->error) ||
-        !catalogue_read(sheet, &all) || !catalogue_choose(sheet, &all, kind, &chosen) ||
-        !compose_figure(sheet, &chosen, kind) || !check_options_used(sheet)) {
+        !given_require_some(sheet->reader, "draw", sheet->error) || !catalogue_read(sheet, &all) ||
+        !catalogue_choose(sheet, &all, kind, &chosen) || !compose_figure(sheet, &chosen, kind) ||
+        !check_options_used(sheet)) {
         return false;
     }
     finish_figure(sheet);

@@ -1,4 +1,5 @@
 // An outcome against parameters that are sampled, or drawn for each replica.
+#include "analysis/wording.h"
 #include "base/size.h"
 #include "plot/kinds.h"
 #include "plot/labels.h"
@@ -80,7 +81,7 @@ static void note_missing(Sheet *sheet, Panel *panel, Points points, const char *
     }
     if (missing) {
         sheet_annotate(sheet, panel, layer,
-                       text_format(sheet->arena, "never (NaN) in %s of %s",
+                       text_format(sheet->arena, "%s in %s of %s", wording_missing(sheet->reader),
                                    text_count(missing).text, text_count(points.count).text));
     }
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/given.h"
 #include "plot/draws.h"
 #include "plot/labels.h"
 #include "plot/tally.h"
@@ -19,14 +20,6 @@ size_t spread_element(const View *view, const Spot *spot) {
         }
     }
     return element;
-}
-
-// Whether the values are all 0 or 1.
-// Of values from 0 to 1, only those that are all 0 or 1 reach the variance of a coin.
-static bool spread_is_yes_or_no(const Moments *moments) {
-    const double variance = moments->sd * moments->sd * (moments->count - 1) / moments->count;
-    return !(moments->min < 0 || moments->max > 1 ||
-             variance < moments->mean * (1 - moments->mean) - 1e-9);
 }
 
 bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena *arena,
@@ -55,7 +48,7 @@ bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena
             edges[level * count + i] = quantiles[level];
         }
         most_missing = fmax(most_missing, 1 - moments.count / (double)column.replicas);
-        is_risk = is_risk && spread_is_yes_or_no(&moments);
+        is_risk = is_risk && moments_are_yes_or_no(&moments);
     }
 
     *spread = (Spread){.name = column.replicas > 1 ? "mean" : NULL,
@@ -288,8 +281,8 @@ typedef struct {
 static bool is_risk(const Dispersion *dispersion, const double *mean, double replicas) {
     bool varies = false;
     for (size_t i = 0; i < dispersion->count; i++) {
-        if (!spread_is_yes_or_no(&(Moments){replicas, mean[i], dispersion->sd[i],
-                                            dispersion->min[i], dispersion->max[i]})) {
+        if (!moments_are_yes_or_no(&(Moments){replicas, mean[i], dispersion->sd[i],
+                                              dispersion->min[i], dispersion->max[i]})) {
             return false;
         }
         varies = varies || dispersion->sd[i] > 0;
@@ -322,8 +315,15 @@ static bool add_bands(Sheet *sheet, const Statistics *statistics, const Track *t
     const bool are_chosen =
         quantiles->variable && quantiles->picks[extra_axis(statistics->mean)].chosen;
     spread->name = "mean";
-    if (!are_chosen && is_risk(&dispersion, spread->centre,
-                               (double)result_reader_count(sheet->reader, "replicas"))) {
+    size_t point = 0;
+    for (size_t axis = 0; axis < extra_axis(statistics->mean); axis++) {
+        point = point * statistics->mean->variable->dimensions[axis].size + track->spot.at[axis];
+    }
+    double replicas = 0;
+    if (!given_count(sheet->reader, point, &replicas, sheet->error)) {
+        return false;
+    }
+    if (!are_chosen && is_risk(&dispersion, spread->centre, replicas)) {
         *spread =
             (Spread){.centre = spread->centre, .note = "share of replicas at 1", .is_risk = true};
         return true;

@@ -2,6 +2,7 @@
 // and each value is added to the cell of the grid that it falls in.
 #include "plot/tally.h"
 
+#include "analysis/given.h"
 #include "base/size.h"
 
 enum { BLOCK_VALUES = 1 << 18 };
@@ -154,9 +155,10 @@ bool tally_gather(Sheet *sheet, const View *view, TallyAxes axes, const Spot *sp
     } while (read && advance(&scan.box, corner.at));
     arena_free(&scratch);
     if (tally->has_nan && (axes.merged & axis_bit(view_axis(view, "replica")))) {
-        figure_add_footnote(&sheet->figure,
-                            "Means of %s leave out the replicas in which it is NaN (never).",
-                            view->variable->name);
+        figure_add_footnote(
+            &sheet->figure, "Means of %s leave out the replicas in which it is NaN (%s).",
+            view->variable->name,
+            given_is_used(sheet->reader) ? "never, or the condition is not met" : "never");
     }
     return read;
 }

@@ -110,6 +110,9 @@ static bool weigh_suspicions(Comparer *comparer) {
 
 static void note_context(Comparer *comparer) {
     const bool *is_exact = comparer->is_exact;
+    if (!agree_on(comparer, "given")) {
+        comparer_note(comparer, "they were not made with the same --given");
+    }
     if (!comparer->values_differ) {
         comparer_note(comparer, "all that they share is the same bit for bit");
         return;

@@ -14,7 +14,7 @@ typedef enum {
     PART_TRAJECTORIES, // how many are kept is the user's choice, and no difference between runs
     PART_QUANTILES,    // likewise
     PART_OTHER,        // only its bits are compared
-    PART_INPUT,        // no part of the answer
+    PART_INPUT,        // no part of the answer, or one that follows from the others
 } Part;
 
 static Part part_of(const Comparer *comparer, const char *group) {
@@ -23,7 +23,8 @@ static Part part_of(const Comparer *comparer, const char *group) {
         Part part;
     } parts[] = {{"mean", PART_SERIES},         {"outcomes", PART_OUTCOMES},
                  {"quantiles", PART_QUANTILES}, {"trajectories", PART_TRAJECTORIES},
-                 {"parameters", PART_INPUT},    {"inputs", PART_INPUT}};
+                 {"parameters", PART_INPUT},    {"inputs", PART_INPUT},
+                 {"differences", PART_INPUT},   {"mean_differences", PART_INPUT}};
     const size_t top = strcspn(group, "/");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (strlen(parts[i].group) == top && strncmp(parts[i].group, group, top) == 0) {

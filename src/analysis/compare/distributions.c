@@ -6,6 +6,7 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/significance.h"
+#include "analysis/given.h"
 #include "base/number.h"
 #include "base/size.h"
 
@@ -46,6 +47,9 @@ typedef struct {
     size_t quantile_indices[MAX_RANKS];
     double *rows[MOMENT_ROWS];
     double *ranks[MAX_RANKS];
+    size_t point;       // of the last cell that was judged, or SIZE_MAX
+    double replicas;    // that its statistics cover
+    size_t point_cells; // under --given, those of a point; otherwise 0
 } Side;
 
 typedef struct {
@@ -61,6 +65,12 @@ typedef struct {
 
 static bool find_moments(Side *side, const ResultVariable *mean, bool is_exact, Error *error) {
     side->moments[MEAN] = mean;
+    side->point = SIZE_MAX;
+    const int time = result_variable_axis(mean, "time");
+    if (time >= 0 && given_is_used(side->reader)) {
+        side->point_cells =
+            mean->dimensions[time].size * result_variable_stride(mean, (size_t)time);
+    }
     for (size_t row = SD; row < MOMENT_ROWS && !is_exact; row++) {
         if (!result_reader_find(side->reader, GROUPS[row], mean->name, &side->moments[row],
                                 error)) {
@@ -106,15 +116,18 @@ static void add_quantile_ranks(Series *series) {
     }
 }
 
-// If one sample's quantile lies below another's, then some value has at least floor(h) + 1 of the
-// first and at most ceil(h') of the second below it, where h is a quantile's place from 0.
 static void list_ranks(Series *series) {
     series->rank_count = 1;
     add_quantile_ranks(series);
     series->levels[series->rank_count++] = 1;
+}
+
+// If one sample's quantile lies below another's, then some value has at least floor(h) + 1 of the
+// first and at most ceil(h') of the second below it, where h is a quantile's place from 0.
+static void weigh_ranks(Series *series) {
     for (int side = 0; side < SIDES; side++) {
-        const double own = series->tester.comparer->replicas[side];
-        const double other = series->tester.comparer->replicas[!side];
+        const double own = series->sides[side].replicas;
+        const double other = series->sides[!side].replicas;
         for (size_t i = 0; i < series->rank_count; i++) {
             for (size_t j = 0; j < series->rank_count; j++) {
                 series->log_p[side][i][j] =
@@ -188,12 +201,12 @@ static bool find_peak(Series *series, const Pairing *means, Error *error) {
     return true;
 }
 
-static Moments moments_at(const Side *side, double replicas, size_t cell) {
+static Moments moments_at(const Side *side, size_t cell) {
     const double mean = side->rows[MEAN][cell];
     if (!side->moments[SD]) {
         return (Moments){1, mean, NAN, mean, mean};
     }
-    return (Moments){replicas, mean, side->rows[SD][cell], side->rows[MIN][cell],
+    return (Moments){side->replicas, mean, side->rows[SD][cell], side->rows[MIN][cell],
                      side->rows[MAX][cell]};
 }
 
@@ -217,15 +230,40 @@ static void judge_ranks(Series *series, size_t cell) {
     }
 }
 
-static void judge_block(Series *series) {
-    const double *replicas = series->tester.comparer->replicas;
+// Under --given, each point has its own number of replicas.
+static bool follow_points(Series *series, size_t cell, Error *error) {
+    bool has_changed = false;
+    for (int which = 0; which < SIDES; which++) {
+        Side *side = &series->sides[which];
+        const size_t point =
+            side->point_cells ? series->cells.positions[which][cell] / side->point_cells : 0;
+        if (point != side->point) {
+            side->point = point;
+            side->replicas = series->tester.comparer->replicas[which];
+            has_changed = true;
+            if (side->point_cells && !given_count(side->reader, point, &side->replicas, error)) {
+                return false;
+            }
+        }
+    }
+    if (has_changed && series->sides[0].replicas > 0 && series->sides[1].replicas > 0) {
+        weigh_ranks(series);
+    }
+    return true;
+}
+
+static bool judge_block(Series *series, Error *error) {
     for (size_t i = 0; i < series->cells.count; i++) {
-        const Moments moments[] = {moments_at(&series->sides[0], replicas[0], i),
-                                   moments_at(&series->sides[1], replicas[1], i)};
+        if (!follow_points(series, i, error)) {
+            return false;
+        }
+        const Moments moments[] = {moments_at(&series->sides[0], i),
+                                   moments_at(&series->sides[1], i)};
         if (tester_judge(&series->tester, series->cells.positions[0][i], moments)) {
             judge_ranks(series, i);
         }
     }
+    return true;
 }
 
 bool compare_series(Comparer *comparer, const Pairing *means, Arena *scratch, Error *error) {
@@ -250,10 +288,9 @@ bool compare_series(Comparer *comparer, const Pairing *means, Arena *scratch, Er
         return false;
     }
     while (cells_advance(&series.cells, means)) {
-        if (!read_block(&series, error)) {
+        if (!read_block(&series, error) || !judge_block(&series, error)) {
             return false;
         }
-        judge_block(&series);
     }
     tester_finish(&series.tester);
     return true;

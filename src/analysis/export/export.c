@@ -9,7 +9,8 @@
 const Option export_options[] = {
     OPTION("group", TEXT, ExportRequest, group, .value = "NAME",
            .help =
-               "mean (the default), sd, min, max, quantiles, trajectories, outcomes, "
+               "mean (the default), sd, min, max, quantiles, trajectories, outcomes, differences, "
+               "mean_differences, given, "
                "parameters, observed, maps or particles; for a fluid, totals (the default), "
                "probes/NAME, "
                "balance, transfer or particles; for a fit, posterior (the default), prior, paths, "
@@ -20,6 +21,19 @@ const Option export_options[] = {
            .help = "export only these labels of a dimension, such as age=0-4,5-9 or time=10..50; "
                    "you can give this several times"),
     OPTION("wide", FLAG, ExportRequest, wide, .help = "give each variable a column of its own"),
+    OPTION("hub", FLAG, ExportRequest, hub,
+           .help =
+               "write the quantiles and trajectories as a forecast hub's table of model output"),
+    OPTION("reference-date", TEXT, ExportRequest, reference_date, .value = "DATE",
+           .help = "with --hub, the date from which horizons count (default: the day before the "
+                   "run or the forecast starts)"),
+    OPTION("target", LIST, ExportRequest, targets, .value = "NAME=TEXT",
+           .help = "with --hub, export a series under the hub's name for it"),
+    OPTION("column", LIST, ExportRequest, constants, .value = "NAME=TEXT",
+           .help = "with --hub, add a column that has one value, such as location=US"),
+    OPTION("rename", LIST, ExportRequest, renamings, .value = "OLD=NEW",
+           .help = "with --hub, give a column the hub's name for it, such as region=location; "
+                   "with no new name, leave it out"),
     {0},
 };
 
@@ -272,6 +286,16 @@ Export *export_prepare(ResultReader *reader, const ExportRequest *request, Arena
     if (!selection_parse(request->choices.items, request->choices.count, arena, &export->selection,
                          error) ||
         !list_contents(export, "", &contents, error)) {
+        return NULL;
+    }
+    if (request->hub) {
+        return export_hub(export, error) && selection_check_used(&export->selection, error) ? export
+                                                                                            : NULL;
+    }
+    if (request->reference_date ||
+        request->targets.count + request->constants.count + request->renamings.count > 0) {
+        error_record(error, STATUS_INPUT, (Place){0},
+                     "--reference-date, --target, --column and --rename are only for --hub");
         return NULL;
     }
     const char *name =

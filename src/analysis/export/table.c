@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/period.h"
 #include "base/size.h"
 #include "input/yaml/yaml.h"
 
@@ -187,7 +188,8 @@ typedef struct {
     VECTOR(Block) blocks;
     size_t folder_length;
     Periods periods;
-    bool has_period; // the column "period_start" follows the time and its date
+    bool has_period;   // the column "period_start" follows the time and its date
+    CalendarStep step; // unless it is plain, a column of its labels follows those
 } Layout;
 
 // A block's place along one of its dimensions.
@@ -197,6 +199,7 @@ typedef struct {
     size_t stride;
     size_t pick, index;
     const char **labels; // as cells, for each pick, if the dimension has labels
+    const char **steps;  // likewise, if it is the time and the steps are the calendar's
     CsvCalendar calendar;
     ShortText number, date, period_start;
 } Cursor;
@@ -303,6 +306,10 @@ static bool precedes_period(const Layout *layout, const Column *column) {
     return layout->has_period && text_equal(column->dimension, "time");
 }
 
+static bool precedes_step(const Layout *layout, const Column *column) {
+    return layout->step && column->dated && text_equal(column->dimension, "time");
+}
+
 static void add_headings(Export *export, const ChosenVariables *variables) {
     Layout *layout = export->layout;
     const bool wide = export->request->wide;
@@ -318,6 +325,9 @@ static void add_headings(Export *export, const ChosenVariables *variables) {
         }
         if (precedes_period(layout, column)) {
             export_add_heading(export, "period_start");
+        }
+        if (precedes_step(layout, column)) {
+            export_add_heading(export, period_name(layout->step));
         }
     }
     for (size_t i = 0; wide && i < variables->count; i++) {
@@ -338,6 +348,21 @@ static void move_cursor(Cursor *cursor, size_t pick) {
     const double number = result_dimension_number(dimension, cursor->index);
     cursor->number = csv_number(number);
     cursor->date = csv_date(&cursor->calendar, number);
+}
+
+// Each time has the label of the period that leads up to it. Nothing leads up to the start.
+static const char **label_steps(Export *export, const Cursor *cursor, Arena *scratch) {
+    const Layout *layout = export->layout;
+    const char **cells = ARENA_NEW(scratch, const char *, cursor->picks->count);
+    for (size_t i = 0; i < cursor->picks->count; i++) {
+        const double days = cursor->dimension->values[picks_index(cursor->picks, i)];
+        cells[i] = "";
+        if (days > layout->periods.start && fabs(days) < 1e6) {
+            const int64_t day = period_day_before((double)cursor->calendar.origin + days);
+            cells[i] = label_cell(export, period_label(layout->step, day).text, scratch);
+        }
+    }
+    return cells;
 }
 
 static Cursor create_cursor(Export *export, const Block *block, size_t axis, const char *heading,
@@ -368,6 +393,10 @@ static bool start_rows(Export *export, const Block *block, Arena *scratch, Rows 
         const size_t column = find_column(layout, dimension_name(shape, axis, scratch));
         const char *heading = layout->columns.items[column].heading;
         rows->cursors[axis] = create_cursor(export, block, axis, heading, scratch);
+        if (precedes_step(layout, &layout->columns.items[column]) &&
+            rows->cursors[axis].calendar.dated) {
+            rows->cursors[axis].steps = label_steps(export, &rows->cursors[axis], scratch);
+        }
         rows->cursor_of_column[column] = &rows->cursors[axis];
     }
     const char *name = shape->path + layout->folder_length;
@@ -418,6 +447,9 @@ static void add_coordinates(const Layout *layout, const Rows *rows, Csv *csv) {
         }
         if (precedes_period(layout, &layout->columns.items[i])) {
             csv_add(csv, cursor ? cursor->period_start.text : "");
+        }
+        if (precedes_step(layout, &layout->columns.items[i])) {
+            csv_add(csv, cursor && cursor->steps ? cursor->steps[cursor->pick] : "");
         }
     }
 }
@@ -484,6 +516,7 @@ bool export_arrays(Export *export, const ChosenVariables *variables, const char 
     Layout *layout = ARENA_NEW(export->arena, Layout, 1);
     layout->folder_length = strlen(folder);
     layout->periods = periods_find(export->reader, export->arena);
+    layout->step = period_named(result_reader_text(export->reader, "calendar_step"));
     export->layout = layout;
     export->write_rows = write_rows;
     const bool wide = export->request->wide;

@@ -11,6 +11,10 @@ typedef struct {
     Words variables;   // the words of --var
     Words choices;     // the words of --select
     bool wide;         // a column for each variable, instead of the columns variable and value
+    // For a forecast hub's table: the words of --target, --column and --rename.
+    bool hub;
+    const char *reference_date; // or NULL
+    Words targets, constants, renamings;
     // For columns.h: if set, each label and heading is added here, and its cell is # and its
     // position.
     Words *labels;
@@ -37,6 +41,9 @@ bool export_arrays(Export *export, const ChosenVariables *variables, const char 
 
 // A row for each draw of a posterior, and a column for each element of each variable.
 bool export_draws(Export *export, const ChosenVariables *variables, Error *error);
+
+// The model output that forecast hubs take.
+bool export_hub(Export *export, Error *error);
 
 // Appends "_" until the heading is free, and returns it.
 const char *export_add_heading(Export *export, const char *heading);

@@ -3,109 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/column.h"
+#include "analysis/given.h"
 #include "analysis/strata.h"
+#include "analysis/summary/contrasts.h"
 #include "analysis/summary/summary.h"
 #include "analysis/text_table.h"
 #include "analysis/wording.h"
 #include "base/json.h"
 #include "base/size.h"
 #include "base/utf8.h"
-
-// How an outcome under one scenario differs from that under the first. Replica k has the same
-// random numbers in both, so the differences are taken in pairs.
-
-typedef struct {
-    const char *name;
-    Moments moments;  // of the pairs that have no NaN
-    double margin;    // of the mean's 95% confidence interval, on each side
-    double relative;  // the mean over the first scenario's
-    double spread[2]; // the 2.5% and 97.5% quantiles
-    size_t undefined;
-} Contrast;
-
-typedef struct {
-    const char *reference; // the first scenario's name
-    VECTOR(Contrast) rows;
-    size_t left_out;
-} Contrasts;
-
-static const double LEVELS[] = {0.025, 0.975};
-
-// 1 if the variable has no such dimension.
-static size_t contrast_scenarios(const ResultVariable *variable) {
-    return result_variable_axis(variable, "scenario") == 0 ? variable->dimensions[0].size : 1;
-}
-
-// The 97.5% point of Student's t, to four digits. Beyond the table it is Fisher's expansion about
-// the normal law's.
-static double student_point(size_t pairs) {
-    static const double few[] = {12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469};
-    if (pairs < 2 + COUNT_OF(few)) {
-        return pairs < 2 ? NAN : few[pairs - 2];
-    }
-    const double x = 1 / (double)(pairs - 1);
-    return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
-}
-
-// Adds the row of a column that has the first scenario's subtracted from it.
-static bool contrasts_add(Contrasts *contrasts, Column *column, Arena *arena, Error *error) {
-    Contrast row = {.name = wording_element(column->variable, column_position(column), arena)};
-    Moments reference;
-    if (!column_moments(column->subtracted, &reference, error) ||
-        !column_moments(column, &row.moments, error) ||
-        !column_quantiles(column, &row.moments, LEVELS, COUNT_OF(LEVELS), row.spread, error)) {
-        return false;
-    }
-    row.margin =
-        student_point((size_t)row.moments.count) * row.moments.sd / sqrt(row.moments.count);
-    row.undefined = column->replicas - (size_t)row.moments.count;
-    // With pairs left out, the two means are of different replicas.
-    row.relative = row.undefined ? NAN : row.moments.mean / fabs(reference.mean);
-    contrasts->reference = result_dimension_label(&column->variable->dimensions[0], 0, arena);
-    VECTOR_PUSH(arena, contrasts->rows, row);
-    return true;
-}
-
-static Grid contrasts_tabulate(const Contrasts *contrasts, Arena *arena) {
-    Grid grid = {.arena = arena, .alignment = "lrrlll"};
-    const char *title = text_format(arena, "change from %s", contrasts->reference);
-    grid_add_row(&grid, (const char *[]){title, "mean", "", "95% interval of the mean",
-                                         "95% of replicas", ""});
-    for (size_t i = 0; i < contrasts->rows.count; i++) {
-        const Contrast *row = &contrasts->rows.items[i];
-        const double mean = row->moments.mean;
-        const char *share = text_format(arena, "%+.1f%%", 100 * row->relative);
-        grid_add_row(
-            &grid, (const char *[]){row->name, wording_number(mean, arena),
-                                    isfinite(row->relative) ? share : "",
-                                    wording_interval(mean - row->margin, mean + row->margin, arena),
-                                    wording_interval(row->spread[0], row->spread[1], arena),
-                                    wording_skipped(row->undefined, arena)});
-    }
-    return grid;
-}
-
-// Adds the members reference, differences and differences_left_out to the open object.
-static void contrasts_encode(const Contrasts *contrasts, Json *json) {
-    json_string(json, "reference", contrasts->reference);
-    json_begin_object(json, "differences");
-    for (size_t i = 0; i < contrasts->rows.count; i++) {
-        const Contrast *row = &contrasts->rows.items[i];
-        json_begin_object(json, row->name);
-        json_number(json, "mean", row->moments.mean);
-        json_number(json, "mean_lower", row->moments.mean - row->margin);
-        json_number(json, "mean_upper", row->moments.mean + row->margin);
-        json_number(json, "relative", row->relative);
-        json_number(json, "sd", row->moments.sd);
-        json_number(json, "lower", row->spread[0]);
-        json_number(json, "upper", row->spread[1]);
-        json_count(json, "nan", row->undefined);
-        json_end_object(json);
-    }
-    json_end_object(json);
-    json_count(json, "differences_left_out", contrasts->left_out);
-}
 
 // The rows of an ensemble's summary, read from its result: a few numbers for each outcome and
 // series.
@@ -121,7 +27,10 @@ typedef struct {
     Moments moments;
     double lower, median, upper; // the 2.5%, 50% and 97.5% quantiles
     size_t undefined;            // replicas in which it is NaN
+    bool is_probability;
 } OutcomeRow;
+
+typedef VECTOR(OutcomeRow) OutcomeRows;
 
 // Counts are added up over their strata. Of any other series, a few strata are shown apart, and
 // more by the least and the greatest at each time.
@@ -141,9 +50,11 @@ typedef struct {
     Arena *arena;
     RowLimits limits;
 
-    VECTOR(OutcomeRow) outcomes;
+    OutcomeRows outcomes;
+    OutcomeRows shares; // of the replicas that met the condition of --given, by point
+    GivenTotal given;
     VECTOR(SeriesRow) series;
-    size_t outcomes_left_out, series_left_out;
+    size_t outcomes_left_out, shares_left_out, series_left_out;
     Contrasts contrasts;
     const ResultDimension *axes; // of the study
     size_t axis_count;
@@ -177,14 +88,17 @@ static bool summarise_element(Summary *summary, Column *column, Error *error) {
     double quantiles[COUNT_OF(levels)];
     OutcomeRow row = {
         .name = wording_element(column->variable, column_position(column), summary->arena)};
-    if (!column_moments(column, &row.moments, error) ||
+    double replicas = 0;
+    if (!given_count(summary->reader, column->element / column->strata, &replicas, error) ||
+        !column_moments(column, &row.moments, error) ||
         !column_quantiles(column, &row.moments, levels, COUNT_OF(levels), quantiles, error)) {
         return false;
     }
     row.lower = quantiles[0];
     row.median = quantiles[1];
     row.upper = quantiles[2];
-    row.undefined = column->replicas - (size_t)row.moments.count;
+    replicas = given_is_used(summary->reader) ? replicas : (double)column->replicas;
+    row.undefined = (size_t)fmax(replicas - row.moments.count, 0);
     VECTOR_PUSH(summary->arena, summary->outcomes, row);
     return true;
 }
@@ -210,6 +124,24 @@ static bool summarise_contrasts(Summary *summary, Column *column, Arena *scratch
     return ok;
 }
 
+// An outcome is a probability if the model shows that it can only be 0 or 1, or if it has taken
+// both of these values and no other. Its rows are those from `first` on.
+static void mark_probability(Summary *summary, const ResultVariable *variable, size_t first) {
+    OutcomeRows *rows = &summary->outcomes;
+    bool is_yes_or_no = true, has_both = false;
+    for (size_t i = first; i < rows->count; i++) {
+        const Moments *moments = &rows->items[i].moments;
+        is_yes_or_no &= moments_are_yes_or_no(moments) && !(fmod(moments->min, 1) > 0) &&
+                        !(fmod(moments->max, 1) > 0);
+        has_both |= moments->min < moments->max;
+    }
+    const bool is_indicator =
+        result_reader_variable_text(summary->reader, variable, "indicator")[0];
+    for (size_t i = first; i < rows->count; i++) {
+        rows->items[i].is_probability = is_yes_or_no && (has_both || is_indicator);
+    }
+}
+
 static bool summarise_outcome(Summary *summary, const ResultVariable *variable, Arena *scratch,
                               Error *error) {
     Column column;
@@ -227,6 +159,7 @@ static bool summarise_outcome(Summary *summary, const ResultVariable *variable, 
             return false;
         }
     }
+    mark_probability(summary, variable, summary->outcomes.count - shown.count);
     return summarise_contrasts(summary, &column, scratch, error);
 }
 
@@ -365,8 +298,38 @@ static bool summarise_group(Summary *summary, const char *path,
     return read;
 }
 
+static bool summarise_given(Summary *summary, Error *error) {
+    ResultReader *reader = summary->reader;
+    const ResultVariable *met = NULL;
+    if (!given_total(reader, &summary->given, error) ||
+        !result_reader_find(reader, "given", "met", &met, error)) {
+        return false;
+    }
+    const size_t points = summary->given.points;
+    const uint64_t replicas = result_reader_count(reader, "replicas");
+    if (!met || replicas == 0 || met->count != points * replicas) {
+        return result_reader_damaged(reader, "given/met", error);
+    }
+    const size_t scenarios = contrast_scenarios(met);
+    const ShownRows shown = select_rows(summary, points, points % scenarios ? 1 : scenarios, 0);
+    summary->shares_left_out = points - shown.count;
+    summary->contrasts.is_given = true;
+    for (size_t i = 0; i < shown.count; i++) {
+        const size_t point = shown_row(shown, i);
+        OutcomeRow row = {wording_element(met, point * replicas, summary->arena),
+                          .moments.count = (double)replicas, .is_probability = true};
+        if (!given_count(reader, point, &row.moments.mean, error)) {
+            return false;
+        }
+        row.moments.mean /= row.moments.count;
+        VECTOR_PUSH(summary->arena, summary->shares, row);
+    }
+    return true;
+}
+
 static bool summarise_result(Summary *summary, Error *error) {
-    return summarise_group(summary, "outcomes", summarise_outcome, error) &&
+    return (!given_is_used(summary->reader) || summarise_given(summary, error)) &&
+           summarise_group(summary, "outcomes", summarise_outcome, error) &&
            summarise_group(summary, "mean", summarise_series, error);
 }
 
@@ -440,7 +403,55 @@ static void describe_heading(const Summary *summary, Text *out) {
                     is_fit ? "posterior draw" : "kept state", text_plural(states),
                     wording_attribute(reader, "from", out->arena));
     }
+    const uint64_t rows = result_reader_count(reader, "pool_rows");
+    if (rows > 0) {
+        text_printf(out, "pooled over the %s row%s of %s\n", text_count(rows).text,
+                    text_plural(rows), wording_attribute(reader, "pool", out->arena));
+    }
+    if (given_is_used(reader)) {
+        const GivenTotal given = summary->given;
+        text_printf(out, "given %s, which %s of %s met (%.3g%%)%s\n",
+                    wording_attribute(reader, "given", out->arena),
+                    text_count((uint64_t)given.met).text, text_count((uint64_t)given.all).text,
+                    100 * given.met / given.all,
+                    given.met > 0 ? "; the others are left out" : ", so there are no statistics");
+    }
     describe_work(reader, out);
+}
+
+static Interval95 interval_of_row(const OutcomeRow *row) {
+    const Moments *moments = &row->moments;
+    return row->is_probability ? interval_of_share(moments->mean, moments->count)
+                               : interval_of_mean(moments->mean, moments->sd, moments->count);
+}
+
+static size_t count_probabilities(const OutcomeRows *rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        count += rows->items[i].is_probability;
+    }
+    return count;
+}
+
+static void describe_probabilities(const char *title, const OutcomeRows *rows, size_t left_out,
+                                   Text *out) {
+    Arena *arena = out->arena;
+    Grid grid = {.arena = arena, .alignment = "lrlrl"};
+    grid_add_row(&grid, (const char *[]){title, "probability", "95% interval", "replicas", ""});
+    for (const OutcomeRow *row = rows->items; row < rows->items + rows->count; row++) {
+        const Moments *moments = &row->moments;
+        if (row->is_probability) {
+            const Interval95 interval = interval_of_row(row);
+            const double times = moments->count > 0 ? round(moments->mean * moments->count) : 0;
+            grid_add_row(&grid, (const char *[]){
+                                    row->name, wording_number(moments->mean, arena),
+                                    wording_interval(interval.lower, interval.upper, arena),
+                                    text_format(arena, "%s of %s", text_count((uint64_t)times).text,
+                                                text_count((uint64_t)moments->count).text),
+                                    wording_skipped(row->undefined, arena)});
+        }
+    }
+    summary_describe_table(&grid, left_out, out);
 }
 
 static void describe_outcomes(const Summary *summary, Text *out) {
@@ -449,12 +460,21 @@ static void describe_outcomes(const Summary *summary, Text *out) {
     grid_add_row(&grid, (const char *[]){"outcome", "mean", "median", "95% of replicas", ""});
     for (size_t i = 0; i < summary->outcomes.count; i++) {
         const OutcomeRow *row = &summary->outcomes.items[i];
+        if (row->is_probability) {
+            continue;
+        }
         grid_add_row(&grid, (const char *[]){row->name, wording_number(row->moments.mean, arena),
                                              wording_number(row->median, arena),
                                              wording_interval(row->lower, row->upper, arena),
                                              wording_skipped(row->undefined, arena)});
     }
-    summary_describe_table(&grid, summary->outcomes_left_out, out);
+    const size_t probabilities = count_probabilities(&summary->outcomes);
+    if (probabilities < summary->outcomes.count) {
+        summary_describe_table(&grid, probabilities ? 0 : summary->outcomes_left_out, out);
+    }
+    if (probabilities > 0) {
+        describe_probabilities("outcome", &summary->outcomes, summary->outcomes_left_out, out);
+    }
 }
 
 static void describe_single_outcomes(const Summary *summary, Text *out) {
@@ -496,6 +516,12 @@ static bool describe(ResultReader *reader, Text *out, Error *error) {
         return false;
     }
     describe_heading(&summary, out);
+    if (given_is_used(reader)) {
+        describe_probabilities("condition", &summary.shares, summary.shares_left_out, out);
+        if (summary.given.met == 0) {
+            return true;
+        }
+    }
     if (summary.outcomes.count > 0 && result_reader_count(reader, "replicas") == 1) {
         describe_single_outcomes(&summary, out);
     } else if (summary.outcomes.count > 0) {
@@ -522,10 +548,32 @@ static void encode_outcomes(const Summary *summary, Json *json) {
         json_number(json, "lower", row->lower);
         json_number(json, "upper", row->upper);
         json_count(json, "nan", row->undefined);
+        json_bool(json, "is_probability", row->is_probability);
+        json_number(json, "mean_lower", interval_of_row(row).lower);
+        json_number(json, "mean_upper", interval_of_row(row).upper);
         json_end_object(json);
     }
     json_end_object(json);
     json_count(json, "outcomes_left_out", summary->outcomes_left_out);
+}
+
+static void encode_given(const Summary *summary, Json *json) {
+    json_begin_object(json, "given");
+    json_string(json, "condition", result_reader_text(summary->reader, "given"));
+    json_count(json, "replicas", (uint64_t)summary->given.met);
+    json_number(json, "share", summary->given.met / summary->given.all);
+    json_begin_object(json, "points");
+    for (size_t i = 0; i < summary->shares.count; i++) {
+        const OutcomeRow *row = &summary->shares.items[i];
+        json_begin_object(json, row->name);
+        json_number(json, "share", row->moments.mean);
+        json_number(json, "lower", interval_of_row(row).lower);
+        json_number(json, "upper", interval_of_row(row).upper);
+        json_end_object(json);
+    }
+    json_end_object(json);
+    json_count(json, "points_left_out", summary->shares_left_out);
+    json_end_object(json);
 }
 
 static void encode_series(const Summary *summary, Json *json) {
@@ -568,6 +616,15 @@ static bool encode(ResultReader *reader, Json *json, Error *error) {
         json_string(json, "time", result_reader_text(reader, "from_time"));
         json_count(json, "states", result_reader_count(reader, "from_states"));
         json_end_object(json);
+    }
+    if (result_reader_count(reader, "pool_rows") > 0) {
+        json_begin_object(json, "pool");
+        json_string(json, "file", result_reader_text(reader, "pool"));
+        json_count(json, "rows", result_reader_count(reader, "pool_rows"));
+        json_end_object(json);
+    }
+    if (given_is_used(reader)) {
+        encode_given(&summary, json);
     }
     encode_outcomes(&summary, json);
     if (summary.contrasts.rows.count > 0) {
