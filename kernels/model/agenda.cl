@@ -164,26 +164,3 @@ static inline void agenda_fire(Replica *r, real t) {
         }
     }
 }
-
-// A GPU can keep a small state in registers only if no table leads into it, so the agenda is given
-// a copy.
-#if !TABLED && WIDTH == 1 && CELLS <= 128 && !TRANSFERS
-static inline INLINED void agenda_copy_state(real *to, const real *from) {
-    UNROLLED
-    for (int i = 0; i < CELLS; i++) {
-        to[i] = from[i];
-    }
-}
-
-#define AGENDA_CALL(function, t)                                                                   \
-    do {                                                                                           \
-        real cells[CELLS];                                                                         \
-        Replica copy = *r;                                                                         \
-        copy.cells = cells;                                                                        \
-        agenda_copy_state(cells, r->cells);                                                        \
-        function(&copy, t);                                                                        \
-        agenda_copy_state(r->cells, cells);                                                        \
-    } while (0)
-#else
-#define AGENDA_CALL(function, t) FOR_TEAM(function(r, t))
-#endif

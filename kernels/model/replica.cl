@@ -65,7 +65,7 @@ static inline INLINED void replica_begin(Replica *r, const Job *job) {
 #endif
         model_start(r, 0);
 #if AGENDA && TIMERS
-        AGENDA_CALL(agenda_start, 0);
+        WITH_TABLES(agenda_start(r, 0));
 #endif
     }
 #ifdef CELL_HORIZON
@@ -81,19 +81,37 @@ static inline bool replica_fail(Replica *r, int fault) {
     return false;
 }
 
-// Moves CELL_NEXT_EVENT on to the next event that is due, and returns whether there is one.
+// Moves CELL_NEXT_EVENT on to the next event that is due, and returns whether there is one. The
+// rows of events that come before it are fired on the way.
 static inline INLINED bool replica_find_event(Replica *r, real t) {
-    model_mark_due(r, t);
+    for (;;) {
+        model_mark_due(r, t);
 #if AGENDA
-    AGENDA_CALL(agenda_choose, t);
+        WITH_TABLES(agenda_choose(r, t));
 #endif
-    return M(CELL_NEXT_EVENT) >= 0;
+#if ROW_EVENTS
+        const int due = rows_due(r);
+        if (due >= 0) {
+            WITH_TABLES(rows_fire(r, t, due));
+            if (M(CELL_FAULT) != 0) {
+                return false;
+            }
+            continue;
+        }
+#endif
+        return M(CELL_NEXT_EVENT) >= 0;
+    }
 }
 
 // Fires the events that are due at `t`, one by one, and then updates the outcomes' trackers.
 static inline bool replica_fire_events(Replica *r, real t) {
     SET(CELL_NOW, t + time_slack(t));
-#if EVENTS
+#ifdef CELL_NEXT_WHOLE_TIME
+    if (M(CELL_NEXT_WHOLE_TIME) <= M(CELL_NOW)) {
+        model_pass_whole_time(r, t);
+    }
+#endif
+#if EVENTS || ROW_EVENTS
     SET(CELL_NEXT_EVENT, -1);
     for (int firings = 0; replica_find_event(r, t); firings++) {
         if (firings == MOST_FIRINGS) {
@@ -101,7 +119,7 @@ static inline bool replica_fire_events(Replica *r, real t) {
             replica_fail(r, FAULT_LOOP);
         } else {
 #if AGENDA
-            AGENDA_CALL(agenda_fire, t);
+            WITH_TABLES(agenda_fire(r, t));
 #else
             switch ((int)M(CELL_NEXT_EVENT)) { EVENT_CASES }
 #endif
@@ -110,6 +128,12 @@ static inline bool replica_fire_events(Replica *r, real t) {
             SET(CELL_CLOCK, t);
             return false;
         }
+    }
+#endif
+#if ROW_EVENTS
+    if (M(CELL_FAULT) != 0) {
+        SET(CELL_CLOCK, t);
+        return false;
     }
 #endif
     model_track(r, t);

@@ -43,11 +43,22 @@ static inline INLINED bool ssa_do_pending(Replica *r, Pending pending) {
         M(CELL_WINDOW_START) = pending.t;
         M(CELL_WINDOW_END) = pending.t + ep_greater(pending.width, narrowest_window(pending.t));
     }
-    if (pending.settle && !replica_fire_events(r, pending.t)) {
+#if HAS_TOUCHES
+    const bool is_current = pending.settle && touches_settle(r, pending.t) && pending.width == 0;
+    if (M(CELL_FAULT) != 0) {
+        M(CELL_CLOCK) = pending.t;
         return false;
     }
-    model_refresh(r, pending.t);
-    solver_update(r);
+#else
+    const bool is_current = false;
+#endif
+    if (!is_current) {
+        if (pending.settle && !replica_fire_events(r, pending.t)) {
+            return false;
+        }
+        model_refresh(r, pending.t);
+        solver_update(r);
+    }
     // Waits have no memory, so under another total rate a new one can start here.
     if (pending.crossing && (pending.width > 0 || M(CELL_TOTAL) != total || M(CELL_LOWEST) < 0)) {
         M(CELL_CLOCK) = pending.t;

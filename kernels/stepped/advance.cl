@@ -170,6 +170,13 @@ static inline INLINED uint lockstep_step(Lockstep *lockstep) {
     const StepContext context = {V(CELL_DUE) < REAL_INFINITY, vload_word(lockstep->ids),
                                  lockstep->replica.seed};
     const Step step = method_propose(r, &context);
+#if ARRIVALS
+#ifdef CELL_LEAP
+    arrivals_draw(r, lockstep->replica, lockstep->ids, step.end - step.length * REAL(0.5));
+#else
+    arrivals_draw(r, lockstep->replica, lockstep->ids, V(CELL_CLOCK));
+#endif
+#endif
     const vword steps = vreal_to_bits(V(CELL_STEPS));
     const vmask able = step.valid & (steps < (word)min(lockstep->job.max_events, MOST_STEPS));
     uint through = lockstep_record(lockstep, &context, &step, able ? step.end : V(CELL_CLOCK));
@@ -187,6 +194,9 @@ static inline INLINED uint lockstep_step(Lockstep *lockstep) {
     lockstep->busy &= ~through;
 
     method_commit(r, &step);
+#if ARRIVALS
+    arrivals_commit(r);
+#endif
     FOR_TEAM(V(CELL_CLOCK) = step.end; V(CELL_STEPS) = vreal_from_bits(steps + 1));
     if (HAS_OUTCOME_BREAKS) {
         lockstep_pass_end(lockstep, step.end);

@@ -470,8 +470,9 @@ static Syntax *key(Parser *parser) {
     return syntax;
 }
 
-// member = (number "*"?)? reference
+// member = ((number | primary) "*"?)? reference
 static Syntax *member(Parser *parser) {
+    const Token *start = parser->token;
     double multiplicity = 1;
     if (parser->token->kind == TOKEN_NUMBER) {
         multiplicity = parser->token->number;
@@ -482,7 +483,16 @@ static Syntax *member(Parser *parser) {
         parser->token++;
         accept(parser, "*");
     }
-    Syntax *syntax = reference(parser, "a compartment");
+    const bool is_open = parser->token == start && (at_name(parser) || at(parser, "("));
+    Syntax *syntax = is_open ? primary(parser) : reference(parser, "a compartment");
+    if (syntax && is_open &&
+        (accept(parser, "*") || at_name(parser) || syntax->kind != SYNTAX_NAME)) {
+        const Syntax *count = syntax;
+        if ((syntax = reference(parser, "a compartment"))) {
+            syntax->count = count;
+        }
+        multiplicity = 0;
+    }
     if (syntax) {
         syntax->number = multiplicity;
     }

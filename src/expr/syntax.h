@@ -39,7 +39,8 @@ struct Syntax {
     VECTOR(Binder) binders;
     Place place;
     int depth;
-    int ordinal; // which of its expression's calls this is
+    int ordinal;         // which of its expression's calls this is
+    const Syntax *count; // of a member of a side, if that is a formula
 };
 
 // `text` was read from `start`.
@@ -47,7 +48,8 @@ const Syntax *syntax_parse(Arena *arena, const char *text, Place start, Error *e
 // A key such as `S[age, b in patch]`, as a SYNTAX_NAME with binders.
 const Syntax *syntax_parse_key(Arena *arena, const char *text, Place start, Error *error);
 // One side of a transition, such as `S + 2 I[age]`, as a SYNTAX_SUM of names, each with its
-// multiplicity in `number`. `none` has no names.
+// multiplicity in `number`. That is 0 where a formula gives it, as in `burst P`. `none` has no
+// names.
 const Syntax *syntax_parse_side(Arena *arena, const char *text, Place start, Error *error);
 
 static inline const Syntax *syntax_operand(const Syntax *syntax, size_t index) {

@@ -45,6 +45,31 @@ typedef struct {
     int count;
 } Need;
 
+// Stops a replica, saying "<subject> is <value><problem>", if `failed` is true.
+typedef struct {
+    NodeId failed, value;
+    Place place;
+    const char *subject, *problem, *hint;
+} Check;
+
+typedef VECTOR(Check) Checks;
+
+// Individuals that a channel adds to a cell, in a number that a formula gives: see
+// read/arrivals.c.
+typedef struct {
+    int cell;
+    NodeId mean;  // for one firing, with each draw's mean in its place
+    NodeId count; // for one firing, or if `is_summed` for as many as ArrivalCells.firings says
+    bool is_summed;
+    Checks checks;
+} Arrival;
+
+// These are NODE_ZERO in a model without arrivals.
+typedef struct {
+    NodeId firings, occasion;
+    NodeId due; // under the exact method: which arrivals the last firing has left to be made
+} ArrivalCells;
+
 // One way in which the counts can change: an instance of a transition, in one branch and stage.
 typedef struct {
     const Symbol *transition;
@@ -57,6 +82,7 @@ typedef struct {
     int64_t stratum;  // the element of its first compartment
     VECTOR(Change) changes;
     VECTOR(Need) needs;
+    VECTOR(Arrival) arrivals; // they are not among its changes
 } Channel;
 
 // The white noise on one instance of a transition, which all its channels share.
@@ -82,15 +108,6 @@ typedef struct {
 
 // Made all at once, from the values before.
 typedef VECTOR(Assignment) Assignments;
-
-// Stops a replica, saying "<subject> is <value><problem>", if `failed` is true.
-typedef struct {
-    NodeId failed, value;
-    Place place;
-    const char *subject, *problem, *hint;
-} Check;
-
-typedef VECTOR(Check) Checks;
 
 // Whether an event's time is the same in every replica, at every point and all through a fit.
 static inline bool time_is_fixed(const Graph *graph, NodeId time) {
@@ -126,6 +143,9 @@ typedef struct {
     Action *actions; // [instance][item]
     size_t items;
 } Event;
+
+typedef struct RowEvent RowEvent; // see model/rows.h
+typedef struct History History;   // see expand/recent.c
 
 // A model with many events, or many instances that fire apart, keeps them on an agenda, where a
 // firing costs only its own instance: see plan/agenda.c. While an event fires, it changes working
@@ -312,7 +332,11 @@ struct Model {
     bool has_noise;       // some transition or continuous state has `noise`
     VECTOR(ContinuousState) continuous_states;
     struct Infected *infected; // what `infected` lists, or NULL: see model/reproduction.h
-    VECTOR(Event) events;
+    ArrivalCells arrival_cells;
+    VECTOR(Event) events; // but for those that have rows
+    VECTOR(RowEvent *) row_events;
+    VECTOR(History *) histories;
+    Assignments at_whole_times; // made after each unit of time from the start, before its events
     Agenda agenda;
     NodeId output_index; // a cell: how many outputs have been recorded
     // Whether this output is one that `time` asks for. Those that are there only for an observation

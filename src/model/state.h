@@ -16,8 +16,9 @@
 #define STATE_SCENARIO_PARAMETERS "state/scenario_parameters" // those that a scenario draws
 #define STATE_POOLED_PARAMETERS "state/pooled_parameters"     // those that --pool gave
 #define STATE_TOTALS "state/cumulative"
-#define STATE_FIRED "state/fired" // whether an event with `once` has fired
-#define STATE_DUE "state/due"     // whether a condition holds, or an event's time is this one
+#define STATE_RECENT "state/recent" // for recent(): the firings since each of the last whole times
+#define STATE_FIRED "state/fired"   // whether an event with `once` has fired
+#define STATE_DUE "state/due"       // whether a condition holds, or an event's time is this one
 
 // Stages count from 0.
 const char *state_stage(Arena *arena, int stage);

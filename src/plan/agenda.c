@@ -289,5 +289,6 @@ void agenda_lower(Plan *plan) {
     VECTOR_PUSH(plan->arena, plan->stops, plan_add_leaf(plan, "UPCOMING", DEPENDS_EPOCH, 0, true));
     plan_define(plan, "TIMERS", "%zu", timers);
     plan_define(plan, "CONDITIONS", "%zu", tables.conditions.count / 2);
-    plan_add_files(plan, YAML_WORDS("model/agenda_rows.cl", "model/agenda.cl"));
+    plan_add_files(plan,
+                   YAML_WORDS("model/table_access.cl", "model/agenda_rows.cl", "model/agenda.cl"));
 }

@@ -126,6 +126,11 @@ static double take_step(MeanField *field, double step) {
         for (size_t k = 0; k < channel->changes.count; k++) {
             field->cells[changes[k].cell] += changes[k].change * field->rates[i] * span;
         }
+        for (size_t k = 0; k < channel->arrivals.count; k++) {
+            const Arrival *arrival = &channel->arrivals.items[k];
+            field->cells[arrival->cell] +=
+                evaluator_get(&field->evaluator, arrival->mean) * field->rates[i] * span;
+        }
         events += field->rates[i] * span;
     }
     field->t += step;
@@ -161,7 +166,8 @@ CostEstimate estimate_events(const Plan *plan, double limit) {
     const double duration = model_duration(plan->model);
     const double steps =
         fmin(floor(AFFORDABLE_OPERANDS / (double)plan->graph->operands.count), MOST_STEPS);
-    if (steps < FEWEST_STEPS || plan->model->agenda.used) {
+    if (steps < FEWEST_STEPS || plan->model->agenda.used || plan->rows ||
+        plan->model->histories.count > 0) {
         return (CostEstimate){NAN, duration};
     }
     Arena arena = {0};

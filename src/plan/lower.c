@@ -8,6 +8,8 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "plan/arrivals.h"
+#include "plan/rows.h"
 #include "plan/weighing.h"
 
 // Beyond these, unrolled code takes too long to compile, and recomputing every rate too long to
@@ -57,7 +59,7 @@ static bool adds_individuals(const Model *model, const Channel *channel) {
                    ? channel->changes.items[i].change
                    : 0;
     }
-    return net > 0;
+    return net > 0 || channel->arrivals.count > 0;
 }
 
 // The first point at which a known condition is true, or the number of points.
@@ -134,7 +136,7 @@ static bool is_closed(const Plan *plan) {
     Graph *graph = plan->graph;
     const size_t count = initial_counts(model);
     NodeId *starts = ARENA_NEW(plan->arena, NodeId, count);
-    bool closed = model->events.count == 0;
+    bool closed = model->events.count + model->row_events.count == 0;
     bool narrow = false;
     for (size_t i = 0; i < count; i++) {
         starts[i] = model->start.items[i].value;
@@ -261,6 +263,11 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     plan->tabled |= options->engine->needs_tables && options->engine->needs_tables(model);
     add_common_cells(plan);
     weighing_add_cells(plan);
+    plan->signatures = ARENA_NEW(plan->arena, uint64_t, model->cells.count);
+    arrivals_prepare(plan);
+    if (plan_is_exact(plan)) {
+        rows_sign_cells(plan);
+    }
     plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);
     for (size_t i = 0; i < model->channels.count; i++) {
         plan->rates[i] = rate_of(plan, &model->channels.items[i]);
@@ -269,6 +276,8 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     Checks start_checks = {0};
     VECTOR_APPEND(plan->arena, start_checks, model->start_checks);
     plan->closed = is_closed(plan);
+    arrivals_lower(plan);
+    rows_lower(plan);
     if (!check_initial_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
         !options->engine->lower(plan, error)) {
         return NULL;
@@ -277,6 +286,8 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     lower_start(plan, &start_checks);
     routine_compile_point(plan);
     lay_out_cells(plan);
+    arrivals_tabulate(plan);
+    rows_tabulate(plan);
     define_common_macros(plan);
     model->graph->is_built = true;
     return plan;

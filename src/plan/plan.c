@@ -141,6 +141,9 @@ NodeId faults_checked_rate(Plan *plan, size_t channel) {
 // changes. Signatures add as counts do, so one of 0 means that no channel changes that sum.
 static void sign_cells(Plan *plan) {
     const Model *model = plan->model;
+    for (size_t cell = 0; cell < model->cells.count; cell++) {
+        plan->node_info.items[model->cells.items[cell]].signature = plan->signatures[cell];
+    }
     for (size_t i = 0; i < model->channels.count; i++) {
         const Channel *channel = &model->channels.items[i];
         const uint64_t weight = hash_bytes(1, &i, sizeof i);

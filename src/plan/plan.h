@@ -112,6 +112,9 @@ typedef struct {
     int cell;
 } Macro;
 
+typedef struct RowsPlan RowsPlan;
+typedef struct ArrivalsPlan ArrivalsPlan;
+
 struct Plan {
     Arena *arena;
     Model *model;
@@ -130,6 +133,7 @@ struct Plan {
     const double *point_steps; // if each point has a `dt` of its own; options.dt is the shortest
     double step_tolerance;     // the share by which a count may change in an adaptive step; or 0
     bool vector_draws;         // the kernel files call the samplers
+    bool scalar_draws;         // likewise, for one replica at a time
     VECTOR(Routine *) routines;
     VECTOR(Macro) macros;
     VECTOR(const char *) files; // which come after the routines
@@ -152,6 +156,10 @@ struct Plan {
     // A cell: the length of the step just taken, if its changes were spread over it; or 0.
     NodeId leap;
     struct Paths *paths; // of the continuous states, or NULL: see continuous.h
+
+    RowsPlan *rows;         // or NULL
+    ArrivalsPlan *arrivals; // NULL if there are none, or counts are real
+    uint64_t *signatures;   // by cell of the model: what those two add to NodeInfo.signature
 
     NodeId *rates;   // by channel, with their needs and breaks in time worked in
     bool closed;     // no count can overflow
@@ -185,6 +193,11 @@ static inline bool plan_is_adaptive(const Plan *plan) {
     return steps == STEPS_ADAPTIVE || (steps == STEPS_FIXED && plan->options.dt == 0);
 }
 
+// Whether it makes one transition at a time, at its exact time.
+static inline bool plan_is_exact(const Plan *plan) {
+    return plan->options.engine->steps == STEPS_NONE && !plan->options.engine->continuous;
+}
+
 static inline bool plan_is_single(const Plan *plan) {
     return plan->options.precision == PRECISION_SINGLE;
 }
@@ -192,6 +205,11 @@ static inline bool plan_is_single(const Plan *plan) {
 // Whether a cell must stay whole in single precision, which holds it up to 2^24 and not 2^53.
 static inline bool plan_cell_is_narrow(const Plan *plan, int cell) {
     return plan_is_single(plan) && model_cell_is_whole(plan->model, cell);
+}
+
+// Where a cell lies in the state, once the plan has been laid out.
+static inline int plan_slot(const Plan *plan, NodeId leaf) {
+    return plan->slots[graph_node(plan->graph, leaf)->tag];
 }
 
 // Whether an expression makes a random draw.

@@ -8,6 +8,7 @@
 
 #include "base/number.h"
 #include "expr/build.h"
+#include "model/state.h"
 #include "plan/lower.h"
 
 enum { MOST_SCANNED_TIMES = 16 };
@@ -158,6 +159,20 @@ static void lower_next_event(Plan *plan, NodeId next_event, const NodeId *due, A
     plan_define(plan, "EVENT_CASES", "%s", text_string(&cases));
 }
 
+// Compiles model_pass_whole_time, and has the method stop at each whole time.
+static void lower_whole_times(Plan *plan) {
+    Graph *graph = plan->graph;
+    const Model *model = plan->model;
+    const NodeId next = plan_add_leaf(plan, "NEXT_WHOLE_TIME", DEPENDS_EPOCH, TRAIT_FINITE, true);
+    const double passed = floor(model->time.resumed + state_slack(model, model->time.resumed));
+    plan_assign(plan, &plan->start, next, graph_parameter(graph, passed + 1));
+    VECTOR_PUSH(plan->arena, plan->stops, next);
+    Assignments pass = {0};
+    VECTOR_APPEND(plan->arena, pass, model->at_whole_times);
+    plan_assign(plan, &pass, next, ADD(next, NODE_ONE));
+    routine_add(plan, "pass_whole_time", REUSE_DRAWS, pass);
+}
+
 bool schedule_lower_events(Plan *plan, Error *error) {
     Graph *graph = plan->graph;
     const size_t count = plan->model->events.count;
@@ -168,6 +183,9 @@ bool schedule_lower_events(Plan *plan, Error *error) {
     Nodes changes = {0};
     NodeId *due = ARENA_NEW(plan->arena, NodeId, count);
     const bool on_agenda = plan->model->agenda.used;
+    if (plan->model->at_whole_times.count > 0) {
+        lower_whole_times(plan);
+    }
     for (size_t i = 0; i < count; i++) {
         const Event *event = &plan->model->events.items[i];
         Lowering lowering = {plan, event, &marks, {0}, &changes};

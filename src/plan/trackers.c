@@ -68,16 +68,6 @@ typedef struct {
     NodeId span, back; // of the interval; and the share of it from the sample to its end
 } GridSample;
 
-static bool reads_count(Graph *graph, NodeId id) {
-    Nodes parts = {0};
-    graph_gather(graph, id, DEPENDS_GRID, &(Map){.arena = graph->arena}, &parts);
-    bool reads = false;
-    for (size_t i = 0; i < parts.count; i++) {
-        reads |= counters_is_count(graph, parts.items[i]);
-    }
-    return reads;
-}
-
 static NodeId interpolate(GridSample *sample, NodeId id) {
     Plan *plan = sample->plan;
     Graph *graph = plan->graph;
@@ -95,7 +85,7 @@ static NodeId sample_part(Substitution *substitution, NodeId id) {
     GridSample *sample = substitution->context;
     Graph *graph = substitution->graph;
     const bool is_draw = op_is_draw(graph_node(graph, id)->op);
-    if (counters_is_count(graph, id) || (is_draw && reads_count(graph, id))) {
+    if (counters_is_count(graph, id) || (is_draw && counters_reads_count(graph, &id, 1))) {
         return DIVIDE(id, sample->span);
     }
     if (id == NODE_TIME) {

@@ -64,6 +64,22 @@ bool join_values(const Join *join, JoinValues *values, Error *error);
 // or with `time: header`, one with a column for each time.
 bool join_series(const Join *join, JoinSeries *series, Error *error);
 
+typedef struct {
+    int64_t element;
+    double time, value; // finite
+    size_t offset;      // in JoinRows.source
+} JoinRow;
+
+typedef struct {
+    JoinRow *items; // in the order of the file
+    size_t count;
+    bool dated; // the times are days since 1970-01-01
+    const Source *source;
+} JoinRows;
+
+// Reads a long table whose rows may repeat. Without the key `value`, each has the value 1.
+bool join_rows(const Join *join, JoinRows *rows, Error *error);
+
 // Reads a table for a caller that has its own use for the columns. Rows of totals are left out.
 bool join_records(Files *files, const char *path, Place named_at, Table *table, Error *error);
 

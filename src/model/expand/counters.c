@@ -1,24 +1,18 @@
 // count(), cumulative() and accrued(). A counter is a cell that the firings of a transition add 1
 // to, as one more change of its channels, or that an event adds its moved individuals to. It is
 // summed over the indices that the reader leaves unbound. Counters are made only when something
-// reads them, and no rate can, so they change no path. count() is a counter less its value at the
-// last output.
+// reads them, and they change no path. count() is a counter less its value at the last output.
+#include "model/expand/counters.h"
 #include "expr/algebra.h"
 #include "expr/build.h"
 #include "model/read/read.h"
+#include "model/rows.h"
 #include "model/state.h"
 
-typedef struct {
-    int32_t symbol;
-    uint32_t bound;    // a bit for each of its axes that is not summed over
-    uint64_t branches; // a bit for each that is counted
-} CounterKey;
-
-// An instance's place among the counter's cells.
-static int64_t counter_offset(const Symbol *symbol, const CounterKey *key, int64_t instance) {
+int64_t counters_offset(const Symbol *symbol, uint32_t bound, int64_t instance) {
     int64_t offset = 0;
     for (size_t axis = 0; axis < symbol_rank(symbol); axis++) {
-        if (key->bound >> axis & 1) {
+        if (bound >> axis & 1) {
             offset = offset * symbol->extents[axis] + symbol_position(symbol, instance, axis);
         }
     }
@@ -30,7 +24,7 @@ static void count_channels(Model *model, const Symbol *symbol, const CounterKey 
         Channel *channel = &model->channels.items[i];
         const uint64_t bit = UINT64_C(1) << (channel->branch < 63 ? channel->branch & 63 : 63);
         if (channel->transition == symbol && channel->branch >= 0 && (key->branches & bit)) {
-            const int cell = first + (int)counter_offset(symbol, key, channel->instance);
+            const int cell = first + (int)counters_offset(symbol, key->bound, channel->instance);
             VECTOR_PUSH(model->arena, channel->changes, (Change){cell, 1});
         }
     }
@@ -46,10 +40,14 @@ static Event *event_of(const Model *model, const Symbol *symbol) {
 
 static void count_moves(Model *model, const Symbol *symbol, const CounterKey *key, int first) {
     Graph *graph = model->graph;
+    if (rows_find(model, symbol)) {
+        row_values_count(model, rows_find(model, symbol), key->bound, first);
+        return;
+    }
     Event *event = event_of(model, symbol);
     if (event->actions) {
         for (int64_t instance = 0; instance < symbol->elements; instance++) {
-            const int cell = first + (int)counter_offset(symbol, key, instance);
+            const int cell = first + (int)counters_offset(symbol, key->bound, instance);
             effects_count_moved(model, event, instance, cell, NODE_ONE);
         }
         return;
@@ -60,13 +58,12 @@ static void count_moves(Model *model, const Symbol *symbol, const CounterKey *ke
     }
     for (int64_t instance = 0; instance < symbol->elements; instance++) {
         Assignment *sum =
-            &event->effects.items[start + (size_t)counter_offset(symbol, key, instance)];
+            &event->effects.items[start + (size_t)counters_offset(symbol, key->bound, instance)];
         sum->value = ADD(sum->value, event->triggers[instance].moved);
     }
 }
 
-// What the kept state knows a counter as: a symbol with only the axes that are not summed over.
-static const Symbol *counter_symbol(Model *model, const Symbol *symbol, const CounterKey *key) {
+Symbol *counters_symbol(Model *model, const Symbol *symbol, const CounterKey *key) {
     Symbol *own = ARENA_NEW(model->arena, Symbol, 1);
     *own = (Symbol){.kind = symbol->kind, .place = symbol->place, .elements = 1};
     Text name = {.arena = model->arena};
@@ -111,16 +108,14 @@ static bool add_totals(const Scope *scope, const Symbol *counter, int first) {
     return true;
 }
 
-// The first of the counter's cells, or -1.
-static int counter_cells(const Scope *scope, const Symbol *symbol, const CounterKey *key,
-                         Place place) {
+int counters_cells(const Scope *scope, const Symbol *symbol, const CounterKey *key, Place place) {
     Model *model = scope->model;
     int first = map_get(&model->expansion.tallies, key, sizeof *key);
     if (first != MAP_ABSENT) {
         return first;
     }
     first = (int)model->cells.count;
-    const int64_t count = counter_offset(symbol, key, symbol->elements - 1) + 1;
+    const int64_t count = counters_offset(symbol, key->bound, symbol->elements - 1) + 1;
     if (first + count > MODEL_MAX_CELLS) {
         return expand_fail(scope, place, "", "a replica has more than %s counts and counters",
                            text_count(MODEL_MAX_CELLS).text);
@@ -132,7 +127,7 @@ static int counter_cells(const Scope *scope, const Symbol *symbol, const Counter
     }
     (symbol->kind == SYMBOL_EVENT ? count_moves : count_channels)(model, symbol, key, first);
     map_put(&model->expansion.tallies, key, sizeof *key, first);
-    return add_totals(scope, counter_symbol(model, symbol, key), first) ? first : -1;
+    return add_totals(scope, counters_symbol(model, symbol, key), first) ? first : -1;
 }
 
 static Symbol *find_process(const Scope *scope, const Syntax *call) {
@@ -143,7 +138,8 @@ static Symbol *find_process(const Scope *scope, const Syntax *call) {
     if (scope->context == CONTEXT_OUTCOME) {
         elements_may_read_time(scope, call);
     } else if (scope->context != CONTEXT_OUTPUT) {
-        expand_fail(scope, call->place, "to let the model read a count, add a compartment to 'to'",
+        expand_fail(scope, call->place,
+                    "the model itself can read recent(), or a compartment that you add to 'to'",
                     "only outputs and outcomes can read %s()", call->name);
     } else if (!symbol) {
         Suggestion suggestion = {.typed = name->name};
@@ -211,19 +207,12 @@ static int64_t bound_position(const Scope *scope, const Syntax *name, const Symb
     return elements_position(scope, name, symbol, axis, subscript);
 }
 
-// What a call counts: the instances that match `instance` on the counter's bound axes.
-typedef struct {
-    Symbol *symbol;
-    CounterKey key;
-    int64_t instance;
-    const Syntax *subscripts[MAX_RANK];
-} Selection;
-
-static bool select_firings(const Scope *scope, const Syntax *call, bool has_branch,
-                           Selection *selection) {
+bool counters_select(const Scope *scope, const Syntax *call, bool has_branch,
+                     Selection *selection) {
     const Syntax *name = syntax_operand(call, 0);
     Symbol *symbol = find_process(scope, call);
-    if (!symbol || !scope_subscripts(scope, name, symbol, selection->subscripts)) {
+    if (!symbol || !symbol_prepare(scope->model, symbol, scope->error) ||
+        !scope_subscripts(scope, name, symbol, selection->subscripts)) {
         return false;
     }
     CounterKey key = {symbol->id, 0, UINT64_MAX};
@@ -251,14 +240,15 @@ static bool select_firings(const Scope *scope, const Syntax *call, bool has_bran
 }
 
 static NodeId counter_of(const Scope *scope, const Selection *selection, Place place) {
-    const int first = counter_cells(scope, selection->symbol, &selection->key, place);
-    const int64_t offset = counter_offset(selection->symbol, &selection->key, selection->instance);
+    const int first = counters_cells(scope, selection->symbol, &selection->key, place);
+    const int64_t offset =
+        counters_offset(selection->symbol, selection->key.bound, selection->instance);
     return first < 0 ? NODE_NONE : scope->model->cells.items[first + offset];
 }
 
 static NodeId counter_named(const Scope *scope, const Syntax *call) {
     Selection selection;
-    return select_firings(scope, call, call->operands.count > 1, &selection)
+    return counters_select(scope, call, call->operands.count > 1, &selection)
                ? counter_of(scope, &selection, call->place)
                : NODE_NONE;
 }
@@ -305,6 +295,19 @@ bool counters_is_count(const Graph *graph, NodeId id) {
     return mark->op == OP_CELL && mark->depends == DEPENDS_GRID;
 }
 
+bool counters_reads_count(Graph *graph, const NodeId *nodes, size_t count) {
+    Map seen = {.arena = graph->arena};
+    Nodes parts = {0};
+    for (size_t i = 0; i < count; i++) {
+        graph_gather(graph, nodes[i], DEPENDS_GRID, &seen, &parts);
+    }
+    bool reads = false;
+    for (size_t i = 0; i < parts.count; i++) {
+        reads |= counters_is_count(graph, parts.items[i]);
+    }
+    return reads;
+}
+
 // The selection's instances in turn, from 0; or -1 beyond the last.
 static int64_t selected_instance(const Selection *selection, int64_t number) {
     const Symbol *symbol = selection->symbol;
@@ -319,10 +322,10 @@ static int64_t selected_instance(const Selection *selection, int64_t number) {
     return number == 0 ? instance : -1;
 }
 
-// The value of one instance's firings. Its indices are bound as those of a sum are, except where
-// the reader's own have chosen it.
-static NodeId value_of(const Scope *scope, const Selection *selection, int64_t instance,
-                       const Syntax *value) {
+// The instance's indices are bound as those of a sum are, except where the reader's own have chosen
+// it.
+NodeId counters_value(const Scope *scope, const Selection *selection, int64_t instance,
+                      const Syntax *value) {
     const Symbol *symbol = selection->symbol;
     Scope inner = scope_within(scope, CONTEXT_CURRENT);
     inner.occasion = NODE_NONE;
@@ -399,8 +402,11 @@ static NodeId accrue_firings(const Scope *scope, const Selection *selection, con
 NodeId counters_accrued(const Scope *scope, const Syntax *call) {
     Model *model = scope->model;
     Selection selection;
-    if (!select_firings(scope, call, call->operands.count > 2, &selection)) {
+    if (!counters_select(scope, call, call->operands.count > 2, &selection)) {
         return NODE_NONE;
+    }
+    if (rows_find(model, selection.symbol)) {
+        return row_values_accrue(scope, rows_find(model, selection.symbol), &selection, call);
     }
     if (selected_instance(&selection, MODEL_MAX_CELLS) >= 0) {
         return expand_fail(scope, call->place, "", "this adds up more than %s instances of '%s'",
@@ -409,8 +415,8 @@ NodeId counters_accrued(const Scope *scope, const Syntax *call) {
     Nodes values = {0};
     for (int64_t instance = selection.instance; instance >= 0;
          instance = selected_instance(&selection, (int64_t)values.count)) {
-        const NodeId value =
-            value_of(scope, &selection, instance, syntax_operand(call, call->operands.count - 1));
+        const NodeId value = counters_value(scope, &selection, instance,
+                                            syntax_operand(call, call->operands.count - 1));
         if (value == NODE_NONE) {
             return NODE_NONE;
         }

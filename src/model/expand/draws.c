@@ -85,7 +85,7 @@ static NodeId whole_trials(const Scope *scope, int ordinal, NodeId count) {
 
 NodeId draws_make(const Scope *scope, Op law, int ordinal, const NodeId *arguments) {
     Graph *graph = scope->model->graph;
-    if (scope->model->options.continuous && scope->owner->kind == SYMBOL_EVENT) {
+    if (scope->model->options.continuous && scope->owner->kind >= SYMBOL_TRANSITION) {
         return algebra_mean(graph, law, arguments);
     }
     const size_t count = (size_t)op_info(law)->arity;

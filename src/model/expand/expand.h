@@ -185,7 +185,8 @@ Quantity quantity_dense(Model *model, Quantity quantity);
 bool functions_check(const Scope *scope, const Syntax *call);
 NodeId functions_expand(const Scope *scope, const Syntax *call);
 
-// Whether this is count(), cumulative() or accrued(), which name a transition or an event.
+// Whether this is count(), cumulative(), accrued() or recent(), which name a transition or an
+// event.
 bool functions_counts(const Syntax *syntax);
 
 NodeId draws_expand(const Scope *scope, const Syntax *call, Op law, const NodeId *arguments);
@@ -233,6 +234,8 @@ NodeId counters_accrued(const Scope *scope, const Syntax *call);
 
 // Whether the node is one that counters_count gives.
 bool counters_is_count(const Graph *graph, NodeId id);
+// Whether one of the expressions has such a node in it.
+bool counters_reads_count(Graph *graph, const NodeId *nodes, size_t count);
 
 // read/contacts.c
 

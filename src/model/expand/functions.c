@@ -7,7 +7,7 @@
 #include "base/date.h"
 #include "base/number.h"
 #include "expr/build.h"
-#include "model/expand/expand.h"
+#include "model/expand/counters.h"
 
 // density(X) is a cell that the engine of hosts fills for each host in turn. The estimate is
 // linear, so that of any weighted sum comes down to those of runs of consecutive counts.
@@ -358,6 +358,7 @@ static const Function functions[] = {
     {"count", "transition[, branch]", 1, 2, counters_count, 0},
     {"cumulative", "transition[, branch]", 1, 2, counters_cumulative, 0},
     {"accrued", "transition[, branch], value", 2, 3, expand_accrued, 0},
+    {"recent", "transition[, branch], units of time", 2, 3, recent_expand, 0},
     {"final", "x", 1, 1, expand_tracker, TRACK_FINAL},
     {"peak", "x", 1, 1, expand_tracker, TRACK_PEAK},
     {"peak_time", "x", 1, 1, expand_tracker, TRACK_PEAK_TIME},
@@ -425,5 +426,5 @@ NodeId functions_expand(const Scope *scope, const Syntax *call) {
 bool functions_counts(const Syntax *syntax) {
     return syntax->kind == SYNTAX_CALL &&
            (text_equal(syntax->name, "count") || text_equal(syntax->name, "cumulative") ||
-            text_equal(syntax->name, "accrued"));
+            text_equal(syntax->name, "accrued") || text_equal(syntax->name, "recent"));
 }

@@ -251,6 +251,9 @@ static bool check_counting_call(const Scope *scope, const Syntax *call) {
     if (!check_operands(scope, name)) {
         return false;
     }
+    if (text_equal(call->name, "recent")) {
+        return check(scope, syntax_operand(call, call->operands.count - 1));
+    }
     if (!process || !text_equal(call->name, "accrued") || scope->context < CONTEXT_OUTPUT) {
         return true;
     }
@@ -265,7 +268,8 @@ static bool check_counting_call(const Scope *scope, const Syntax *call) {
 static bool check(const Scope *scope, const Syntax *syntax) {
     switch (syntax->kind) {
     case SYNTAX_NAME:
-        return check_name(scope, syntax) && check_operands(scope, syntax);
+        return (!syntax->count || check(scope, syntax->count)) && check_name(scope, syntax) &&
+               check_operands(scope, syntax);
     case SYNTAX_SUM:
         return check_sum(scope, syntax, 0);
     case SYNTAX_CALL:

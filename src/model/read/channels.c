@@ -170,6 +170,7 @@ static bool add_timed(Draft *draft, NodeId speed, bool with_passages) {
     for (int cell = chain->first_cell; with_passages && cell < last; cell++) {
         Channel passage = draft->channel;
         passage.branch = -1;
+        passage.arrivals.count = 0;
         passage.rate = MULTIPLY(speed, model->cells.items[cell]);
         add_change(model->arena, &passage, cell, -1);
         add_change(model->arena, &passage, cell + 1, 1);
@@ -330,6 +331,9 @@ static bool add_instance(const Scope *scope, int64_t instance, void *context) {
         draft.channel.stratum = home->count ? home->members[0].element : 0;
         draft.channel.branch = (int)i;
         draft.share = transition->branches.items[i].share ? lowering->shares[i] : NODE_ONE;
+        if (!arrivals_add(scope, transition->branches.items[i].to, &draft.channel)) {
+            return false;
+        }
         if (transition->kind == SPEED_DURATION
                 ? !add_timed(&draft, speed, first)
                 : !add_immediate(&draft, speed, transition->kind == SPEED_PER_CAPITA)) {

@@ -7,7 +7,7 @@
 
 #include "base/size.h"
 #include "expr/build.h"
-#include "model/read/read.h"
+#include "model/read/moves.h"
 #include "model/read/timeline.h"
 #include "model/state.h"
 
@@ -146,15 +146,10 @@ static void note_transfer(Effects *effects, int from, int to, NodeId count) {
 
 static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yaml) {
     Scope *scope = &effects->scope;
-    const Syntax *name = names_parse(scope, key, "what 'set' assigns");
-    if (!name) {
+    const Syntax *name = NULL;
+    Symbol *symbol = set_parse(scope, key, &name);
+    if (!symbol) {
         return false;
-    }
-    Symbol *symbol = name->kind == SYNTAX_NAME ? scope_symbol(scope, name->name) : NULL;
-    if (!symbol || (symbol->kind != SYMBOL_VARIABLE && symbol->kind != SYMBOL_COMPARTMENT)) {
-        error_record(scope->error, STATUS_INPUT, key->place,
-                     "'set' assigns variables and compartments, and '%s' is neither", key->text);
-        return error_hint(scope->error, "if an event must change it, declare it under 'variables'");
     }
     if (symbol->kind == SYMBOL_COMPARTMENT && scope->model->particles) {
         return refuse_new_hosts(scope, key->place);
@@ -179,107 +174,106 @@ static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yam
     return value != NODE_NONE;
 }
 
-static bool take_fraction(Effects *effects, const StageChain *from, const YamlNode *yaml,
+static void take_fraction(const Effects *effects, const StageChain *from, NodeId fraction,
                           NodeId *taken) {
     const Scope *scope = &effects->scope;
     Graph *graph = scope->model->graph;
-    const Subject subject = {"the fraction of event", scope->owner, scope_element(scope),
-                             yaml->place};
-    NodeId fraction = expand_yaml(scope, yaml, "'fraction'");
-    fraction = checks_require(scope, &subject, fraction,
-                              AND(AT_MOST(NODE_ZERO, fraction), AT_MOST(fraction, NODE_ONE)),
-                              ", not between 0 and 1", "");
-    for (int stage = 0; fraction != NODE_NONE && stage < from->stages; stage++) {
+    for (int stage = 0; stage < from->stages; stage++) {
         const int cell = from->first_cell + stage;
-        const NodeId trials[] = {scope->model->cells.items[cell],
-                                 if_pending(effects, fraction, NODE_ZERO)};
+        const NodeId trials[] = {scope->model->cells.items[cell], fraction};
         taken[stage] =
             LEAST(draws_make(scope, OP_BINOMIAL, -1 - stage, trials), current(effects, cell));
     }
-    return fraction != NODE_NONE;
 }
 
-static bool take_count(Effects *effects, const StageChain *from, const StageChain *to,
-                       const YamlNode *yaml, NodeId *taken) {
+// One member's part of `*count`, which becomes what is left for the later members.
+static void take_count(const Effects *effects, const Endpoints *from, size_t member, NodeId *count,
+                       NodeId *taken) {
+    Graph *graph = effects->model->graph;
+    const NodeId here = current_total(effects, from->members[member].chain, 0);
+    NodeId later = NODE_ZERO;
+    for (size_t i = from->count; --i > member;) {
+        later = ADD(current_total(effects, from->members[i].chain, 0), later);
+    }
+    *count = LEAST(*count, ADD(here, later));
+    NodeId own = *count;
+    if (later != NODE_ZERO) {
+        const NodeId urn[] = {here, later, *count};
+        own = LEAST(draws_make(&effects->scope, OP_HYPERGEOMETRIC, INT32_MIN, urn), here);
+        *count = SUBTRACT(*count, own);
+    }
+    share_out(effects, from->members[member].chain, own, taken);
+}
+
+static NodeId expand_amount(const Effects *effects, const Move *move, const Endpoint *member) {
     const Scope *scope = &effects->scope;
-    Graph *graph = scope->model->graph;
-    const Subject subject = {"the count of event", scope->owner, scope_element(scope), yaml->place};
-    const bool whole = (from && from->whole) || (to && to->whole);
-    const NodeId count = checks_count(scope, &subject, expand_yaml(scope, yaml, "'count'"), whole);
-    taken[0] = if_pending(effects, count, NODE_ZERO);
-    if (from && taken[0] != NODE_NONE) {
-        share_out(effects, from, LEAST(taken[0], current_total(effects, from, 0)), taken);
-    }
-    return taken[0] != NODE_NONE;
+    const Subject subject = {move->is_fraction ? "the fraction of event" : "the count of event",
+                             scope->owner, scope_element(scope), move->amount->place};
+    const NodeId amount =
+        expand_yaml(scope, move->amount, move->is_fraction ? "'fraction'" : "'count'");
+    return if_pending(effects,
+                      move->is_fraction
+                          ? move_check_fraction(scope, &subject, amount)
+                          : checks_count(scope, &subject, amount, member->chain->whole),
+                      NODE_ZERO);
 }
 
-static bool locate_end(const Scope *scope, const YamlNode *move, const char *key, Endpoints *side) {
-    const Syntax *syntax = endpoints_parse(scope, yaml_get(move, key), "an end of a move");
-    if (syntax && syntax->operands.count > 0 && !endpoints_is_single(syntax)) {
-        error_record(scope->error, STATUS_INPUT, syntax->place, "a move's '%s' is one compartment",
-                     key);
-        return error_hint(scope->error, "give 'move' a list of moves");
-    }
-    return syntax && endpoints_locate(scope, syntax, side);
-}
-
-static bool check_move(const YamlNode *move, const Endpoints *from, const Endpoints *to,
-                       Error *error) {
-    if (!yaml_get(move, "fraction") == !yaml_get(move, "count")) {
-        return error_at(error, move->place, "a move needs exactly one of 'fraction' and 'count'");
-    }
-    if (from->count == 0 && !from->outside) {
-        if (yaml_get(move, "fraction")) {
-            return error_at(error, move->place, "'fraction' needs a 'from' to be a fraction of");
+// Either end may be NULL.
+static void transfer(Effects *effects, const Endpoint *from, const Endpoint *to,
+                     const NodeId *taken, Place place) {
+    Graph *graph = effects->model->graph;
+    const StageChain *source = from ? from->chain : NULL;
+    const bool keeps_stage = from && to && to->symbol == from->symbol;
+    for (int stage = 0; stage < (source ? source->stages : 1); stage++) {
+        if (source) {
+            take(effects, source->first_cell + stage, taken[stage]);
         }
-        return to->count > 0 || to->outside ||
-               error_at(error, move->place, "a move needs a 'from', a 'to' or both");
+        if (to) {
+            give(effects, to, keeps_stage ? stage : 0, taken[stage], place);
+        }
+        if (source && effects->model->particles) {
+            const int arrival = to ? arrival_cell(to->chain, keeps_stage ? stage : 0) : NOBODY;
+            note_transfer(effects, source->first_cell + stage, arrival, taken[stage]);
+        }
+        *effects->moved = ADD(*effects->moved, taken[stage]);
     }
-    return true;
 }
 
-static bool apply_move(Effects *effects, const YamlNode *move) {
-    const Scope *scope = &effects->scope;
-    Graph *graph = scope->model->graph;
+// All who move are chosen before any of them does.
+static bool apply_move(Effects *effects, const YamlNode *yaml) {
+    Scope *scope = &effects->scope;
+    Move move;
     Endpoints from;
     Endpoints to;
-    if (!yaml_check_keys(move, YAML_WORDS("from", "to", "fraction", "count"), "a move",
-                         scope->error) ||
-        !locate_end(scope, move, "from", &from) || !locate_end(scope, move, "to", &to) ||
-        !check_move(move, &from, &to, scope->error)) {
+    if (!move_parse(scope, yaml, &move) || !move_locate(scope, move.from, true, &from) ||
+        !move_locate(scope, move.to, false, &to)) {
         return false;
     }
     if (from.outside || to.outside) {
         return true;
     }
-    const StageChain *source = from.count ? from.members[0].chain : NULL;
-    if (!source && scope->model->particles) {
-        return refuse_new_hosts(scope, move->place);
+    if (from.count == 0 && scope->model->particles) {
+        return refuse_new_hosts(scope, yaml->place);
     }
-    const int stages = source ? source->stages : 1;
-    NodeId *taken = ARENA_NEW(graph->arena, NodeId, stages);
-    if (source && yaml_get(move, "fraction")
-            ? !take_fraction(effects, source, yaml_get(move, "fraction"), taken)
-            : !take_count(effects, source, to.count ? to.members[0].chain : NULL,
-                          yaml_get(move, "count"), taken)) {
-        return false;
+    NodeId amount = expand_amount(effects, &move, from.count ? from.members : to.members);
+    if (amount != NODE_NONE && from.count == 0) {
+        transfer(effects, NULL, to.members, &amount, yaml->place);
     }
-    const bool keeps_stage = source && to.count && to.members[0].symbol == from.members[0].symbol;
-    for (int stage = 0; stage < stages; stage++) {
-        if (source) {
-            take(effects, source->first_cell + stage, taken[stage]);
+    NodeId *taken[MAX_ENDPOINTS];
+    for (size_t i = 0; amount != NODE_NONE && i < from.count; i++) {
+        taken[i] = ARENA_NEW(scope->model->arena, NodeId, from.members[i].chain->stages);
+        if (move.is_fraction) {
+            take_fraction(effects, from.members[i].chain, amount, taken[i]);
+        } else {
+            take_count(effects, &from, i, &amount, taken[i]);
         }
-        if (to.count) {
-            give(effects, &to.members[0], keeps_stage ? stage : 0, taken[stage], move->place);
-        }
-        if (source && scope->model->particles) {
-            const int arrival =
-                to.count ? arrival_cell(to.members[0].chain, keeps_stage ? stage : 0) : NOBODY;
-            note_transfer(effects, source->first_cell + stage, arrival, taken[stage]);
-        }
-        *effects->moved = ADD(*effects->moved, taken[stage]);
+        scope->salt += UINT64_C(1) << 32;
     }
-    return true;
+    for (size_t i = 0; amount != NODE_NONE && i < from.count; i++) {
+        const Endpoint *target = to.count ? &to.members[move_destination(i, to.count)] : NULL;
+        transfer(effects, &from.members[i], target, taken[i], yaml->place);
+    }
+    return amount != NODE_NONE;
 }
 
 // Fractions of individuals must be added up in one order, so a cell carries them to the last move.
@@ -444,14 +438,21 @@ static bool read_trigger(Model *model, const Symbol *symbol, int64_t element, Tr
 
 static bool check_keys(const Symbol *symbol, const char *what, Error *error) {
     const YamlNode *yaml = symbol->yaml;
-    if (!yaml_check_keys(yaml,
-                         YAML_WORDS("at", "every", "when", "start", "until", "once", "set", "move"),
-                         what, error)) {
+    if (!yaml_check_keys(
+            yaml,
+            YAML_WORDS("at", "every", "when", "rows", "start", "until", "once", "set", "move"),
+            what, error)) {
         return false;
     }
-    if (!!yaml_get(yaml, "at") + !!yaml_get(yaml, "every") + !!yaml_get(yaml, "when") != 1) {
-        return error_at(error, symbol->place, "%s needs exactly one of 'at', 'every' and 'when'",
-                        what);
+    if (!!yaml_get(yaml, "at") + !!yaml_get(yaml, "every") + !!yaml_get(yaml, "when") +
+            !!yaml_get(yaml, "rows") !=
+        1) {
+        return error_at(error, symbol->place,
+                        "%s needs exactly one of 'at', 'every', 'when' and 'rows'", what);
+    }
+    if (yaml_get(yaml, "rows") && yaml_get(yaml, "once")) {
+        return error_at(error, yaml_get_key(yaml, "once")->place,
+                        "'once' does not go with 'rows', each of which happens once");
     }
     for (const char *const *key = YAML_WORDS("start", "until"); *key; key++) {
         if (yaml_get(yaml, *key) && !yaml_get(yaml, "every")) {
@@ -469,6 +470,9 @@ static bool read_event(Model *model, Symbol *symbol, Error *error) {
         !check_keys(symbol, text_format(model->arena, "event '%s'", symbol->name), error) ||
         (once && !yaml_boolean(once, "'once'", &event.once, error))) {
         return false;
+    }
+    if (yaml_get(symbol->yaml, "rows")) {
+        return rows_read(model, symbol, error);
     }
     event.triggers = ARENA_NEW(model->arena, Trigger, symbol->elements);
     for (int64_t element = 0; element < symbol->elements; element++) {

@@ -2,8 +2,10 @@
 // before any value is made, the stages fix the compartments' cells before a rate reads them, and
 // outputs come last because their counters add changes to the channels and events.
 #include "expr/algebra.h"
+#include "model/expand/counters.h"
 #include "model/read/given.h"
 #include "model/read/read.h"
+#include "model/rows.h"
 #include "model/state.h"
 
 // A constant is listed without its zeros if it is large, and most of it is 0.
@@ -140,6 +142,12 @@ static const bool *changed_cells(const Model *model) {
         for (size_t k = 0; k < channel->changes.count; k++) {
             changed[channel->changes.items[k].cell] = true;
         }
+        for (size_t k = 0; k < channel->arrivals.count; k++) {
+            changed[channel->arrivals.items[k].cell] = true;
+        }
+    }
+    for (size_t i = 0; i < model->row_events.count; i++) {
+        rows_mark_changed(model->row_events.items[i], changed);
     }
     for (size_t i = 0; i < model->events.count; i++) {
         const Event *event = &model->events.items[i];
@@ -244,10 +252,11 @@ static bool read_sections(Model *model, Error *error) {
     }
     model->files.clock = (TableClock){model->time.dated, model->time.unit};
     return model_read_contacts(model, error) && parameters_read(model, error) &&
-           (model->fluid || (stages_read(model, error) && origin_check(model, error) &&
-                             state_read(model, error) && channels_read(model, error) &&
-                             events_read(model, error) && observations_read(model, error) &&
-                             outputs_read(model, error) && state_list(model, error)));
+           (model->fluid ||
+            (stages_read(model, error) && origin_check(model, error) && state_read(model, error) &&
+             channels_read(model, error) && events_read(model, error) &&
+             observations_read(model, error) && outputs_read(model, error) &&
+             recent_finish(model, error) && state_list(model, error)));
 }
 
 Model *model_open(Arena *arena, const char *path, const ModelOptions *options, Error *error) {
@@ -263,6 +272,7 @@ bool model_expand(Model *model, Error *error) {
     if (!read_sections(model, error) || !given_read(model, error)) {
         return false;
     }
+    rows_add_outcomes(model);
     if (model->options.continuous) {
         crossings_rewrite(model);
     }

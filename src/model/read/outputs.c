@@ -180,19 +180,6 @@ static void add_draws(Model *model, const Symbol *symbol, Quantities *list) {
     VECTOR_PUSH(model->arena, *list, quantity);
 }
 
-static bool reads_count(Graph *graph, const Quantity *quantity) {
-    Map seen = {.arena = graph->arena};
-    Nodes parts = {0};
-    for (size_t i = 0; i < quantity->count; i++) {
-        graph_gather(graph, quantity->nodes[i], DEPENDS_GRID, &seen, &parts);
-    }
-    bool reads = false;
-    for (size_t i = 0; i < parts.count; i++) {
-        reads |= counters_is_count(graph, parts.items[i]);
-    }
-    return reads;
-}
-
 // A count has no value at a time that is there only for an observation.
 static Quantity at_own_outputs(Model *model, Quantity quantity) {
     Graph *graph = model->graph;
@@ -226,7 +213,7 @@ static bool add_quantity(Model *model, Symbol *symbol, Quantities *list, Error *
     if (list) {
         quantity = quantity_dense(model, quantity);
         const bool has_gaps = model->own_outputs && symbol->kind == SYMBOL_OUTPUT &&
-                              reads_count(model->graph, &quantity);
+                              counters_reads_count(model->graph, quantity.nodes, quantity.count);
         VECTOR_PUSH(model->arena, *list, has_gaps ? at_own_outputs(model, quantity) : quantity);
     }
     return true;

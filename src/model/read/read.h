@@ -70,6 +70,13 @@ typedef struct {
 
 bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Error *error);
 
+// arrivals.c: counts in `to` that are formulas.
+
+// Refuses such a count where it cannot stand, or where it is more likely a '+' that is missing.
+bool arrivals_check(const Scope *scope, const Syntax *side, bool are_allowed);
+// Gives a channel, whose branch is set, those of a `to` that lies within its dimensions.
+bool arrivals_add(const Scope *scope, const Syntax *to, Channel *channel);
+
 // Makes an instance of an event on an agenda add `weight` to a cell for each individual it moves.
 void effects_count_moved(Model *model, Event *event, int64_t instance, int cell, NodeId weight);
 

@@ -62,7 +62,7 @@ static bool parse_branches(const Scope *scope, const YamlNode *to, Transition *t
     }
     for (size_t i = 0; i < (branches ? to->count : 1); i++) {
         Branch branch = {.to = endpoints_parse(scope, branches ? to->keys[i] : to, "'to'")};
-        if (!branch.to ||
+        if (!branch.to || !arrivals_check(scope, branch.to, true) ||
             (branches && !(branch.share = names_parse(scope, to->items[i], "a share")))) {
             return false;
         }
@@ -155,7 +155,7 @@ bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Erro
     *transition = (Transition){.from = endpoints_parse(&scope, yaml_get(yaml, "from"), "'from'"),
                                .stages = yaml_get(yaml, "stages")};
     const YamlNode *noise = yaml_get(yaml, "noise");
-    return transition->from &&
+    return transition->from && arrivals_check(&scope, transition->from, false) &&
            (!noise || (transition->noise = names_parse(&scope, noise, "'noise'"))) &&
            parse_branches(&scope, yaml_get(yaml, "to"), transition) &&
            parse_speed(&scope, what, transition) && check_consistent(&scope, what, transition) &&

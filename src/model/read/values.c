@@ -285,8 +285,9 @@ static bool prepare_shape(Model *model, Symbol *symbol, Error *error) {
         symbol->extents[i] = binding_extent(&binding);
         elements *= (double)symbol->extents[i];
     }
-    const bool may_be_sparse =
-        symbol->kind == SYMBOL_PARAMETER || symbol->kind == SYMBOL_TRANSITION;
+    const bool may_be_sparse = symbol->kind == SYMBOL_PARAMETER ||
+                               symbol->kind == SYMBOL_TRANSITION ||
+                               (symbol->kind == SYMBOL_EVENT && yaml_get(symbol->yaml, "rows"));
     const double limit = may_be_sparse ? 1e18 : MODEL_MAX_ELEMENTS;
     if (elements > limit) {
         return error_at(error, symbol->place, "'%s' has %s elements, and the limit is %s",

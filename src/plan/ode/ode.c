@@ -9,6 +9,7 @@
 
 #include "expr/bound.h"
 #include "expr/build.h"
+#include "plan/arrivals.h"
 #include "plan/continuous/continuous.h"
 
 // Only the number of its cells matters here, which is the same in either precision.
@@ -340,6 +341,17 @@ static Balance *gather_balances(Plan *plan, const int64_t *places) {
             VECTOR_PUSH(plan->arena, *terms,
                         (Term){places[i], NUMBER(abs(change.change)), plan->rates[i]});
         }
+        for (size_t k = 0; k < channel->arrivals.count; k++) {
+            const Arrival *arrival = &channel->arrivals.items[k];
+            const NodeId mean = arrivals_mean(plan, arrival);
+            Terms *gains = &balances[arrival->cell].gains;
+            if (gains->count > 0 && gains->items[gains->count - 1].position == places[i]) {
+                gains->items[gains->count - 1].weight =
+                    ADD(gains->items[gains->count - 1].weight, mean);
+            } else {
+                VECTOR_PUSH(plan->arena, *gains, (Term){places[i], mean, plan->rates[i]});
+            }
+        }
     }
     return balances;
 }
@@ -432,7 +444,8 @@ bool ode_lower(Plan *plan, Error *error) {
     const Tracking tracking = lower_trackers(plan, window);
     recording_lower(plan, &tracking);
     plan->has_stops = plan->options.resumable || plan->paths || plan->model->events.count > 0 ||
-                      plan->steps.breaks.count > 0 || plan->conditions.breaks.count > 0;
+                      plan->stops.count > 0 || plan->steps.breaks.count > 0 ||
+                      plan->conditions.breaks.count > 0;
     plan->widest = 1;
     plan->pausable = true;
     plan_add_files(plan, YAML_WORDS("model/replica.cl", "stepped/worker.cl", "ode/solver.cl",

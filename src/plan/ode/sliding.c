@@ -11,6 +11,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "plan/arrivals.h"
 #include "plan/continuous/continuous.h"
 #include "plan/ode/ode.h"
 
@@ -227,7 +228,7 @@ enum { LONGEST_CHAIN = 200 };
 // What a channel gives to a compartment or takes from it.
 typedef struct {
     size_t channel;
-    int amount;
+    NodeId amount;
 } Link;
 
 typedef VECTOR(Link) Links;
@@ -287,7 +288,7 @@ static void link_channel(Drains *drains, size_t index) {
         Compartment *compartment = drained_by_need(drains, channel, i);
         if (compartment && net_change(drains, channel, compartment) < 0) {
             VECTOR_PUSH(plan->arena, compartment->drains,
-                        (Link){index, -net_change(drains, channel, compartment)});
+                        (Link){index, NUMBER(-net_change(drains, channel, compartment))});
             // The drain's share does what `if(S > 0, doses, 0)` is meant to.
             Substitution occupied = substitution_create(graph, DEPENDS_STATE);
             substitution_add(&occupied, LESS(NODE_ZERO, compartment->chain->total), NODE_ONE);
@@ -301,7 +302,15 @@ static void link_channel(Drains *drains, size_t index) {
         const Change change = channel->changes.items[i];
         Compartment *compartment = drains->by_cell[change.cell];
         if (compartment && change.change > 0 && net_change(drains, channel, compartment) > 0) {
-            VECTOR_PUSH(plan->arena, compartment->inflows, (Link){index, change.change});
+            VECTOR_PUSH(plan->arena, compartment->inflows, (Link){index, NUMBER(change.change)});
+        }
+    }
+    for (size_t i = 0; i < channel->arrivals.count; i++) {
+        const Arrival *arrival = &channel->arrivals.items[i];
+        Compartment *compartment = drains->by_cell[arrival->cell];
+        if (compartment && net_change(drains, channel, compartment) >= 0) {
+            VECTOR_PUSH(plan->arena, compartment->inflows,
+                        (Link){index, arrivals_mean(plan, arrival)});
         }
     }
 }
@@ -327,7 +336,7 @@ static NodeId add_flows(Drains *drains, const Links *links, bool limited, int de
     Term *terms = ARENA_NEW(graph->arena, Term, links->count);
     for (size_t i = 0; i < links->count; i++) {
         const Link link = links->items[i];
-        terms[i] = (Term){(int64_t)i, NUMBER(link.amount),
+        terms[i] = (Term){(int64_t)i, link.amount,
                           limited ? limited_rate(drains, link.channel, depth)
                                   : drains->wanted[link.channel]};
     }

@@ -146,8 +146,8 @@ bool ssa_lower(Plan *plan, Error *error) {
     const bool thinned = bound_rates(&ssa);
     const bool by_rejection = ssa_is_by_rejection(plan->model);
     plan->has_stops = by_rejection || thinned || plan->model->events.count > 0 ||
-                      plan->steps.breaks.count > 0 || plan->conditions.breaks.count > 0 ||
-                      plan->noise_draws.count > 0;
+                      plan->stops.count > 0 || plan->arrivals || plan->steps.breaks.count > 0 ||
+                      plan->conditions.breaks.count > 0 || plan->noise_draws.count > 0;
     ssa.total = plan_add_working(plan, "TOTAL", false);
     ssa.lowest = plan_add_working(plan, "LOWEST", false);
     ssa.choice = plan_add_working(plan, "CHOICE", false);
@@ -161,12 +161,17 @@ bool ssa_lower(Plan *plan, Error *error) {
     plan_add_working(plan, "IDLE", plan->has_stops);
     plan_add_working(plan, "IDLE_HIGH", plan->has_stops);
     ssa.after = tracking.after_transitions;
-    plan_assign(plan, &ssa.after, plan_add_working(plan, "TRIGGERED", false), plan->triggered);
+    const NodeId triggered =
+        graph_binary(plan->graph, OP_OR, plan->triggered, ssa_lower_touches(&ssa, by_rejection));
+    plan_assign(plan, &ssa.after, plan_add_working(plan, "TRIGGERED", false), triggered);
     plan_define(plan, "THINNED", "%d", thinned);
-    plan_define(plan, "HAS_TRIGGERS", "%d", plan->triggered != NODE_ZERO);
+    plan_define(plan, "HAS_TRIGGERS", "%d", triggered != NODE_ZERO);
 
     lower_solver(&ssa, by_rejection);
     plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
+    if (plan->arrivals || plan->rows) {
+        plan_add_files(plan, YAML_WORDS("ssa/touches.cl"));
+    }
     plan_add_files(plan, YAML_WORDS("ssa/slow_path.cl", "ssa/advance.cl"));
     recording_lower(plan, &tracking);
     return true;

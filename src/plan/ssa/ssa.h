@@ -43,4 +43,8 @@ void ssa_lower_tree(Ssa *ssa);
 // For a model with many counts: bounds the rates that couple its strata.
 void ssa_lower_rejection(Ssa *ssa);
 
+// Has `after` hold the trackers while counts are changed from outside the solver. Returns whether a
+// firing has left arrivals to be made.
+NodeId ssa_lower_touches(Ssa *ssa, bool by_rejection);
+
 #endif

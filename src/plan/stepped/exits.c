@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "expr/build.h"
+#include "plan/arrivals.h"
 
 #include "stepped/group.cl"
 
@@ -21,7 +22,8 @@ static int group_of(const Plan *plan, const Channel *channel) {
     }
     const bool adds = channel->changes.count > 0 &&
                       model_is_headcount(plan->model, channel->changes.items[0].cell);
-    return 2 * (adds ? channel->changes.items[0].cell : 0) + 1;
+    const int arrival = channel->arrivals.count > 0 ? channel->arrivals.items[0].cell : 0;
+    return 2 * (adds ? channel->changes.items[0].cell : arrival) + 1;
 }
 
 static int compare_exits(const void *left, const void *right) {
@@ -197,6 +199,10 @@ static void lower_apply(const Exits *exits) {
             const Change change = exit->channel->changes.items[k];
             exits_add_term(exits, &(change.change > 0 ? gains : losses)[change.cell], exit,
                            abs(change.change), exit->fired);
+        }
+        for (size_t k = 0; k < exit->channel->arrivals.count; k++) {
+            exits_add_term(exits, &gains[exit->channel->arrivals.items[k].cell], exit, 1,
+                           arrivals_in_step(plan, exit->channel, k, exit->fired));
         }
     }
     Assignments apply = {0};

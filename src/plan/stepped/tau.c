@@ -6,6 +6,7 @@
 
 #include "expr/bound.h"
 #include "expr/build.h"
+#include "plan/arrivals.h"
 #include "plan/stepped/stepped.h"
 
 // In a leap, a count, a rate or the time since the start may change by about this share of itself.
@@ -53,6 +54,19 @@ static bool is_timed(const Plan *plan, const Exit *exit) {
                          DEPENDS_TIME);
 }
 
+// A count's variance is taken to be its mean, as that of a Poisson draw is.
+static void add_arrivals(const Tau *tau, const Exit *exit) {
+    Graph *graph = tau->plan->graph;
+    for (size_t k = 0; k < exit->channel->arrivals.count; k++) {
+        const Arrival *arrival = &exit->channel->arrivals.items[k];
+        const NodeId mean = arrivals_mean(tau->plan, arrival), gain = MULTIPLY(mean, exit->held);
+        Flow *flow = &tau->flows[arrival->cell];
+        exits_add_term(&tau->exits, &flow->gains, exit, 1, gain);
+        exits_add_term(&tau->exits, &flow->excess, exit, 1, MULTIPLY(mean, gain));
+        flow->changes = true;
+    }
+}
+
 static void find_flows(Tau *tau) {
     Plan *plan = tau->plan;
     const Exits *exits = &tau->exits;
@@ -67,6 +81,7 @@ static void find_flows(Tau *tau) {
             exits_add_term(exits, &flow->excess, exit, size * (size - 1.0), exit->held);
             flow->changes |= size > 0;
         }
+        add_arrivals(tau, exit);
         const int source = exit->channel->source;
         if (source >= 0) {
             const NodeId rate = piecewise_rewrite(&plan->steps, exit->channel->rate);
@@ -108,6 +123,10 @@ static NodeId is_critical(const Tau *tau, const Channel *channel) {
             critical = OR(critical, LESS(tau->plan->model->cells.items[change.cell], NUMBER(few)));
         }
     }
+    for (size_t k = 0; k < channel->arrivals.count; k++) {
+        const NodeId count = tau->plan->model->cells.items[channel->arrivals.items[k].cell];
+        critical = OR(critical, LESS(count, NUMBER(FEW_FIRINGS)));
+    }
     return critical;
 }
 
@@ -119,6 +138,12 @@ static NodeId is_near_threshold(const Tau *tau, const Channel *channel) {
         const Change change = channel->changes.items[k];
         near = OR(near, LESS(NUMBER(1 / (FEW_FIRINGS * abs(change.change))),
                              tau->thresholds.nearness[change.cell]));
+    }
+    for (size_t k = 0; k < channel->arrivals.count; k++) {
+        const Arrival *arrival = &channel->arrivals.items[k];
+        const NodeId size = GREATEST(arrivals_mean(tau->plan, arrival), NODE_ONE);
+        near = OR(near, LESS(NUMBER(1 / FEW_FIRINGS),
+                             MULTIPLY(size, tau->thresholds.nearness[arrival->cell])));
     }
     return near;
 }

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "expr/build.h"
+#include "plan/arrivals.h"
 
 // Beyond this value, a step of floor, ceil or round is under 1% and is taken as smooth.
 static const double MANY_STEPS = 100;
@@ -254,6 +255,11 @@ static NodeId *start_at_cells(Sweeps *sweeps, const Exits *exits, double few) {
             if (entry && entry->nearness.count > 0) {
                 exits_add_term(exits, &traffic[change.cell], exit, abs(change.change), exit->held);
             }
+        }
+        for (size_t k = 0; k < exit->channel->arrivals.count; k++) {
+            const Arrival *arrival = &exit->channel->arrivals.items[k];
+            exits_add_term(exits, &traffic[arrival->cell], exit, 1,
+                           MULTIPLY(arrivals_mean(exits->plan, arrival), exit->held));
         }
     }
     NodeId *nearness = ARENA_NEW(graph->arena, NodeId, cells->count);
