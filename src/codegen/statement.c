@@ -192,6 +192,14 @@ static void write_dot(Writer *writer, const Atom *atom, int pairs) {
     writer->atom = end;
 }
 
+// Its operands are the first of its registers, which are cells in a row.
+static void write_root(Writer *writer, const Atom *atom) {
+    text_printf(writer->out, "%sroot_find(&", writer->v);
+    write_place(writer, writer->atom);
+    text_printf(writer->out, ", r->tables + ROOT_PROGRAM_%d)", atom->index);
+    writer->atom += atom->count;
+}
+
 static void write_operation(Writer *writer, const Atom *atom) {
     const Op op = atom->op;
     if (op == OP_IF) {
@@ -206,6 +214,8 @@ static void write_operation(Writer *writer, const Atom *atom) {
         text_printf(writer->out, "(%sreal)COUNT_LIMIT", writer->v);
     } else if (op == OP_DOT) {
         write_dot(writer, atom, atom->count / 2);
+    } else if (op == OP_ROOT) {
+        write_root(writer, atom);
     } else if (op_is_draw(op)) {
         write_draw(writer, atom);
     } else if (op == OP_SUM || (op <= OP_DIVIDE && !atom->guarded)) {

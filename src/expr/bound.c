@@ -165,6 +165,17 @@ static Interval dot(Graph *graph, Interval *operands, int count) {
     return rising(graph, OP_SUM, operands, count / 2);
 }
 
+// It only rises or only falls with its last operand, and nothing else of it reads the time.
+static Interval flow(Graph *graph, const Interval *x) {
+    const NodeId early[] = {x[0].low, x[1].low, x[2].low, x[3].low};
+    const NodeId late[] = {x[0].low, x[1].low, x[2].low, x[3].high};
+    if (x[0].low != x[0].high || x[1].low != x[1].high || x[2].low != x[2].high) {
+        return (Interval){NUMBER(-INFINITY), NUMBER(INFINITY)};
+    }
+    const NodeId first = graph_apply(graph, OP_LINEAR_FLOW, 0, early, 4);
+    return span(graph, first, graph_apply(graph, OP_LINEAR_FLOW, 0, late, 4));
+}
+
 static Interval enclose_operation(Graph *graph, Op op, Interval *x, int count) {
     if (op_is_logical(op)) {
         return logic(graph, op, x[0], x[count - 1]);
@@ -191,6 +202,8 @@ static Interval enclose_operation(Graph *graph, Op op, Interval *x, int count) {
         return wave(graph, op, x[0]);
     case OP_DOT:
         return dot(graph, x, count);
+    case OP_LINEAR_FLOW:
+        return flow(graph, x);
     case OP_SQRT:
     case OP_LOG:
     case OP_LOG10:

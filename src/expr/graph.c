@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "maths/root.h"
 #include "maths/spectral_radius.h"
 
 typedef double (*NodeReader)(const void *context, NodeId id);
@@ -36,6 +37,19 @@ static double radius_of(const Graph *graph, const Node *node, const NodeId *oper
         spectral_radius(&(Matrix){(size_t)table[0], (size_t)node->count, entries});
     arena_free(&scratch);
     return radius;
+}
+
+static double root_of(const Graph *graph, const Node *node, const NodeId *operands, NodeReader read,
+                      const void *context) {
+    const double *program = &graph->tables.items[node->tag + 1];
+    Arena scratch = {0};
+    double *registers = ARENA_NEW(&scratch, double, (size_t)program[ROOT_REGISTERS]);
+    for (int i = 0; i < node->count; i++) {
+        registers[i] = read(context, operands[i]);
+    }
+    const double root = maths_root(registers, program);
+    arena_free(&scratch);
+    return root;
 }
 
 // One operation, given a way to read its operands. A draw is NaN: only devices draw.
@@ -71,6 +85,8 @@ static double evaluate_operation(const Graph *graph, const Node *node, const Nod
         return graph->tables.items[node->tag + 1 + (int)result];
     case OP_SPECTRAL_RADIUS:
         return radius_of(graph, node, operands, read, context);
+    case OP_ROOT:
+        return root_of(graph, node, operands, read, context);
     case OP_SUM:
         for (int i = 1; i < node->count; i++) {
             result += read(context, operands[i]);

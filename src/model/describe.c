@@ -82,6 +82,18 @@ static void describe_formula(Model *model, Symbol *symbol, Text *out) {
     add_yaml(out, symbol->yaml);
 }
 
+static void describe_variable(Model *model, Symbol *symbol, Text *out) {
+    describe_formula(model, symbol, out);
+    text_add(out, symbol->equation ? " at the start" : "");
+    for (const char *const *key = YAML_WORDS("change", "noise"); *key; key++) {
+        if (yaml_get(symbol->equation, *key)) {
+            text_add(out,
+                     text_equal(*key, "noise") ? ", with noise " : ", and changes at the rate ");
+            add_yaml(out, yaml_get(symbol->equation, *key));
+        }
+    }
+}
+
 static void describe_parameter(Model *model, Symbol *symbol, Text *out) {
     const Quantity *quantity = model->parameters.items;
     while (quantity->symbol != symbol) {
@@ -267,7 +279,7 @@ static void describe_kind(Model *model, SymbolKind kind, Text *out) {
         void (*describe)(Model *, Symbol *, Text *);
     } kinds[SYMBOL_KINDS] = {
         {"Dimensions", describe_dimension},       {"Parameters", describe_parameter},
-        {"Initial counts", describe_compartment}, {"Variables", describe_formula},
+        {"Initial counts", describe_compartment}, {"Variables", describe_variable},
         {"Definitions", describe_formula},        {"Outputs", describe_formula},
         {"Observations", describe_observation},   {"Outcomes", describe_formula},
         {"Transitions", describe_transition},     {"Events", describe_event},
