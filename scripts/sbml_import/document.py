@@ -39,9 +39,7 @@ def _packages(document: Sbml) -> Iterator[str]:
 
 def _unsupported(model: Sbml) -> Iterator[str]:
     for rule in model.getListOfRules():
-        if rule.isRate():
-            yield f"{describe(rule)} is a differential equation; write it as reactions"
-        elif rule.isAlgebraic():
+        if rule.isAlgebraic():
             yield f"{describe(rule)} is an equation to solve; write it as an assignment rule"
     for element in [model, *model.getListOfSpecies()]:
         if element.isSetConversionFactor():
@@ -54,8 +52,8 @@ def _unsupported(model: Sbml) -> Iterator[str]:
             yield f"{describe(event)} has a delay"
         if event.isSetPriority() and model.getNumEvents() > 1:
             yield f"{describe(event)} has a priority"
-    if model.getNumReactions() == 0:
-        yield "the model has no reactions"
+    if model.getNumReactions() == 0 and not any(rule.isRate() for rule in model.getListOfRules()):
+        yield "the model has no reactions and no rate rules"
 
 
 def read_model(path: Path) -> Sbml:

@@ -58,7 +58,7 @@ def footprint(event: Sbml, name: str, symbols: Symbols) -> Footprint:
         reads |= symbols.reads(assignment.getMath())
         if is_species(target) and symbols.is_concentration(target):
             size = target.getCompartment()
-            if size in writes or size in symbols.rules:
+            if size in writes or symbols.drifts(size):
                 raise RefusedError(
                     f"sets the concentration '{target.getId()}' as its volume changes"
                 )

@@ -26,7 +26,16 @@ from sbml_import.net_rates import Network, Reaction
 from sbml_import.symbols import RESERVED, Symbols, is_species, local_parameters
 from sbml_import.values import value_of
 
-SECTIONS = ("parameters", "variables", "compartments", "define", "transitions", "events", "outputs")
+SECTIONS = (
+    "parameters",
+    "variables",
+    "compartments",
+    "continuous",
+    "define",
+    "transitions",
+    "events",
+    "outputs",
+)
 UNITS_IN_SECONDS = {1: "s", 60: "minute", 3600: "hour", 86400: "day", 604800: "week"}
 SEED_SHARE = 0.01
 
@@ -116,6 +125,9 @@ class Translator:
         value = symbols.initial(sid)
         if is_species(element) and symbols.population == ONE:
             value = self.multiplied_out(element) or value
+        if sid in symbols.continuous:
+            self.starts[symbols.names[sid]] = value
+            return
         section = "variables" if sid in symbols.assigned else "parameters"
         if is_species(element):
             resized = symbols.varies(element.getCompartment())
@@ -197,10 +209,25 @@ class Translator:
         elif changes:
             self.sections["events"][name] = {"when": self.condition(event, name), "set": changes}
 
+    def add_rate_rule(self, rule: Sbml) -> None:
+        symbols, sid = self.symbols, rule.getVariable()
+        element = symbols.quantities[sid]
+        is_concentration = is_species(element) and symbols.is_concentration(element)
+        if is_concentration and symbols.drifts(element.getCompartment()):
+            raise RefusedError("changes a concentration in a volume that changes too")
+        name = symbols.names[sid]
+        self.sections["continuous"][name] = {
+            "initial": self.starts.get(name, ZERO).text,  # one without a value has been refused
+            "change": symbols.stored(sid, rule.getMath(), symbols.running).text,
+        }
+
     def add_rule(self, rule: Sbml) -> None:
         symbols, sid = self.symbols, rule.getVariable()
         if sid not in symbols.quantities:
             raise RefusedError("computes a stoichiometry")
+        if rule.isRate():
+            self.add_rate_rule(rule)
+            return
         value = symbols.stored(sid, rule.getMath(), symbols.running)
         self.rules[sid] = value
         self.sections["outputs"][symbols.names[sid]] = value.text
@@ -245,7 +272,7 @@ class Translator:
         if not self.reasons and self.reactions:
             self.check_net_rates()
             self.check_seeds()
-        if self.reasons or not self.sections["transitions"]:
+        if self.reasons or not (self.sections["transitions"] or self.sections["continuous"]):
             raise RefusedError(*self.reasons or ["no reaction changes any species"])
         outputs = self.sections["outputs"]
         for sid, name in self.symbols.defined.items():

@@ -35,7 +35,9 @@ class Symbols:
             *model.getListOfSpecies(),
         ]
         self.quantities = {element.getId(): element for element in quantities}
-        self.rules = {rule.getVariable(): rule.getMath() for rule in model.getListOfRules()}
+        rules = list(model.getListOfRules())
+        self.rules = {rule.getVariable(): rule.getMath() for rule in rules if not rule.isRate()}
+        self.continuous = {rule.getVariable() for rule in rules if rule.isRate()}
         self.starts = {a.getSymbol(): a.getMath() for a in model.getListOfInitialAssignments()}
         self.assigned = {
             assignment.getVariable()
@@ -65,7 +67,11 @@ class Symbols:
         return name
 
     def varies(self, sid: str) -> bool:
-        return sid in self.rules or sid in self.assigned
+        return self.drifts(sid) or sid in self.assigned
+
+    def drifts(self, sid: str) -> bool:
+        """Whether it can change between events."""
+        return sid in self.rules or sid in self.continuous
 
     def is_unit_size(self, sid: str) -> bool:
         """A fixed size of 1 would only clutter the formulas."""

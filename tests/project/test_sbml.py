@@ -250,6 +250,22 @@ def test_events_fire_when_sbml_says():
     assert [list(means[name]) for name in "ABCD"] == [[2, 2, 2], [0, 0, 0], [0, 2, 2], [0, 0, 2]]
 
 
+@pytest.mark.slow
+def test_rate_rules_become_continuous_states():
+    """X dies at the rate k = 0.5 + t, and the concentration Y gathers that of X."""
+    draft = Draft()
+    draft.rule("k", "1", "Rate")
+    draft.species("Y", 0.25)
+    draft.rule("Y", "X", "Rate")
+    means, sds = simulate(import_sbml(draft.save(), "--end", 1), 4000)
+    np.testing.assert_allclose(means["k"], [0.5, 1.5], rtol=1e-12)
+    gathered = solve_ivp(lambda t, _: [100 * math.exp(-0.5 * t - t * t / 2)], (0, 1), [0.5]).y[
+        0, -1
+    ]
+    assert means["X"][1] == pytest.approx(100 / math.e, abs=4 * sds["X"][1] / math.sqrt(4000))
+    assert means["Y"][1] == pytest.approx(gathered, abs=4 * sds["Y"][1] / math.sqrt(4000))
+
+
 def make_reversible(draft):
     draft.species("Y", 0)
     draft.take_part(draft.death.createProduct(), "Y")
@@ -280,7 +296,6 @@ def add_conversion(draft):
 
 
 REFUSED = {
-    "rateRule 'k' is a differential equation": lambda d: d.rule("k", "1", "Rate"),
     "is an equation to solve": lambda d: d.rule("", "k - 1", "Algebraic"),
     "reaction 'death' has the stoichiometry 1.5": lambda d: d.reactant.setStoichiometry(1.5),
     "reaction 'death' is reversible": make_reversible,
