@@ -139,6 +139,6 @@ sanitize:
 clean:
 	rm -rf $(BUILD)
 
-include mk/library.mk mk/install.mk mk/fuzz.mk mk/intel.mk
+include mk/library.mk mk/python.mk mk/install.mk mk/fuzz.mk mk/intel.mk
 
 -include $(CLI_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(DRIVERS:=.d) $(BUILD)/$(MPI_SOURCE:.c=.d)

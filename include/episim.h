@@ -185,11 +185,12 @@ int episim_simulation_axis(EpisimSimulation *simulation, const char *name, size_
 int episim_simulation_times(EpisimSimulation *simulation, EpisimAxis *found, double *unit_days);
 
 /* These copy a compartment or a variable out of the replicas' states, and into them, whether or not
- * the model records it. `count` is replicas x elements, and the elements run fastest. Before the
- * first advance, they advance to the model's start. A compartment with stages is their sum: those
- * that a write adds enter the first stage, and those that it removes leave all the stages in
- * proportion. Counts must not be negative, and must be whole unless the method's are real. Outputs
- * and events see the new state in the next advance. A write that is refused changes nothing. */
+ * the model records it. `count` is replicas x elements, and the elements run fastest. A write
+ * before the first advance is an advance to the model's start. A compartment with stages is their
+ * sum: those that a write adds enter the first stage, and those that it removes leave all the
+ * stages in proportion. Counts must not be negative, and must be whole unless the method's are
+ * real. Outputs and events see the new state in the next advance. A write that is refused changes
+ * nothing. */
 int episim_simulation_read(EpisimSimulation *simulation, const char *name, double *values,
                            size_t count);
 int episim_simulation_write(EpisimSimulation *simulation, const char *name, const double *values,

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/unwind.h"
@@ -20,6 +21,7 @@
 // Containers often hold NVIDIA's driver without the .icd file that names it to the loader. Loaders
 // read one folder of such files, once, and OCL_ICD_VENDORS is the only way to name another that all
 // of them know. So for that moment it names a folder with the system's files and the missing one.
+// The same goes for a CPU's driver that pip or conda has installed, which EPISIM_CPU_DRIVER names.
 
 typedef struct {
     cl_platform_id *items;
@@ -72,12 +74,23 @@ static void free_glob(void *files) {
     globfree(files);
 }
 
+// Where the loader looks. The user may have named a single driver, and not a folder.
+static const char *vendors_folder(void) {
+    const char *const chosen[] = {getenv("OCL_ICD_VENDORS"), getenv("OPENCL_VENDOR_PATH")};
+    for (size_t i = 0; i < COUNT_OF(chosen); i++) {
+        if (chosen[i] && chosen[i][0]) {
+            return chosen[i];
+        }
+    }
+    return VENDORS;
+}
+
 static Words registered_libraries(Arena *arena) {
     Words libraries = {0};
     glob_t files = {0};
     Cleanup cleanup;
     cleanup_push(&cleanup, free_glob, &files);
-    if (glob(VENDORS "/*.icd", 0, NULL, &files) == 0) {
+    if (glob(text_format(arena, "%s/*.icd", vendors_folder()), 0, NULL, &files) == 0) {
         for (size_t i = 0; i < files.gl_pathc; i++) {
             add_library(arena, files.gl_pathv[i], &libraries);
         }
@@ -152,27 +165,57 @@ static bool start_loader_with(Arena *arena, Words libraries) {
     }
     const bool written = write_icd_files(arena, folder, libraries);
     if (written) {
+        const char *chosen = getenv("OCL_ICD_VENDORS");
+        chosen = chosen ? text_format(arena, "%s", chosen) : NULL;
         // Older Khronos loaders append file names without a separator.
         setenv("OCL_ICD_VENDORS", text_format(arena, "%s/", folder), 1);
         query_platforms(arena);
-        unsetenv("OCL_ICD_VENDORS");
+        if (chosen) {
+            setenv("OCL_ICD_VENDORS", chosen, 1);
+        } else {
+            unsetenv("OCL_ICD_VENDORS");
+        }
     }
     remove_folder(arena, folder, libraries.count);
     return written;
 }
 
-// Returns a note if there was anything to do.
-static const char *add_unregistered_nvidia(Arena *arena) {
+static bool is_cpu_driver(const char *library) {
+    return library && (strstr(library, "libpocl") || strstr(library, "libintelocl"));
+}
+
+// NULL if the loader has one already: with two, `--device all` would use the processor twice.
+static const char *spare_cpu_driver(Words libraries) {
+    const char *spare = getenv("EPISIM_CPU_DRIVER");
+    struct stat status;
+    const char *folder = vendors_folder();
+    const bool is_one_driver =
+        stat(folder, &status) == 0 ? !S_ISDIR(status.st_mode) : !strchr(folder, '/');
+    bool is_needed =
+        spare && spare[0] && !is_one_driver && !is_cpu_driver(getenv("OCL_ICD_FILENAMES"));
+    for (size_t i = 0; i < libraries.count; i++) {
+        is_needed &= !is_cpu_driver(libraries.items[i]);
+    }
+    return is_needed ? spare : NULL;
+}
+
+// Returns a note if there was anything to do about NVIDIA's.
+static const char *add_unregistered(Arena *arena, bool may_add_nvidia) {
     Words libraries = registered_libraries(arena);
-    if (!nvidia_is_unregistered(libraries)) {
-        return NULL;
+    const char *cpu_driver = spare_cpu_driver(libraries);
+    const bool adds_nvidia = may_add_nvidia && nvidia_is_unregistered(libraries);
+    if (adds_nvidia) {
+        VECTOR_PUSH(arena, libraries, NVIDIA_LIBRARY);
     }
-    VECTOR_PUSH(arena, libraries, NVIDIA_LIBRARY);
-    if (start_loader_with(arena, libraries)) {
-        return "using NVIDIA's " NVIDIA_LIBRARY ", though no .icd file in " VENDORS " names it";
+    if (cpu_driver) {
+        VECTOR_PUSH(arena, libraries, cpu_driver);
     }
-    return "NVIDIA's driver is not used; to register it, write the line " NVIDIA_LIBRARY
-           " into " VENDORS "/nvidia.icd";
+    const bool is_added = (adds_nvidia || cpu_driver) && start_loader_with(arena, libraries);
+    return !adds_nvidia ? NULL
+           : is_added
+               ? "using NVIDIA's " NVIDIA_LIBRARY ", though no .icd file in " VENDORS " names it"
+               : "NVIDIA's driver is not used; to register it, write the line " NVIDIA_LIBRARY
+                 " into " VENDORS "/nvidia.icd";
 }
 
 // CUDA's loader cuts OCL_ICD_FILENAMES off at its first colon, in the environment itself. MPI's
@@ -186,7 +229,9 @@ static bool launcher_may_have_dropped_nvidia(const char *variable) {
 static Platforms loader_platforms(Arena *arena) {
     const char *variable = loader_user_variable();
     const bool may_add = !variable || launcher_may_have_dropped_nvidia(variable);
-    const char *note = may_add ? add_unregistered_nvidia(arena) : NULL;
+    static bool is_started; // only one thread lists at a time
+    const char *note = is_started ? NULL : add_unregistered(arena, may_add);
+    is_started = true;
     Platforms platforms = query_platforms(arena);
     platforms.note = note;
     return platforms;
@@ -302,10 +347,11 @@ static bool explain_no_driver(Arena *arena, Error *error) {
     error_record(error, STATUS_FAILURE, (Place){0}, "no OpenCL driver was found");
     const char *variable = loader_user_variable();
     if (variable) {
-        return error_hint(error,
-                          "%s is set to '%s'; unset it to use the system's drivers, such as PoCL "
-                          "(pocl-opencl-icd on Debian and Ubuntu)",
-                          variable, getenv(variable));
+        return error_hint(
+            error,
+            "%s is set to '%s'; unset it to use the system's drivers, such as PoCL "
+            "(pocl-opencl-icd on Debian and Ubuntu), or get one with pip install 'episim[cpu]'",
+            variable, getenv(variable));
     }
     const char *failure = loader_failure(arena);
     if (failure) {
@@ -315,7 +361,8 @@ static bool explain_no_driver(Arena *arena, Error *error) {
                           failure);
     }
     return error_hint(error, "install your GPU's OpenCL driver, or PoCL to run on the CPU (on "
-                             "Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
+                             "Debian and Ubuntu: sudo apt install pocl-opencl-icd); without root, "
+                             "use pip install 'episim[cpu]', or conda install -c conda-forge pocl");
 }
 
 static bool explain_no_device(Arena *arena, Platforms platforms, Error *error) {

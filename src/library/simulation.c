@@ -481,17 +481,23 @@ int episim_simulation_observe(EpisimSimulation *simulation, const char *name, do
                      (Verb){simulation, observe, name, .wanted = values, .count = count});
 }
 
+// A look at the start leaves the simulation as it was, so it changes no later random number.
 static bool access_state(Call *call, Error *error) {
     const Verb *verb = call->arguments;
     Simulation *simulation = simulation_of(call);
     const Symbol *symbol = state_find(simulation, verb->name, error);
-    return symbol &&
-           check_count("values", verb->count,
-                       simulation_size(simulation) * (size_t)symbol->elements, error) &&
-           (!verb->handle->needs_start ||
-            advance_to(call, simulation->plan->model->time.start, error)) &&
-           (verb->given ? state_write_values(simulation, symbol, verb->given, error)
-                        : state_read_values(simulation, symbol, verb->wanted, error));
+    const bool is_at_start = verb->handle->needs_start;
+    const bool ok =
+        symbol &&
+        check_count("values", verb->count, simulation_size(simulation) * (size_t)symbol->elements,
+                    error) &&
+        (!is_at_start || advance_to(call, simulation->plan->model->time.start, error)) &&
+        (verb->given ? state_write_values(simulation, symbol, verb->given, error)
+                     : state_read_values(simulation, symbol, verb->wanted, error));
+    if (is_at_start && !(ok && verb->given)) {
+        episim_simulation_restart(verb->handle);
+    }
+    return ok;
 }
 
 int episim_simulation_read(EpisimSimulation *simulation, const char *name, double *values,

@@ -178,13 +178,15 @@ static NodeId finish_value(const Scope *scope, Symbol *symbol, int64_t element, 
         value = (symbol->kind == SYMBOL_VARIABLE ? checks_finite : checks_defined)(scope, &subject,
                                                                                    value);
     }
+    const bool is_open = scope->model->options.is_open && symbol->kind == SYMBOL_PARAMETER;
     if (value == NODE_NONE || graph_node(graph, value)->op != OP_LITERAL ||
-        (value == NODE_ZERO && symbol_rank(symbol) > 0)) {
+        (value == NODE_ZERO && symbol_rank(symbol) > 0 &&
+         !(is_open && values_find(symbol, element)))) {
         return value;
     }
     const NodeId leaf = graph_parameter(graph, graph_value(graph, value));
     VECTOR_PUSH(scope->model->arena, symbol->leaves, leaf);
-    if (scope->model->options.is_open && symbol->kind == SYMBOL_PARAMETER) {
+    if (is_open) {
         graph_open(graph, leaf, TRAIT_FINITE, false);
     }
     return leaf;
