@@ -1,9 +1,14 @@
 # Errors, warnings, notes and progress, as R's conditions.
 
+# R says for itself whether something is an error or a warning.
+without_label <- function(text) {
+  trimws(sub("^episim: ", "", sub(": (error|warning|note): ", ": ", text)))
+}
+
 signal_error <- function(parts) {
   kind <- if (parts$status == 2) "episim_input_error" else "episim_run_error"
-  parts$message <- trimws(sub("^(episim: )?error: ", "", parts$message), "right")
-  stop(structure(c(parts, list(call = NULL)), class = c(kind, "episim_error", "error", "condition")))
+  parts$message <- without_label(parts$message)
+  stop(structure(parts, class = c(kind, "episim_error", "error", "condition")))
 }
 
 refuse <- function(..., hint = NULL) {
@@ -19,7 +24,7 @@ need_class <- function(x, kind, makers) {
 }
 
 signal_note <- function(note) {
-  text <- trimws(sub("^(episim: )?(warning: |note: )?", "", note), "right")
+  text <- without_label(note)
   if (grepl(": warning: ", note, fixed = TRUE)) {
     warning(warningCondition(text, class = "episim_warning"))
   } else {

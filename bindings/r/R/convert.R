@@ -22,6 +22,11 @@ one_text <- function(x, what) {
   as_utf8(x)
 }
 
+numbers <- function(x, what) {
+  if (!is.numeric(x) && !is.logical(x)) refuse(what, " must be numbers, not ", class(x)[1])
+  as.double(x)
+}
+
 # A missing value stays NA.
 as_text <- function(x, what) {
   if (inherits(x, "Date")) {
@@ -58,7 +63,8 @@ csv_quote <- function(text) {
 csv_cells <- function(column, what) {
   if (!is.null(dim(column)) && length(column) != NROW(column)) refuse(what, " holds a matrix")
   text <- as_text(column, what)
-  if (is.character(column) || is.factor(column)) csv_quote(text) else replace(text, is.na(text), "NA")
+  is_label <- is.character(column) || is.factor(column)
+  if (is_label) csv_quote(text) else replace(text, is.na(text), "NA")
 }
 
 # A data frame, a matrix or a list of columns. Row names that are labels become the first column.
@@ -78,20 +84,25 @@ as_csv <- function(table, what) {
   paste0(c(header, do.call(paste, c(unname(cells), sep = ","))), "\n", collapse = "")
 }
 
-# The entry of a model that reads this data frame from the file `name`.
-table_entry <- function(frame, name) {
+# Takes an entry of a model whose `file` is a data frame. Gives `keep` the data frame, with a name
+# for it, and returns the entry that reads the file of that name.
+table_entry <- function(entry, what, keep) {
+  frame <- entry[["file"]]
+  entry$file <- paste0("(", what, ")")
+  keep(entry$file, frame)
   is_time <- vapply(frame, inherits, NA, c("Date", "POSIXt"))
   if (!any(is_time)) is_time <- names(frame) == "time"
-  c(list(file = name), if (sum(is_time) == 1) list(time = names(frame)[is_time]))
+  is_time <- is_time & !names(frame) %in% names(entry[["where"]])
+  if (sum(is_time) == 1 && !any(c("time", "column") %in% names(entry))) {
+    entry$time <- names(frame)[is_time]
+  }
+  entry
 }
 
-# A tree of lists whose leaves are text. `keep` takes each data frame, with the name of its file.
+# A tree of lists whose leaves are text.
 yaml_tree <- function(x, what, keep) {
-  if (is.data.frame(x)) {
-    name <- paste0("(", what, ")")
-    keep(name, x)
-    return(table_entry(x, name))
-  }
+  if (is.data.frame(x)) x <- list(file = x)
+  if (is.list(x) && is.data.frame(x[["file"]])) x <- table_entry(x, what, keep)
   if (length(x) == 0) {
     return(stats::setNames(list(), character()))
   }
@@ -126,12 +137,8 @@ row_major <- function(x) {
 
 as_dates <- function(days) {
   days[is.na(days)] <- NA
-  if (all(days == round(days), na.rm = TRUE)) .Date(days) else .POSIXct(round(days * 86400, 3), "UTC")
-}
-
-# The model's unit of time, in days.
-days_per_unit <- function(axis) {
-  c(day = 1, week = 7, year = 365.25)[[sub("s? since .*|s$", "", axis$units)]]
+  is_whole <- all(days == round(days), na.rm = TRUE)
+  if (is_whole) .Date(days) else .POSIXct(round(days * 86400, 3), "UTC")
 }
 
 axis_labels <- function(axis) {
@@ -140,7 +147,7 @@ axis_labels <- function(axis) {
   } else if (is.nan(axis$day_zero)) {
     as.character(axis$numbers)
   } else {
-    format(as_dates(axis$day_zero + axis$numbers * days_per_unit(axis)))
+    format(as_dates(axis$day_zero + axis$numbers))
   }
 }
 
@@ -155,7 +162,7 @@ labelled_array <- function(values, axes) {
 as_column <- function(column) {
   values <- as.double(column$values)
   switch(column$kind,
-    labels = structure(as.integer(values) + 1L, levels = c(character(), column$labels), class = "factor"),
+    labels = structure(as.integer(values) + 1L, levels = column$labels, class = "factor"),
     dates = as_dates(values),
     integers = if (all(abs(values) < 2^31, na.rm = TRUE)) as.integer(values) else values,
     values

@@ -3,11 +3,9 @@
 
 command_options <- function(command = "run") {
   command <- one_text(command, "`command`")
-  found <- collect_rows(
+  collect_rows(
     function(index) .Call(C_command_option, command, index), c("name", "kind", "default", "help")
   )
-  found$name <- chartr("-", "_", found$name)
-  found
 }
 
 takes_file <- function(command, name) {
@@ -17,7 +15,9 @@ takes_file <- function(command, name) {
 
 # What stands in for a file: a result, or the text of a table.
 as_file <- function(x, name) {
-  if (inherits(x, "episim_result")) x else if (is.character(x) && is.null(dim(x))) {
+  if (inherits(x, "episim_result")) {
+    x
+  } else if (is.character(x) && is.null(dim(x))) {
     paste0(as_utf8(x), collapse = "\n")
   } else {
     as_csv(x, paste0("'", name, "'"))

@@ -1,25 +1,27 @@
 # Results. A result is an environment with an entry for each group, which is read when first used.
 
-read_group <- function(handle, paths, path) {
+read_group <- function(handle, path, paths = .Call(C_result_list, handle)) {
   if (path %in% paths) {
     found <- .Call(C_result_read, handle, path)
     return(labelled_array(found[[1]], found[[2]]))
   }
   inside <- substring(paths[startsWith(paths, paste0(path, "/"))], nchar(path) + 2)
   members <- unique(sub("/.*", "", inside))
-  stats::setNames(lapply(paste0(path, "/", members), read_group, handle = handle, paths = paths), members)
+  Map(function(name) read_group(handle, paste0(path, "/", name), paths), members)
+}
+
+# The promise must not hold the handle itself, or saveRDS() would store the values twice.
+promise_group <- function(result, group) {
+  force(group)
+  delayedAssign(group, read_group(result_handle(result), group), assign.env = result)
 }
 
 new_result <- function(handle) {
+  groups <- unique(sub("/.*", "", .Call(C_result_list, handle)))
   result <- new.env(parent = emptyenv())
-  paths <- .Call(C_result_list, handle)
-  groups <- unique(sub("/.*", "", paths))
-  lapply(groups, function(group) {
-    force(group)
-    delayedAssign(group, read_group(handle, paths, group), assign.env = result)
-  })
-  lockEnvironment(result, bindings = TRUE)
   attributes(result) <- list(handle = handle, groups = groups, class = "episim_result")
+  for (group in groups) promise_group(result, group)
+  lockEnvironment(result, bindings = TRUE)
   result
 }
 
@@ -30,7 +32,9 @@ result_handle <- function(x) {
 
 names.episim_result <- function(x) attr(x, "groups")
 
-read_result <- function(path) new_result(.Call(C_result_open, path.expand(one_text(path, "`path`"))))
+read_result <- function(path) {
+  new_result(.Call(C_result_open, path.expand(one_text(path, "`path`"))))
+}
 
 write_result <- function(result, path) {
   .Call(C_result_save, result_handle(result), path.expand(one_text(path, "`path`")))
@@ -69,9 +73,23 @@ print.episim_result <- function(x, ...) {
   invisible(x)
 }
 
+# A list of numbers that prints as the command's text. `report` gives that text, or JSON.
+new_summary <- function(report) {
+  parsed <- jsonlite::parse_json(report(json = TRUE), simplifyVector = TRUE)
+  structure(parsed, text = report(json = FALSE), class = "episim_summary")
+}
+
 summary.episim_result <- function(object, ...) {
-  numbers <- jsonlite::parse_json(describe(object, "show", list(json = TRUE)), simplifyVector = TRUE)
-  structure(numbers, text = describe(object, "show"), class = "episim_summary")
+  new_summary(function(json) describe(object, "show", list(json = json)))
+}
+
+compare_results <- function(result, other, tolerance = NULL) {
+  if (!is.null(tolerance) && !isTRUE(numbers(tolerance, "`tolerance`") > 0)) {
+    refuse("`tolerance` must be one positive number")
+  }
+  new_summary(function(json) {
+    .Call(C_result_compare, result_handle(result), result_handle(other), c(tolerance, 0)[1], json)
+  })
 }
 
 print.episim_summary <- function(x, ...) {
@@ -97,8 +115,8 @@ plot.episim_result <- function(x, y = NULL, ..., var = y, width = NULL, output =
   }
   svg <- describe(x, "plot", list(var = var, width = width, ...))
   if (is.null(output)) {
-    # Three dots for each of the picture's pixels keep text sharp on paper and on dense screens.
-    image <- rsvg::rsvg_nativeraster(charToRaw(svg), width = 3 * width)
+    # Two dots for each of the picture's pixels keep text sharp on paper and on dense screens.
+    image <- rsvg::rsvg_nativeraster(charToRaw(svg), width = 2 * width)
     grid::grid.newpage()
     grid::grid.raster(image)
   } else if (grepl("\\.svg$", one_text(output, "`output`"), ignore.case = TRUE)) {

@@ -41,23 +41,18 @@ print.episim_simulation <- function(x, ...) {
   invisible(x)
 }
 
-numbers <- function(x, what) {
-  if (!is.numeric(x) && !is.logical(x)) refuse(what, " must be numbers, not ", class(x)[1])
-  as.double(x)
-}
-
 model_time <- function(simulation, time) {
   if (length(time) != 1 || is.na(time)) refuse("`time` must be one number or date")
   if (is.numeric(time)) {
     return(as.double(time))
   }
-  times <- clock(simulation)$times
-  if (is.nan(times$day_zero)) refuse("`time` must be a number, because the model has no dates")
+  now <- clock(simulation)
+  if (is.nan(now$day_zero)) refuse("`time` must be a number, because the model has no dates")
   moment <- tryCatch(
     as.POSIXct(as_text(time, "`time`"), tz = "UTC"),
     error = function(error) refuse("`time` must be one number or date")
   )
-  (as.double(moment) / 86400 - times$day_zero) / days_per_unit(times)
+  (as.double(moment) / 86400 - now$day_zero) / now$unit_days
 }
 
 advance <- function(simulation, time, progress = interactive()) {
@@ -78,7 +73,12 @@ set_parameters <- function(.simulation, ...) {
   values <- list(...)
   need_names(values, "set_parameters()")
   for (name in names(values)) {
-    .Call(C_simulation_set, handle, as_utf8(name), numbers(values[[name]], paste0("`", name, "`")))
+    value <- values[[name]]
+    if (is.numeric(value) && is.null(names(value)) && is.null(dim(value))) {
+      .Call(C_simulation_set, handle, as_utf8(name), as.double(value))
+    } else {
+      .Call(C_simulation_change, handle, make_options("run", list(set = values[name])))
+    }
   }
   invisible(.simulation)
 }

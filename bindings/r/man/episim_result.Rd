@@ -7,10 +7,12 @@
 \alias{read_result}
 \alias{write_result}
 \alias{result_attribute}
+\alias{compare_results}
 \title{Use a result}
 \description{
 A result holds groups of variables, which \code{names(result)} lists. You can get a group as a data
-frame or as labelled arrays, summarise the result, draw it and store it.
+frame or as labelled arrays, summarise the result, draw it and store it. \code{compare_results} says
+whether two results are identical, agree apart from chance, or differ.
 }
 \usage{
 \method{as.data.frame}{episim_result}(x, row.names = NULL, optional = FALSE, ...,
@@ -21,9 +23,10 @@ frame or as labelled arrays, summarise the result, draw it and store it.
 read_result(path)
 write_result(result, path)
 result_attribute(result, name)
+compare_results(result, other, tolerance = NULL)
 }
 \arguments{
-\item{x, object, result}{A result.}
+\item{x, object, result, other}{A result.}
 \item{group, row.names}{The group, such as \code{"mean"}, \code{"quantiles"}, \code{"trajectories"},
   \code{"outcomes"} or \code{"posterior"}. It can be the second argument.}
 \item{optional, stringsAsFactors}{These are ignored.}
@@ -34,6 +37,7 @@ result_attribute(result, name)
 \item{width}{The width of the picture in pixels. By default it suits the graphics device.}
 \item{output}{An SVG file to write, in place of drawing on the graphics device.}
 \item{path}{An HDF5 file, of the kind that the command \command{episim} reads and writes.}
+\item{tolerance}{The option of \command{episim compare} with this name.}
 \item{name}{A fact about the run, such as \code{"seed"}, \code{"events"} or \code{"device"}.}
 }
 \section{Data frames}{
@@ -50,7 +54,8 @@ dimensions of a study come first. A variable with one dimension is a vector. Str
 are the names along a dimension, so \code{result$mean$I["2020-03-01", "0-4"]} is one value.
 }
 \value{
-\code{summary} returns a list of the numbers that it prints. \code{plot} invisibly returns the
+\code{summary} and \code{compare_results} return a list of the numbers that they print.
+\code{plot} invisibly returns the
 picture as SVG text. \code{result_attribute} returns a string, or \code{NULL} if there is no such
 fact. \code{read_result} returns a result, and \code{write_result} invisibly returns its argument.
 }

@@ -30,7 +30,8 @@ check_model(model, ...)
 The manual of episim describes the model language, in \file{docs/reference/language.md}.
 
 In a list, a data frame can stand wherever the model could read a table. It is a time series if it
-has one column of dates, or a column called \code{time}. An expression is a string, or comes from
+has one column of dates, or a column called \code{time}. To add other keys, write
+\code{list(file = frame, outside = "hold")}. An expression is a string, or comes from
 \code{\link{quote}}. Write a list of one label as \code{list("all")}.
 
 The model's own text and its \code{tables} are copied. Other files are read when the model runs.

@@ -32,7 +32,7 @@ devices()
   \code{time.step}. A value is a number, a date, or an expression as a string. For strata it is a
   vector, a matrix, an array or a data frame. Those with names are joined to the strata by name, and
   those without by position. A data frame with a column of dates, or one called \code{time}, is a
-  time series.}
+  time series. \code{list(file = frame, outside = "hold")} adds other keys of a table.}
 \item{\code{sweep}}{A list with a vector of values for each parameter. Every combination is run.}
 \item{\code{samples}}{A data frame with one set of parameters in each row. Each row gets its own
   replicas and statistics.}

@@ -23,8 +23,9 @@ import_states(simulation, states)
 \arguments{
 \item{model}{A \code{\link{model}}.}
 \item{\dots}{For \code{simulation}, options as in \code{\link{run}}. For \code{set_parameters}, new
-  values by name: one number, or one for each replica. To give each replica its own value later, do
-  so before the first advance too.}
+  values by name. A vector without names has one number, or one for each replica. To give each
+  replica its own value later, do so before the first advance too. A vector with names, an array or
+  a data frame gives values to the strata, as \code{set} does in \code{\link{run}}.}
 \item{simulation, .simulation}{A simulation.}
 \item{time}{A later time, up to the model's end. It is a number in the model's unit, or a date.}
 \item{progress}{As in \code{\link{run}}.}

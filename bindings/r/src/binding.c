@@ -152,14 +152,13 @@ SEXP numbers_to_r(const double *numbers, size_t count) {
 }
 
 SEXP axis_to_r(const EpisimAxis *axis) {
-    const char *names[] = {"name", "size", "labels", "numbers", "units", "day_zero", ""};
+    const char *names[] = {"name", "size", "labels", "numbers", "day_zero", ""};
     SEXP list = PROTECT(Rf_mkNamed(VECSXP, names));
     SET_VECTOR_ELT(list, 0, text_to_r(axis->name));
     SET_VECTOR_ELT(list, 1, Rf_ScalarReal((double)axis->size));
     SET_VECTOR_ELT(list, 2, texts_to_r(axis->labels, axis->size));
     SET_VECTOR_ELT(list, 3, numbers_to_r(axis->numbers, axis->size));
-    SET_VECTOR_ELT(list, 4, text_to_r(axis->units));
-    SET_VECTOR_ELT(list, 5, Rf_ScalarReal(axis->day_zero));
+    SET_VECTOR_ELT(list, 4, Rf_ScalarReal(axis->day_zero));
     UNPROTECT(1);
     return list;
 }

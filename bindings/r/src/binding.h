@@ -34,6 +34,7 @@
     X(result_list, 1)                                                                              \
     X(result_read, 2)                                                                              \
     X(result_describe, 3)                                                                          \
+    X(result_compare, 4)                                                                           \
     X(result_table, 3)                                                                             \
     X(simulation_open, 3)                                                                          \
     X(simulation_list, 2)                                                                          \
@@ -41,6 +42,7 @@
     X(simulation_advance, 3)                                                                       \
     X(simulation_restart, 1)                                                                       \
     X(simulation_set, 3)                                                                           \
+    X(simulation_change, 2)                                                                        \
     X(simulation_read, 3)                                                                          \
     X(simulation_write, 3)                                                                         \
     X(simulation_copy, 2)                                                                          \
@@ -51,6 +53,7 @@
 #define ARGUMENTS_1 SEXP
 #define ARGUMENTS_2 SEXP, SEXP
 #define ARGUMENTS_3 SEXP, SEXP, SEXP
+#define ARGUMENTS_4 SEXP, SEXP, SEXP, SEXP
 #define ARGUMENTS_6 SEXP, SEXP, SEXP, SEXP, SEXP, SEXP
 #define DECLARE(name, count) SEXP r_##name(ARGUMENTS_##count);
 ENTRY_POINTS(DECLARE)

@@ -26,7 +26,7 @@ SEXP r_numbers_as_text(SEXP numbers) {
 SEXP r_command_option(SEXP command, SEXP index) {
     EpisimOption option;
     check(episim_command_option(text_from_r(command), (size_t)Rf_asInteger(index), &option));
-    const char *row[] = {option.name, option.kind, option.fallback, option.help};
+    const char *row[] = {option.keyword, option.kind, option.fallback, option.help};
     return texts_to_r(option.name ? row : NULL, 4);
 }
 
@@ -44,7 +44,7 @@ SEXP r_example_file(SEXP name, SEXP index) {
 
 SEXP r_devices(void) {
     char *text = NULL;
-    check(episim_devices(&text));
+    check(episim_devices(0, &text));
     return take_text(text);
 }
 

@@ -131,6 +131,13 @@ SEXP r_result_describe(SEXP wrapper, SEXP options, SEXP function) {
     return listener_take_text(&listener, status, text);
 }
 
+SEXP r_result_compare(SEXP wrapper, SEXP other, SEXP tolerance, SEXP as_json) {
+    char *text = NULL;
+    check(episim_result_compare(result_unwrap(wrapper), result_unwrap(other), Rf_asReal(tolerance),
+                                Rf_asLogical(as_json), &text));
+    return take_text(text);
+}
+
 static SEXP column_to_r(const EpisimColumn *column) {
     static const char *const kinds[] = {[EPISIM_NUMBERS] = "numbers",
                                         [EPISIM_INTEGERS] = "integers",

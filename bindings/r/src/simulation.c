@@ -31,13 +31,15 @@ SEXP r_simulation_clock(SEXP simulation) {
     double time = 0;
     size_t replicas = 0;
     EpisimAxis times;
+    double unit_days = 0;
     check(episim_simulation_shape(handle_address(simulation), NULL, &time, &replicas, NULL));
-    check(episim_simulation_times(handle_address(simulation), &times));
-    const char *names[] = {"time", "replicas", "times", ""};
+    check(episim_simulation_times(handle_address(simulation), &times, &unit_days));
+    const char *names[] = {"time", "replicas", "day_zero", "unit_days", ""};
     SEXP clock = PROTECT(Rf_mkNamed(VECSXP, names));
     SET_VECTOR_ELT(clock, 0, Rf_ScalarReal(time));
     SET_VECTOR_ELT(clock, 1, Rf_ScalarReal((double)replicas));
-    SET_VECTOR_ELT(clock, 2, axis_to_r(&times));
+    SET_VECTOR_ELT(clock, 2, Rf_ScalarReal(times.day_zero));
+    SET_VECTOR_ELT(clock, 3, Rf_ScalarReal(unit_days));
     UNPROTECT(1);
     return clock;
 }
@@ -59,6 +61,11 @@ SEXP r_simulation_restart(SEXP simulation) {
 SEXP r_simulation_set(SEXP simulation, SEXP name, SEXP values) {
     check(episim_simulation_set(handle_address(simulation), text_from_r(name), REAL(values),
                                 (size_t)XLENGTH(values)));
+    return R_NilValue;
+}
+
+SEXP r_simulation_change(SEXP simulation, SEXP options) {
+    check(episim_simulation_change(handle_address(simulation), handle_address(options)));
     return R_NilValue;
 }
 

@@ -1,0 +1,4 @@
+library(testthat)
+library(episim)
+
+test_check("episim")

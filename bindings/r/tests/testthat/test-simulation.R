@@ -1,0 +1,35 @@
+test_that("a simulation advances to numbers and dates, and takes new parameters", {
+  outbreaks <- simulation(towns_model, replicas = 400)
+  advance(outbreaks, as.Date("2021-03-08"))
+  expect_identical(time(outbreaks), 1)
+  expect_equal(colMeans(outbreaks$I), setNames(1:3 * 100 * exp(-0.5), towns), tolerance = 0.01)
+  expect_identical(outbreaks$recovered, 600 - rowSums(outbreaks$I))
+  before <- outbreaks$I
+  advance(set_parameters(outbreaks, rate = 0), 2)
+  expect_identical(outbreaks$left, before)
+  expect_output(print(outbreaks), "400 replicas")
+  expect_identical(time(restart(outbreaks)), 0)
+  set_parameters(outbreaks, I = setNames(1:3, rev(towns)))
+  expect_identical(outbreaks$I[1, ], setNames(c(3, 2, 1), towns))
+})
+
+test_that("states are written by label, copied, and moved as bytes", {
+  outbreaks <- simulation(towns_model, replicas = 2)
+  counts <- matrix(c(1, 2, 3, 4, 5, 6), 2, dimnames = list(replica = NULL, town = towns))
+  outbreaks$I <- t(counts[, 3:1])
+  expect_identical(outbreaks$I, counts)
+  states <- export_states(outbreaks)
+  outbreaks$I[2, "01000"] <- 60
+  expect_identical(unname(copy_replicas(outbreaks, 2)$I[1, ]), c(2, 4, 60))
+  expect_identical(import_states(outbreaks, states)$I, counts)
+
+  refused <- function(code, pattern) expect_error(code, pattern, class = "episim_input_error")
+  refused(outbreaks$I <- 1:3, "2 replica x 3 town")
+  refused(outbreaks$I <- -1, "I")
+  refused(outbreaks$rate <- 1, "set_parameters")
+  refused(outbreaks$absent, "absent")
+  refused(copy_replicas(outbreaks, 0:1), "from 1 to 2")
+  refused(advance(outbreaks, "soon"), "number or date")
+  refused(advance(unserialize(serialize(outbreaks, NULL)), 1), "export_states")
+  expect_identical(outbreaks$I, counts)
+})
