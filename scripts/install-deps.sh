@@ -14,7 +14,7 @@ has_libfuzzer() {
         clang -fsanitize=fuzzer,address -x c -o /dev/null -
 }
 has_venv() { ${PYTHON:-python3} -c 'import ensurepip'; }
-has_r_package() { Rscript -e "find.package('$1')" >/dev/null; }
+has_r_package() { Rscript --default-packages=NULL -e "find.package('$1')" >/dev/null; }
 
 # need PACKAGE DESCRIPTION PROBE...
 need() {

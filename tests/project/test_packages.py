@@ -61,8 +61,10 @@ def test_r_finds_no_fault_in_the_package(r_package):
         "_R_CHECK_TESTS_NLINES_": 0,
         "_R_CHECK_PKG_SIZES_": "false",  # that library has its debugging information
     }
-    done = execute("R", "CMD", "check", "--no-manual", "--no-vignettes", r_package, env=env)
-    assert "Status: OK" in done.stdout, done.stdout
+    options = ["--no-manual", "--no-vignettes", "--install-args=--no-byte-compile"]
+    log = execute("R", "CMD", "check", *options, r_package, env=env).stdout
+    # R notes every use of GNU make, even when the package declares it.
+    assert "Status: 1 NOTE" in log and "NOTE\nGNU make is a SystemRequirements" in log, log
 
 
 @needs_r
@@ -78,6 +80,12 @@ def test_the_manual_for_r(r_library):
     """
     printed = run_r("".join(blocks("how-to/r.md", "r")) + claims, r_library)
     assert "final_size" in printed and "final_size" in episim("show", "sir.h5").stdout
+
+
+@needs_r
+def test_the_readme_for_r(r_library):
+    episim("example", "sir")
+    assert "final_size" in run_r("".join(blocks("../README.md", "r")), r_library)
 
 
 SAME_BITS_IN_C = """
@@ -133,7 +141,7 @@ def test_the_debian_package_is_installable_and_runs():
     package = make("deb", f"_{architecture}.deb")
     depends = execute("dpkg-deb", "--field", package, "Depends").stdout.strip()
     assert "libhdf5" in depends and "pocl" in depends and "mpi" not in depends
-    assert "Inst episim" in execute("apt-get", "--simulate", "reinstall", package).stdout
+    execute("dpkg-checkbuilddeps", "-I", "-d", depends, os.devnull)  # all are real, and installed
     execute("dpkg-deb", "--extract", package, "root")
     assert Path("root/usr/share/man/man1/episim.1.gz").exists()
     execute("root/usr/bin/episim", "example", "sir")

@@ -45,7 +45,7 @@ model <- function(x, tables = list()) {
   } else {
     return(new_model(full_path(x), NULL, files))
   }
-  new_model(full_path("(model)"), text, files)
+  new_model(full_path("model"), text, files)
 }
 
 example_models <- function() {

@@ -58,7 +58,12 @@ model_time <- function(simulation, time) {
 advance <- function(simulation, time, progress = interactive()) {
   handle <- simulation_handle(simulation)
   until <- model_time(simulation, time)
-  listen(function(hear) .Call(C_simulation_advance, handle, until, hear), progress)
+  # The library refuses to go to a time that it has already recorded. There is nothing to do then.
+  is_there <- until == clock(simulation)$time
+  tryCatch(
+    listen(function(hear) .Call(C_simulation_advance, handle, until, hear), progress),
+    episim_input_error = function(error) if (!is_there) stop(error)
+  )
   invisible(simulation)
 }
 

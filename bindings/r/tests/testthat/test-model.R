@@ -28,12 +28,13 @@ test_that("a list takes data frames, matrices and empty entries", {
   described <- check_model(model(list(
     time = list(start = as.Date("2021-01-01"), end = as.Date("2021-01-09")),
     dimensions = list(town = towns),
-    parameters = list("flow[town, town]" = matrix(1:9, 3), "gamma" = 0.1),
+    parameters = list("flow[town, town]" = matrix(1:9, 3), gamma = "total(flow)"),
     compartments = list("I[town]" = data.frame(town = rev(towns), people = c(1, 20, 300))),
     transitions = list("recovery[town]" = list(from = "I", per_capita = "gamma")),
     scenarios = list(baseline = list(), quick = list(gamma = 1))
   )))
   expect_match(described, "321")
+  expect_match(described, "gamma = .*45")
   expect_match(described, "baseline")
 })
 
@@ -41,7 +42,7 @@ test_that("an error has its place and its hint", {
   text <- sub("per_capita: gamma", "per_capita: gama", as.character(sir))
   error <- expect_error(model(text), class = "episim_input_error")
   expect_s3_class(error, "episim_error")
-  expect_identical(basename(error$file), "(model)")
+  expect_identical(basename(error$file), "model")
   expect_identical(error$line, grep("gama", strsplit(text, "\n")[[1]]))
   expect_match(error$reason, "gama")
   expect_match(error$hint, "gamma")

@@ -1,7 +1,8 @@
 test_that("a simulation advances to numbers and dates, and takes new parameters", {
   outbreaks <- simulation(towns_model, replicas = 400)
   advance(outbreaks, as.Date("2021-03-08"))
-  expect_identical(time(outbreaks), 1)
+  expect_identical(time(advance(outbreaks, 1)), 1)
+  expect_error(advance(outbreaks, 0.5), "is at 1", class = "episim_input_error")
   expect_equal(colMeans(outbreaks$I), setNames(1:3 * 100 * exp(-0.5), towns), tolerance = 0.01)
   expect_identical(outbreaks$recovered, 600 - rowSums(outbreaks$I))
   before <- outbreaks$I
