@@ -54,7 +54,11 @@ add_setting <- function(options, name, value) {
   what <- paste0("set$", name)
   if (is_single(value, name) || length(value) == 0) {
     text <- complete_text(value, what)
+  } else if (is.language(value)) {
+    text <- yaml_leaves(value, what)
   } else if (is.numeric(value) || is.logical(value)) {
+    # The library would take NA among labels to mean that the stratum is left out.
+    if (anyNA(value)) refuse(what, " has a missing value")
     return(add_array(options, name, value))
   } else {
     text <- as_yaml(value, what, function(file, x) add_file(options, file, as_file(x, file)))

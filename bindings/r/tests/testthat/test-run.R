@@ -12,6 +12,8 @@ test_that("strata are joined by name, or else by position", {
   expect_identical(start(rev(expected)), expected)
   expect_identical(start(data.frame(town = factor(rev(towns)), n = 3:1)), expected)
   expect_identical(start(table(town = rep(towns, 1:3))), expected)
+  expect_identical(unname(start(quote(2 * 3))), c(6, 6, 6))
+  expect_error(start(replace(expected, 2, NA)), "missing value", class = "episim_input_error")
   expect_error(start(c(Hull = 1, expected)), "Hull", class = "episim_input_error")
 
   weights <- matrix(1:6 / 7, 3, dimnames = list(town = towns, age = c("young", "old")))
