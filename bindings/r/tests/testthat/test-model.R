@@ -34,7 +34,7 @@ test_that("a list takes data frames, matrices and empty entries", {
     scenarios = list(baseline = list(), quick = list(gamma = 1))
   )))
   expect_match(described, "321")
-  expect_match(described, "gamma = .*45")
+  expect_match(described, "[[1, 4, 7], [2, 5, 8], [3, 6, 9]]", fixed = TRUE)
   expect_match(described, "baseline")
 })
 
