@@ -61,6 +61,7 @@ bool catalogue_read(Sheet *sheet, Catalogue *catalogue) {
     ResultGroup snapshots;
     return add_group(sheet, "mean", SOURCE_SERIES, catalogue) &&
            add_group(sheet, "outcomes", SOURCE_OUTCOME, catalogue) &&
+           add_group(sheet, "given", SOURCE_OUTCOME, catalogue) &&
            (!sheet->is_inferred || add_inferred(sheet, catalogue)) &&
            add_group(sheet, "maps", SOURCE_DENSITY, catalogue) &&
            add_group(sheet, "transfer", SOURCE_TRANSFER, catalogue) &&

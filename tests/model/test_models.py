@@ -257,3 +257,16 @@ def test_eyam():
     escaped = run("eyam", 10000, time__end=30)["outcomes/escaped"]
     assert_mean(escaped, mean_escaping(254, 7, 0.0212, 3.39))
     assert np.quantile(escaped, 0.25) < 83 < np.quantile(escaped, 0.75)
+
+
+def test_cost_effectiveness():
+    """Doses are given at a steady rate, so their discounted cost is an annuity."""
+    result = run("cost_effectiveness", 100)
+    rate = math.log(1.035)
+    annuity = 120 * 0.9 * 20000 / 80 * -math.expm1(-20 * rate) / rate
+    nothing, babies, catch_up = result["outcomes/programme_cost"]
+    assert not nothing.any()
+    assert_mean(babies, annuity)
+    assert_mean(catch_up, annuity + 0.5 * 20000 * 120)
+    lost = result["outcomes/qalys_lost"].mean(axis=1)
+    assert lost[0] > lost[1] > lost[2] > 0
