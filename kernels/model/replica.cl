@@ -103,9 +103,30 @@ static inline INLINED bool replica_find_event(Replica *r, real t) {
     }
 }
 
+#ifdef CONTINUOUS_STATES
+// Lets the continuous states go on from `t`: see src/plan/continuous/continuous.c.
+static inline INLINED void replica_renew_paths(Replica *r, real t) {
+    model_continuous_renew(r, t);
+#ifdef CELL_PIECE_FAILED
+    do {
+        model_continuous_piece(r, t);
+    } while (M(CELL_PIECE_FAILED) != 0);
+#endif
+}
+#endif
+
 // Fires the events that are due at `t`, one by one, and then updates the outcomes' trackers.
 static inline bool replica_fire_events(Replica *r, real t) {
     SET(CELL_NOW, t + time_slack(t));
+#ifdef CONTINUOUS_STATES
+    if (M(CELL_FAULT) == 0) {
+        model_continuous_arrive(r, t);
+    }
+    if (M(CELL_FAULT) != 0) {
+        SET(CELL_CLOCK, t);
+        return false;
+    }
+#endif
 #ifdef CELL_NEXT_WHOLE_TIME
     if (M(CELL_NEXT_WHOLE_TIME) <= M(CELL_NOW)) {
         model_pass_whole_time(r, t);
@@ -136,6 +157,9 @@ static inline bool replica_fire_events(Replica *r, real t) {
         return false;
     }
 #endif
+#ifdef CONTINUOUS_STATES
+    replica_renew_paths(r, t);
+#endif
     model_track(r, t);
     return true;
 }
@@ -157,6 +181,13 @@ static inline bool replica_observe(Replica *r, Job *job, uint slot) {
 #if (__x86_64__ || __aarch64__) && !WEIGHED
     // A processor does not foresee writes to so many rows. Later slots are written soon.
     __builtin_prefetch((const void *)(ulong)(r->out + 4 * SERIES), 1);
+#endif
+#ifdef CONTINUOUS_STATES
+    model_continuous_show(r, t);
+    if (M(CELL_FAULT) != 0) {
+        SET(CELL_CLOCK, t);
+        return false;
+    }
 #endif
 #if WEIGHED
     if (job->values) {

@@ -19,7 +19,9 @@ static unsigned routine_prelude_parts(const Routine *routine) {
     for (size_t i = 0; i < routine->atoms.count; i++) {
         const Atom *atom = &routine->atoms.items[i];
         const Op op = atom->kind == ATOM_OPERATION ? atom->op : OP_LITERAL;
-        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_LINEAR_FLOW) ? PRELUDE_MATHS : 0;
+        parts |= op == OP_MOD || (op >= OP_FLOOR && op <= OP_LINEAR_FLOW) || op == OP_ROOT
+                     ? PRELUDE_MATHS
+                     : 0;
         parts |= op_is_draw(op) ? PRELUDE_SAMPLERS : 0;
         parts |= op_info(op)->log_density ? PRELUDE_DENSITIES : 0;
     }
@@ -372,6 +374,31 @@ static void write_part_tables(const Plan *plan, const Routine *routine, Text *ou
     }
 }
 
+// Adds the program of each OP_ROOT to the tables, and the file that runs them to the source.
+static void write_roots(const Plan *plan, Text *out, Integers *tables) {
+    Map written = {.arena = plan->arena};
+    for (size_t i = 0; i < plan->routines.count; i++) {
+        const Routine *routine = plan->routines.items[i];
+        for (size_t k = 0; k < routine->atoms.count; k++) {
+            const Atom *atom = &routine->atoms.items[k];
+            if (atom->kind != ATOM_OPERATION || atom->op != OP_ROOT ||
+                map_get(&written, &atom->index, sizeof atom->index) != MAP_ABSENT) {
+                continue;
+            }
+            map_put(&written, &atom->index, sizeof atom->index, 1);
+            text_printf(out, "#define ROOT_PROGRAM_%d %zu\n", atom->index, tables->count);
+            const double *table = &plan->graph->tables.items[atom->index];
+            for (size_t at = 1; at <= (size_t)table[0]; at++) {
+                VECTOR_PUSH(plan->arena, *tables, (int32_t)table[at]);
+            }
+        }
+    }
+    if (written.count > 0) {
+        text_add(out, embedded_kernel("model/root_program.cl"));
+        text_add(out, embedded_kernel("model/root.cl"));
+    }
+}
+
 KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     Text out = {.arena = plan->arena};
     KernelSource source = {0};
@@ -383,6 +410,7 @@ KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     text_printf(&out, "#define TEAMED %d\n", teamed);
     text_add(&out, embedded_kernel("model/launch.cl"));
     text_add(&out, embedded_kernel("model/access.cl"));
+    write_roots(plan, &out, &source.tables);
     for (size_t i = 0; i < plan->routines.count; i++) {
         write_part_tables(plan, plan->routines.items[i], &out, &source.tables);
         if (plan->routines.items[i]->strata) {

@@ -6,6 +6,7 @@
 #include "model/describe.h"
 #include "model/read/read.h"
 #include "model/read/timeline.h"
+#include "model/reproduction/reproduction.h"
 
 // The values of a larger entry are left out. They are in a result, under /parameters.
 enum { MOST_VALUES = 100000 };
@@ -153,7 +154,7 @@ static void encode_transition(Model *model, Symbol *symbol, Json *json) {
 static void encode_entry(Model *model, Symbol *symbol, Json *json) {
     json_begin_object(json, symbol->name);
     encode_shape(symbol, json);
-    encode_yaml(json, "definition", symbol->yaml);
+    encode_yaml(json, "definition", symbol->equation ? symbol->equation : symbol->yaml);
     if (symbol->kind <= SYMBOL_VARIABLE) {
         encode_value(model, symbol, json);
     } else if (symbol->kind == SYMBOL_TRANSITION) {
@@ -198,6 +199,7 @@ void model_encode(Model *model, Json *json) {
     }
     encode_yaml(json, "scenarios", yaml_get(model->root, "scenarios"));
     encode_study(model, json);
+    reproduction_encode(model, json);
     json_begin_array(json, "recorded");
     for (size_t i = 0; i < model->recorded.count; i++) {
         json_string(json, NULL, model->recorded.items[i].symbol->name);

@@ -12,6 +12,7 @@
 
 #include "base/number.h"
 #include "expr/build.h"
+#include "maths/root.h"
 
 int plan_add_cell(Plan *plan, bool saved) {
     VECTOR_PUSH(plan->arena, plan->saved, saved || (plan->tabled && !plan_has_workspace(plan)));
@@ -418,6 +419,31 @@ static Atom new_holder(Compiler *compiler, NodeId id) {
                                : plan_scratch_cell(plan, (size_t)compiler->temporaries++)};
 }
 
+// OP_ROOT works on registers, which are cells of its own. Statements put its operands there first.
+static Statement make_root_statement(Compiler *compiler, NodeId id) {
+    Plan *plan = compiler->plan;
+    Routine *routine = compiler->routine;
+    const Node node = *graph_node(plan->graph, id);
+    const int first = (int)plan->saved.count;
+    for (int i = 0; i < (int)plan->graph->tables.items[node.tag + 1 + ROOT_REGISTERS]; i++) {
+        plan_add_cell(plan, false);
+    }
+    for (int i = 0; i < node.count; i++) {
+        Statement copy = make_statement(compiler, (Atom){.kind = ATOM_CELL, .index = first + i},
+                                        graph_operand(plan->graph, id, i));
+        copy.intermediate = true;
+        VECTOR_PUSH(plan->arena, routine->statements, copy);
+    }
+    const Statement statement = {new_holder(compiler, id), routine->atoms.count,
+                                 1 + (size_t)node.count, id, true};
+    VECTOR_PUSH(plan->arena, routine->atoms,
+                (Atom){ATOM_OPERATION, OP_ROOT, false, node.count, node.tag});
+    for (int i = 0; i < node.count; i++) {
+        VECTOR_PUSH(plan->arena, routine->atoms, (Atom){.kind = ATOM_CELL, .index = first + i});
+    }
+    return statement;
+}
+
 static void add_intermediates(Compiler *compiler) {
     Plan *plan = compiler->plan;
     Routine *routine = compiler->routine;
@@ -432,12 +458,14 @@ static void add_intermediates(Compiler *compiler) {
                             size > (compiler->tabled ? 2 * LARGEST_TABLED : 2 * LARGEST_UNROLLED) ||
                             is_list(node.op);
         // No slice would ever update a value that reads only the time or a tracker.
-        if (!wanted || node.count == 0 ||
-            (routine->incremental && !node_info_of(compiler, id)->moves)) {
+        if (node.op != OP_ROOT && (!wanted || node.count == 0 ||
+                                   (routine->incremental && !node_info_of(compiler, id)->moves))) {
             node_info_of(compiler, id)->size = size;
             continue;
         }
-        Statement statement = make_statement(compiler, new_holder(compiler, id), id);
+        Statement statement = node.op == OP_ROOT
+                                  ? make_root_statement(compiler, id)
+                                  : make_statement(compiler, new_holder(compiler, id), id);
         statement.intermediate = true;
         node_info_of(compiler, id)->holder = statement.target;
         VECTOR_PUSH(plan->arena, routine->statements, statement);

@@ -26,6 +26,16 @@ static bool has_paths(const Plan *plan) {
     return plan->paths && !plan->options.engine->continuous;
 }
 
+static void put_paths_into_arrival(Substitution *to_paths, Arrival *arrival) {
+    arrival->mean = substitute(to_paths, arrival->mean);
+    arrival->count = substitute(to_paths, arrival->count);
+    for (size_t i = 0; i < arrival->checks.count; i++) {
+        Check *check = &arrival->checks.items[i];
+        check->failed = substitute(to_paths, check->failed);
+        check->value = substitute(to_paths, check->value);
+    }
+}
+
 static void put_paths_into_model(Plan *plan) {
     Model *model = plan->model;
     Substitution *to_paths = &plan->paths->to_paths;
@@ -34,6 +44,9 @@ static void put_paths_into_model(Plan *plan) {
         channel->rate = substitute(to_paths, channel->rate);
         if (channel->share_sum != NODE_NONE) {
             channel->share_sum = substitute(to_paths, channel->share_sum);
+        }
+        for (size_t k = 0; k < channel->arrivals.count; k++) {
+            put_paths_into_arrival(to_paths, &channel->arrivals.items[k]);
         }
     }
     for (size_t i = 0; i < model->trackers.count; i++) {
@@ -69,7 +82,7 @@ Nodes continuous_changes(const Plan *plan) {
     return plan->paths ? plan->paths->changes : (Nodes){0};
 }
 
-bool continuous_follows_counts(const Plan *plan) {
+static bool follows_counts(const Plan *plan) {
     bool follows = false;
     for (size_t i = 0; plan->paths && i < plan->paths->groups.count; i++) {
         follows |= plan->paths->groups.items[i]->moves;
@@ -374,7 +387,7 @@ static NodeId keep_renewed(Substitution *kept, NodeId id) {
 }
 
 void continuous_follow(Plan *plan, Assignments *after) {
-    if (!continuous_follows_counts(plan)) {
+    if (!follows_counts(plan)) {
         return;
     }
     Paths *paths = plan->paths;

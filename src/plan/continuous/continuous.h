@@ -17,8 +17,6 @@ void continuous_follow(Plan *plan, Assignments *after);
 // A bound on a rate, for a solver that keeps the costly parts of rates in the routine that makes
 // those assignments. Its parts would otherwise be worked out from the paths of before.
 NodeId continuous_keep_current(Plan *plan, NodeId bound);
-// Whether transitions turn any path.
-bool continuous_follows_counts(const Plan *plan);
 
 // By state, its `change`, with the breaks in time worked in. The mean field may rewrite them.
 Nodes continuous_changes(const Plan *plan);

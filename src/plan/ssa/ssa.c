@@ -5,6 +5,8 @@
 
 #include "base/size.h"
 #include "expr/bound.h"
+#include "model/continuous.h"
+#include "plan/continuous/continuous.h"
 
 // The cells in a line of a GPU's cache.
 enum { LINE = 16 };
@@ -103,13 +105,15 @@ static void gather_counts(const Ssa *ssa) {
     }
 }
 
-// The choice changes the bits, so it depends on the transitions alone.
+// The choice changes the bits, so it depends on the transitions alone. Its bounds on rates would
+// not hold while a transition turns the path of a continuous state.
 bool ssa_is_by_rejection(const Model *model) {
     size_t counts = 0;
     for (int cell = 0; cell < (int)model->cells.count; cell++) {
         counts += model_is_headcount(model, cell);
     }
-    return model->channels.count > (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS);
+    return !continuous_meets_counts(model) &&
+           model->channels.count > (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS);
 }
 
 // Compiles the solver's routines, and adds its kernel files.
@@ -145,7 +149,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     const Tracking tracking = trackers_lower(plan);
     const bool thinned = bound_rates(&ssa);
     const bool by_rejection = ssa_is_by_rejection(plan->model);
-    plan->has_stops = by_rejection || thinned || plan->model->events.count > 0 ||
+    plan->has_stops = by_rejection || plan->paths || thinned || plan->model->events.count > 0 ||
                       plan->stops.count > 0 || plan->arrivals || plan->steps.breaks.count > 0 ||
                       plan->conditions.breaks.count > 0 || plan->noise_draws.count > 0;
     ssa.total = plan_add_working(plan, "TOTAL", false);
@@ -164,6 +168,10 @@ bool ssa_lower(Plan *plan, Error *error) {
     const NodeId triggered =
         graph_binary(plan->graph, OP_OR, plan->triggered, ssa_lower_touches(&ssa, by_rejection));
     plan_assign(plan, &ssa.after, plan_add_working(plan, "TRIGGERED", false), triggered);
+    continuous_follow(plan, &ssa.after);
+    for (size_t i = 0; i < ssa.count; i++) {
+        ssa.candidates[i].weight = continuous_keep_current(plan, ssa.candidates[i].weight);
+    }
     plan_define(plan, "THINNED", "%d", thinned);
     plan_define(plan, "HAS_TRIGGERS", "%d", triggered != NODE_ZERO);
 
