@@ -10,8 +10,8 @@
 // interval moves out as soon as its count passes it. Ends move in only when the rejections have
 // cost about as much as moving them all will. So the bounds always hold, and the law is exact.
 
-// The blocks of random bits that the hot loop uses before it returns.
-#define BLOCKS_IN_A_ROUND 8
+// The hot loop makes this many blocks of random bits at once, and returns when it has used them.
+#define BLOCKS_IN_A_ROUND 16
 // After this many rejections the intervals are tightened.
 #define MOST_WASTED (32 + GROUPS)
 
@@ -96,7 +96,7 @@ static inline INLINED void solver_refresh(Replica *r, Weights *weights, real t, 
     model_rates_slice(r, t, stale.x, stale.y);
 #pragma unroll 1
     for (int group; (group = r->tables[groups]) >= 0; groups++) {
-        weights_set(weights, group, group_rate(r, group, group_count(r, group)));
+        weights_set(r, weights, group, group_count(r, group));
     }
 }
 
@@ -125,7 +125,7 @@ static inline void solver_touch(Replica *r, int cell) {
     Weights weights = weights_of(r);
     solver_follow(r, &weights, M(CELL_CLOCK), ROW(Effects, r->tables[TOUCHES + cell]));
     weights_put_away(&weights);
-    M(CELL_LOWEST) = weights.is_broken ? -1 : M(CELL_LOWEST);
+    M(CELL_LOWEST) = weights_are_broken(&weights) ? -1 : M(CELL_LOWEST);
 #endif
 }
 
@@ -174,10 +174,18 @@ static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest) {
     return true;
 }
 
-static inline INLINED void change_count(Replica *r, Weights *weights, int cell, real count,
-                                        int amount, int group) {
-    count_change(r, cell, count, amount);
-    weights_set(weights, group, group_rate(r, group, count + (real)amount));
+// Returns whether a count has overflowed.
+static inline INLINED bool change_two(Replica *r, Weights *weights, Exit exit) {
+    const real first = M(exit.first.cell), second = M(exit.second.cell);
+    const real one = (real)exit.first.amount, two = (real)exit.second.amount;
+    M(exit.first.cell) = first + one;
+    M(exit.second.cell) = second + two;
+    weights_set(r, weights, exit.first.group, first + one);
+    weights_set(r, weights, exit.second.group, second + two);
+    if (CAN_OVERFLOW && ((first > COUNT_LIMIT - one) | (second > COUNT_LIMIT - two))) {
+        return !replica_fail(r, FAULT_OVERFLOW);
+    }
+    return false;
 }
 
 // Makes the proposal in which `draw` falls. Returns whether it did more than change two counts.
@@ -186,40 +194,33 @@ static inline INLINED bool solver_fire(Replica *r, Weights *weights, real t, rea
     ulong left = whole;
     const int group = weights_choose(weights, &left);
     Exit exit = (&ROW(Exit, 0))[group];
-    Effects effects;
     // The last unit of a weight is partly rounding.
-    const bool is_plain = (exit.rivals | exit.effects) == 0 && left + 1 != weights->sums[group];
-    if (!is_plain) {
-        const real count = group_count(r, group);
-        real rest = ((real)(long)left + (draw - (real)(long)whole)) * unit;
-        int chosen = rest < count * M(CELL_HAZARDS + group) ? group : -1;
-        if (HAS_RIVALS && exit.rivals != 0) {
-            chosen = choose_rival(r, exit.rivals, count, &rest);
-            exit = (&ROW(Exit, 0))[max(chosen, 0)];
-        }
-        if (chosen < 0) {
-            M(CELL_WASTED) += 1;
-            return true;
-        }
-        effects = ROW(Effects, exit.effects ? exit.effects : NO_EFFECTS);
-        if (HAS_BOUNDS && effects.exact.x != effects.exact.y &&
-            !accept(r, t, effects.exact, rest)) {
-            return true;
-        }
+    if (((exit.rivals | exit.effects) == 0) & (left + 1 != weights->sums[group])) {
+        return change_two(r, weights, exit);
     }
-    const real first = M(exit.changes.x), second = M(exit.changes.z);
-    change_count(r, weights, exit.changes.x, first, exit.changes.y, exit.groups.x);
-    change_count(r, weights, exit.changes.z, second, exit.changes.w, exit.groups.y);
-    if (exit.effects == 0) {
-        return CAN_OVERFLOW && ep_greater(first, second) > COUNT_LIMIT * REAL(0.5);
+    const real count = group_count(r, group);
+    real rest = ((real)(long)left + (draw - (real)(long)whole)) * unit;
+    int chosen = rest < count * M(CELL_HAZARDS + group) ? group : -1;
+    if (HAS_RIVALS && exit.rivals != 0) {
+        chosen = choose_rival(r, exit.rivals, count, &rest);
+        exit = (&ROW(Exit, 0))[max(chosen, 0)];
     }
+    if (chosen < 0) {
+        M(CELL_WASTED) += 1;
+        return true;
+    }
+    const Effects effects = ROW(Effects, exit.effects ? exit.effects : NO_EFFECTS);
+    if (HAS_BOUNDS && effects.exact.x != effects.exact.y && !accept(r, t, effects.exact, rest)) {
+        return true;
+    }
+    change_two(r, weights, exit);
 #pragma unroll 1
-    for (__global const int *more = r->tables + effects.changes; MOST_CHANGES > 2 && *more >= 0;
-         more += 3) {
-        const real count = M(more[0]);
-        count_change(r, more[0], count, more[1]);
-        if (more[2] != GROUPS) {
-            weights_set(weights, more[2], group_rate(r, more[2], count + (real)more[1]));
+    for (__global const CountChange *more = &ROW(CountChange, effects.changes); more->cell >= 0;
+         more++) {
+        const real before = M(more->cell);
+        count_change(r, more->cell, before, more->amount);
+        if (more->group != GROUPS) {
+            weights_set(r, weights, more->group, before + (real)more->amount);
         }
     }
     solver_follow(r, weights, t, effects);
@@ -238,52 +239,50 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     const real limit = M(CELL_LIMIT), unit = M(CELL_UNIT);
     const word period = real_to_bits(M(CELL_DRAWS_HIGH));
     real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = REAL_INFINITY;
-    uint draws = lanes_draws(&lanes);
+    const uint first = lanes_draws(&lanes) >> 1;
+    // Compilers make this loop a vector's work.
+    real waits[2 * BLOCKS_IN_A_ROUND], choices[2 * BLOCKS_IN_A_ROUND];
+    for (uint i = 0; i < BLOCKS_IN_A_ROUND; i++) {
+        const RandomBlock block = ep_philox(r->seed, r->id, first + i, period, PURPOSE_TRANSITIONS);
+        ep_waits(block, waits + 2 * i);
+        choices[2 * i] = ep_choice(block.w[0], block.w[1]);
+        choices[2 * i + 1] = ep_choice(block.w[2], block.w[3]);
+    }
+    const uint end = min(2U * BLOCKS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
+    uint used = lanes_draws(&lanes) & 1;
     bool pauses = weights.total == 0, is_stale = false;
 #pragma unroll 1
-    for (int round = 0; round < BLOCKS_IN_A_ROUND && !pauses && !is_stale; round++) {
-        const RandomBlock block =
-            ep_philox(r->seed, r->id, draws >> 1, period, PURPOSE_TRANSITIONS);
-        real waits[2];
-        ep_waits(block, waits);
-#pragma unroll 1
-        do {
-            const bool second = draws & 1;
-            const real total = (real)(long)weights.total,
-                       exponential = second ? waits[1] : waits[0];
+    while (used < end && !pauses && !is_stale) {
+        const real total = (real)(long)weights.total;
 #if SINGLE
-            const real wait = exponential / (total * unit) + clock_rest;
-            next = clock + wait;
+        const real wait = waits[used] / (total * unit) + clock_rest;
+        next = clock + wait;
 #else
-            next = fma(exponential, ep_mean_wait(total * unit), clock);
+        next = fma(waits[used], ep_mean_wait(total * unit), clock);
 #endif
-            if (!(next <= limit)) {
-                pauses = true;
-                break;
-            }
+        if (!(next <= limit)) {
+            pauses = true;
+            break;
+        }
 #if SINGLE
-            clock_rest = wait - (next - clock);
+        clock_rest = wait - (next - clock);
 #endif
-            clock = next;
-            draws++;
-            const real draw =
-                ep_share(second ? block.w[2] : block.w[0], second ? block.w[3] : block.w[1], total);
-            if (solver_fire(r, &weights, clock, unit, draw)) {
-                pauses = lanes_alerted(&lanes);
-                is_stale = LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED;
-            }
-            is_stale |= weights_are_off_scale(&weights);
-        } while ((draws & 1) && !pauses && !is_stale);
-        pauses |= draws == COUNTER_PERIOD;
+        clock = next;
+        if (solver_fire(r, &weights, clock, unit, choices[used++] * total)) {
+            pauses = lanes_alerted(&lanes);
+            is_stale = LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED;
+        }
+        is_stale |= weights_are_off_scale(&weights);
     }
+    const uint draws = 2 * first + used;
     M(CELL_CLOCK) = clock;
     M(CELL_CLOCK_REST) = clock_rest;
     M(CELL_NEXT) = next;
     M(CELL_DRAWS) = real_from_bits((word)draws);
     M(CELL_TOTAL) = (real)(long)weights.total * unit;
     weights_put_away(&weights);
-    if (is_stale && (weights.total != 0 || weights.is_broken)) {
+    if (is_stale && (weights.total != 0 || weights_are_broken(&weights))) {
         solver_update(r);
     }
-    return pauses;
+    return pauses || draws == COUNTER_PERIOD;
 }

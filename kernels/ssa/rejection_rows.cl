@@ -1,13 +1,17 @@
 // The rows of the rejection method's tables. Compiled as C too. A list is a place in the tables,
 // where it ends with -1. A slice is a run of a routine's statements.
 
+// A change to a cell, which is the count of a group; or else `group` is one beyond the last.
+typedef struct {
+    int cell, amount, group;
+} CountChange;
+
 // A channel. The tables start with the first exit of each group, in the order of the groups.
 typedef struct {
-    int4 changes; // two cells, each with its amount
-    int2 groups;  // of which those cells are the counts
-    int rivals;   // where its group's exits are listed as Rivals, if there are several; or 0
-    int effects;  // the place of its Effects, or 0 if there is nothing more to it
-} Exit;
+    CountChange first, second;
+    int rivals;  // where its group's exits are listed as Rivals, if there are several; or 0
+    int effects; // the place of its Effects, or 0 if there is nothing more to it
+} __attribute__((aligned(16))) Exit;
 
 // A list of these ends with an exit of -1.
 typedef struct {
@@ -18,7 +22,7 @@ typedef struct {
 typedef struct {
     int2 exact;  // a slice of model_exact that gives its true rate; empty if the weight is that
     int2 stale;  // a slice of model_rates
-    int changes; // a list of its further changes: each is a cell, an amount and a group
+    int changes; // a list of its further CountChanges
     int groups;  // a list of those whose hazards are in the slice
     int limits;  // a list of the places of those whose counts it changes
     int unused;

@@ -16,12 +16,14 @@ typedef struct {
     __global ulong *sums;
     ulong total;
     real scale;
-    bool is_broken; // a rate is too large for the scale, or makes no sense
+    // Every total so far, joined by `or`. It reaches HEAVIEST_BITS if one was too large for the
+    // scale, or a rate made no sense.
+    ulong seen;
 } Weights;
 
 static inline INLINED Weights weights_of(Replica *r) {
     __global ulong *sums = (__global ulong *)&M(CELL_SUMS);
-    return (Weights){sums, sums[level_starts[LEVELS]], M(CELL_SCALE), false};
+    return (Weights){sums, sums[level_starts[LEVELS]], M(CELL_SCALE), 0};
 }
 
 static inline INLINED void weights_put_away(const Weights *weights) {
@@ -33,20 +35,23 @@ static inline INLINED real group_rate(Replica *r, int group, real count) {
     return count == 0 ? count : count * hazard;
 }
 
-static inline INLINED ulong weight_of(Weights *weights, real rate) {
-    const real scaled = rate * weights->scale;
-    const bool fits = (scaled >= 0) & (scaled < HEAVIEST);
-    weights->is_broken |= !fits;
-    return (ulong)(long)(fits ? scaled : 0) + (rate > 0);
+static inline INLINED ulong weight_of(Replica *r, const Weights *weights, int group, real count) {
+    const real scaled = count * (M(CELL_HAZARDS + group) * weights->scale);
+    // As bits, a negative number and NaN are larger still.
+    if (real_to_bits(scaled) >= real_to_bits(HEAVIEST)) {
+        return group_rate(r, group, count) == 0 ? 0 : 1UL << HEAVIEST_BITS;
+    }
+    return (ulong) - (long)real_floor(-scaled);
 }
 
 static inline INLINED void weights_add(Weights *weights, ulong change) {
     weights->total += change;
-    weights->is_broken |= weights->total >> HEAVIEST_BITS != 0;
+    weights->seen |= weights->total;
 }
 
-static inline INLINED void weights_set(Weights *weights, int group, real rate) {
-    const ulong weight = weight_of(weights, rate), change = weight - weights->sums[group];
+static inline INLINED void weights_set(Replica *r, Weights *weights, int group, real count) {
+    const ulong weight = weight_of(r, weights, group, count);
+    const ulong change = weight - weights->sums[group];
     // A GPU then waits for all the reads at once.
     ulong above[LEVELS];
     UNROLLED
@@ -61,9 +66,13 @@ static inline INLINED void weights_set(Weights *weights, int group, real rate) {
     weights_add(weights, change);
 }
 
+static inline INLINED bool weights_are_broken(const Weights *weights) {
+    return weights->seen >> HEAVIEST_BITS != 0;
+}
+
 // Whether the total is 0, or the scale has to be chosen anew.
 static inline INLINED bool weights_are_off_scale(const Weights *weights) {
-    return weights->is_broken | (weights->total >> LIGHTEST_BITS == 0);
+    return weights_are_broken(weights) | (weights->total >> LIGHTEST_BITS == 0);
 }
 
 // The group in which `*draw` falls, which is less than the total and becomes what is left of it.
@@ -118,8 +127,8 @@ static inline bool weights_build(Replica *r) {
         weights.total = 0;
         real total = 0, lowest = 0;
         for (int group = 0; group < GROUPS; group++) {
-            const real rate = group_rate(r, group, group_count(r, group));
-            const ulong weight = weight_of(&weights, rate);
+            const real count = group_count(r, group), rate = group_rate(r, group, count);
+            const ulong weight = weight_of(r, &weights, group, count);
             weights.sums[group] = weight;
             weights_add(&weights, weight);
             total += rate;

@@ -39,7 +39,8 @@ static int32_t slot_of(const Plan *plan, int32_t cell) {
 
 // A change to a count that is no group's is weighed in one beyond the last.
 static int32_t group_of(const Lowering *lowering, int cell) {
-    const int32_t number = lowering->groups.of_cell[cell];
+    const int32_t number =
+        (size_t)cell < lowering->plan->model->cells.count ? lowering->groups.of_cell[cell] : 0;
     return number > 0 ? number - 1 : (int32_t)lowering->groups.all.count;
 }
 
@@ -194,15 +195,14 @@ static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) 
     return end_list(lowering, begin);
 }
 
-static int32_t list_limits(const Lowering *lowering, const Change *changes, size_t count,
-                           Slice slice) {
+static int32_t list_limits(const Lowering *lowering, const Changes *changes, Slice slice) {
     Plan *plan = lowering->plan;
     if (is_whole(slice)) {
         return lowering->every_limit;
     }
     const size_t begin = plan->tables.count;
-    for (size_t i = 0; i < count; i++) {
-        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[changes[i].cell]);
+    for (size_t i = 0; i < changes->count; i++) {
+        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[changes->items[i].cell]);
     }
     for (int32_t i = slice.x; i < slice.y; i++) {
         VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[target_of(lowering->rates, i)]);
@@ -210,12 +210,16 @@ static int32_t list_limits(const Lowering *lowering, const Change *changes, size
     return end_list(lowering, begin);
 }
 
-static Effects effects_of(const Lowering *lowering, const Change *changes, size_t count,
+// Adds to `changes` those of the sums of counts, if it `adds_sums`.
+static Effects effects_of(const Lowering *lowering, Changes *changes, bool adds_sums,
                           int32_t also) {
-    Effects effects = {.stale = slicer_after(lowering->stale, changes, count),
-                       .changes = lowering->nothing};
+    Changes sums = {0};
+    Effects effects = {.changes = lowering->nothing};
+    effects.stale =
+        slicer_after(lowering->stale, changes->items, changes->count, adds_sums ? &sums : NULL);
+    VECTOR_APPEND(lowering->plan->arena, *changes, sums);
     effects.groups = list_groups(lowering, effects.stale, also);
-    effects.limits = list_limits(lowering, changes, count, effects.stale);
+    effects.limits = list_limits(lowering, changes, effects.stale);
     return effects;
 }
 
@@ -226,7 +230,8 @@ static void add_limits(Lowering *lowering) {
     for (size_t i = 0; i < 2 * lowering->ceilings.counts.count; i++) {
         const LooseCount *loose = &lowering->ceilings.counts.items[i / 2];
         const NodeId end = i % 2 ? loose->ends.high : loose->ends.low;
-        const Slice stale = slicer_after(lowering->stale, &(Change){cell_of(plan, end), 1}, 1);
+        const Slice stale =
+            slicer_after(lowering->stale, &(Change){cell_of(plan, end), 1}, 1, NULL);
         if (stale.x == stale.y) {
             continue;
         }
@@ -254,25 +259,29 @@ static void add_limits(Lowering *lowering) {
 }
 
 // A change that is missing adds 0 to a cell that this solver has no other use for.
-static int4 change_of(const Lowering *lowering, const Channel *channel, size_t i) {
+static CountChange change_of(const Lowering *lowering, const Changes *changes, size_t i) {
     const Plan *plan = lowering->plan;
-    if (i >= channel->changes.count) {
-        return (int4){.x = cell_of(plan, lowering->ssa->choice),
-                      .z = (int32_t)lowering->groups.all.count};
+    if (i >= changes->count) {
+        return (CountChange){cell_of(plan, lowering->ssa->choice), 0,
+                             (int32_t)lowering->groups.all.count};
     }
-    const Change change = channel->changes.items[i];
-    return (int4){slot_of(plan, change.cell), change.change, group_of(lowering, change.cell), 0};
+    const Change change = changes->items[i];
+    return (CountChange){slot_of(plan, change.cell), change.change,
+                         group_of(lowering, change.cell)};
 }
 
 // `number` counts the exits of all the groups in order.
 static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t number) {
     Plan *plan = lowering->plan;
+    Changes changes = {0};
+    VECTOR_APPEND(plan->arena, changes, channel->changes);
+    // A sum that single precision has to round would drift.
     Effects effects =
-        effects_of(lowering, channel->changes.items, channel->changes.count, INT32_MAX);
+        effects_of(lowering, &changes, plan->closed || !plan_is_single(plan), INT32_MAX);
     const size_t begin = plan->tables.count;
-    for (size_t i = 2; i < channel->changes.count; i++) {
-        const int4 change = change_of(lowering, channel, i);
-        plan_add_row(plan, &plan->tables, &change, 3 * sizeof(int32_t));
+    for (size_t i = 2; i < changes.count; i++) {
+        const CountChange change = change_of(lowering, &changes, i);
+        plan_add_row(plan, &plan->tables, &change, sizeof change);
     }
     effects.changes = end_list(lowering, begin);
     const Routine *exact = lowering->exact;
@@ -282,9 +291,8 @@ static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t num
     const bool is_plain =
         effects.exact.x == effects.exact.y && effects.stale.x == effects.stale.y &&
         effects.changes == lowering->nothing && effects.limits == lowering->nothing;
-    const int4 one = change_of(lowering, channel, 0), two = change_of(lowering, channel, 1);
-    return (Exit){.changes = {one.x, one.y, two.x, two.y},
-                  .groups = {one.z, two.z},
+    return (Exit){.first = change_of(lowering, &changes, 0),
+                  .second = change_of(lowering, &changes, 1),
                   .effects = is_plain ? 0 : add_row(plan, &effects, sizeof effects)};
 }
 
@@ -320,8 +328,8 @@ static void add_touches(const Lowering *lowering) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
-        const Effects effects =
-            effects_of(lowering, &(Change){cell, 1}, 1, group_of(lowering, cell));
+        Changes change = {.items = &(Change){cell, 1}, .count = 1};
+        const Effects effects = effects_of(lowering, &change, false, group_of(lowering, cell));
         const int32_t place = add_row(plan, &effects, sizeof effects);
         plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
     }

@@ -71,11 +71,15 @@ static void add_readers(Slicer *slicer, int cell, size_t most) {
     }
 }
 
+static bool holds_sum(const Slicer *slicer, const Statement *statement) {
+    return statement->intermediate &&
+           graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
+}
+
 // Records the change in what the statement computes, and returns whether there is one.
 static bool follow_change(Slicer *slicer, int32_t index) {
     const Statement *statement = &slicer->routine->statements.items[index];
-    const bool is_sum =
-        statement->intermediate && graph_has(slicer->plan->graph, statement->node, TRAIT_HEADCOUNT);
+    const bool is_sum = holds_sum(slicer, statement);
     int64_t change = 0;
     size_t count = 0;
     for (const Atom *atom = atoms_of(slicer, index, &count); count-- > 0; atom++) {
@@ -96,21 +100,29 @@ static void clear(Slicer *slicer) {
     slicer->list.count = 0;
 }
 
-static Slice add_slice(Slicer *slicer, bool only_changed) {
+static Slice add_slice(Slicer *slicer, bool only_changed, Changes *sums) {
     Routine *routine = slicer->routine;
     const int32_t begin = (int32_t)routine->slices.count;
     if (slicer->list.count > 1) {
         qsort(slicer->list.items, slicer->list.count, sizeof(int32_t), number_compare_int32);
     }
     for (size_t i = 0; i < slicer->list.count; i++) {
-        if (!only_changed || follow_change(slicer, slicer->list.items[i])) {
-            VECTOR_PUSH(slicer->plan->arena, routine->slices, slicer->list.items[i]);
+        const int32_t index = slicer->list.items[i];
+        const Statement *statement = &routine->statements.items[index];
+        if (only_changed && !follow_change(slicer, index)) {
+            continue;
+        }
+        if (sums && holds_sum(slicer, statement)) {
+            const int cell = statement->target.index;
+            VECTOR_PUSH(slicer->plan->arena, *sums, (Change){cell, (int)slicer->changes[cell]});
+        } else {
+            VECTOR_PUSH(slicer->plan->arena, routine->slices, index);
         }
     }
     return (Slice){begin, (int32_t)routine->slices.count};
 }
 
-Slice slicer_after(Slicer *slicer, const Change *changes, size_t count) {
+Slice slicer_after(Slicer *slicer, const Change *changes, size_t count, Changes *sums) {
     const Routine *routine = slicer->routine;
     // Dense coupling would otherwise fill the memory with long lists.
     const bool crowded = routine->slices.count > 20000000;
@@ -126,7 +138,7 @@ Slice slicer_after(Slicer *slicer, const Change *changes, size_t count) {
         }
     }
     const Slice slice = slicer->list.count > most ? (Slice){0, (int32_t)routine->statements.count}
-                                                  : add_slice(slicer, true);
+                                                  : add_slice(slicer, true, sums);
     clear(slicer);
     for (size_t i = 0; i < count; i++) {
         slicer->changes[changes[i].cell] = 0;
@@ -147,7 +159,7 @@ Slice slicer_before(Slicer *slicer, int32_t first, int32_t end) {
             }
         }
     }
-    const Slice slice = add_slice(slicer, false);
+    const Slice slice = add_slice(slicer, false, NULL);
     clear(slicer);
     return slice;
 }

@@ -17,12 +17,16 @@ typedef struct {
 // The run of Routine.slices from x up to y.
 typedef int2 Slice;
 
+typedef VECTOR(Change) Changes;
+
 typedef struct Slicer Slicer;
 
 // It knows the cells that the plan has now.
 Slicer *slicer_create(Plan *plan, Routine *routine);
 // What these changes make stale in an incremental routine. If that is much of it, all of it.
-Slice slicer_after(Slicer *slicer, const Change *changes, size_t count);
+// Given `sums`, it puts there the changes to cells that hold sums of counts, in place of their
+// statements.
+Slice slicer_after(Slicer *slicer, const Change *changes, size_t count, Changes *sums);
 // The statements from `first` up to `end`, and the intermediate values that they need.
 Slice slicer_before(Slicer *slicer, int32_t first, int32_t end);
 

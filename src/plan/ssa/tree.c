@@ -111,7 +111,7 @@ static int32_t list_strata(Dependencies *dependencies, const Channel *channel, S
 
 static Stale stale_after(Dependencies *dependencies, const Channel *channel) {
     const Slice statements =
-        slicer_after(dependencies->slicer, channel->changes.items, channel->changes.count);
+        slicer_after(dependencies->slicer, channel->changes.items, channel->changes.count, NULL);
     return (Stale){statements, list_strata(dependencies, channel, statements)};
 }
 
