@@ -6,6 +6,7 @@
 
 #include "hosts/hosts.h"
 #include "hosts/spatial.h"
+#include "individuals/row.h"
 #include "plan/lower.h"
 
 const char *const method_names[] = {"ssa", "tau", "binomial", "ode", NULL};
@@ -45,6 +46,15 @@ static const Engine ENGINES[] = {
      .start = hosts_start,
      .advance = hosts_advance,
      .observe = spatial_write,
+     .copy = shard_copy},
+    {.name = "network",
+     .section = "network",
+     .read = individuals_read,
+     .lower = individuals_lower,
+     .describe = individuals_describe,
+     .start = individuals_start,
+     .advance = individuals_advance,
+     .observe = individuals_write,
      .copy = shard_copy},
 };
 

@@ -412,6 +412,7 @@ static bool allocate(Run *run, Error *error) {
 
 static bool create_store(Run *run, ResultWriter *writer, Error *error) {
     const Plan *plan = run->shard->plan;
+    run->shard->stored = run->ensemble->trajectories;
     if (plan->model->options.given) {
         run->shard->subset =
             subset_create(&run->arena, plan->graph->points, run->options->replicas);

@@ -103,7 +103,8 @@ static void choose_points(Budget *budget, const DeviceInfo *device) {
 // Enough to simulate only once, if the device can spare that.
 static double default_cap(const Budget *budget, const DeviceInfo *device) {
     const double spare = 0.6 * (double)device->memory;
-    const double usual = (device->shares_host_memory ? 512 : 16384) * MEGABYTE;
+    const double usual =
+        fmax((device->shares_host_memory ? 512 : 16384) * MEGABYTE, 2 * budget->fixed);
     const double once = bytes_needed(budget, (double)budget->shape.share, 1, false) + 16 * MEGABYTE;
     return fmin(spare, once <= spare ? fmax(usual, 1.25 * once) : usual);
 }

@@ -32,8 +32,9 @@ enum {
     DEPENDS_HOST = 128,   // differs between hosts that are particles
     DEPENDS_POINT = 256,  // a parameter that differs between scenarios, swept values or samples
 
-    DEPENDS_REAL = 512,        // with DEPENDS_STATE: it reads a count that may be a fraction
-    DEPENDS_CONTINUOUS = 1024, // with DEPENDS_STATE: it reads a continuous state
+    DEPENDS_REAL = 512,           // with DEPENDS_STATE: it reads a count that may be a fraction
+    DEPENDS_CONTINUOUS = 1024,    // with DEPENDS_STATE: it reads a continuous state
+    DEPENDS_NEIGHBOURS = 1 << 15, // with DEPENDS_HOST: it reads neighbours()
     DEPENDS_KNOWN = DEPENDS_PARAMETER | DEPENDS_POINT, // with only these, the host evaluates it
     DEPENDS_START = DEPENDS_KNOWN | DEPENDS_REPLICA,   // with only these, a replica keeps it as is
 };

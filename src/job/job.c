@@ -79,18 +79,21 @@ static bool read_tuning(Tuning *tuning, Error *error) {
     return true;
 }
 
-// An engine that a section calls for takes fixed steps, so the binomial method may be named with
-// it.
+// With an engine that a section calls for, only the method that is most like it may be named: the
+// binomial one for hosts, and the exact one on a network.
 static const Engine *choose_engine(const Job *job, const Engine *method, Error *error) {
     const Engine *engine = engine_of_section(job->model);
     const bool given = words_contain(job->request.given, "method");
     if (engine && (given || yaml_get(job->model->root, "method")) &&
-        method->steps != engine->steps) {
+        (method->steps != engine->steps || method->continuous)) {
+        const bool is_exact = engine->steps == STEPS_NONE;
         error_record(error, STATUS_INPUT, yaml_get_key(job->model->root, engine->section)->place,
-                     "%s %s cannot run '%s': hosts move in fixed steps",
-                     given ? "--method" : "the method", method->name, engine->section);
-        error_record_hint(error, "leave %s out, and choose the step with --dt",
-                          given ? "--method" : "'method'");
+                     "%s %s cannot run '%s': %s", given ? "--method" : "the method", method->name,
+                     engine->section,
+                     is_exact ? "people on a network are simulated exactly, one by one"
+                              : "hosts move in fixed steps");
+        error_record_hint(error, "leave %s out%s", given ? "--method" : "'method'",
+                          is_exact ? "" : ", and choose the step with --dt");
         return NULL;
     }
     return engine ? engine : method;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "model/people.h"
 #include "model/read/read.h"
 #include "model/read/timeline.h"
 #include "network/contacts.h"
@@ -457,6 +458,7 @@ static void add_value(const Scope *scope, NamedValue value, RateInputs *inputs) 
 static void add_name(const Scope *scope, const Syntax *name, RateInputs *inputs) {
     Symbol *symbol = scope_symbol(scope, name->name);
     const bool has_value = symbol && symbol->kind != SYMBOL_DIMENSION;
+    add_value(scope, (NamedValue){name->name, people_find(scope->model, name->name)}, inputs);
     scope->error->status = STATUS_OK;
     const int64_t element = has_value ? elements_locate(scope, name, symbol) : ELEMENT_ERROR;
     if (element < 0) {
@@ -470,10 +472,10 @@ static void add_name(const Scope *scope, const Syntax *name, RateInputs *inputs)
 
 static void add_density(const Scope *scope, const Syntax *call, RateInputs *inputs) {
     const Syntax *hosts = syntax_operand(call, 0);
-    const char *name = text_format(scope->model->arena, "density(%s)",
+    const char *name = text_format(scope->model->arena, "%s(%s)", call->name,
                                    syntax_is_bare(hosts) ? hosts->name : "...");
     scope->error->status = STATUS_OK;
-    add_value(scope, (NamedValue){name, density_expand(scope, call)}, inputs);
+    add_value(scope, (NamedValue){name, functions_expand(scope, call)}, inputs);
 }
 
 // The terms of a sum would be too many to list.
@@ -482,7 +484,8 @@ static void add_names(const Scope *scope, const Syntax *syntax, RateInputs *inpu
         add_name(scope, syntax, inputs);
         return;
     }
-    if (syntax->kind == SYNTAX_CALL && text_equal(syntax->name, "density")) {
+    if (syntax->kind == SYNTAX_CALL &&
+        word_is_among(syntax->name, YAML_WORDS("density", "neighbours"))) {
         add_density(scope, syntax, inputs);
         return;
     }

@@ -317,6 +317,7 @@ struct Model {
     bool fluid;                // then only the time, dimensions and parameters are read here
     const YamlNode *particles; // the section, or NULL; whoever reads it calls warnings_add
     const struct Contacts *contacts; // the network, or NULL: see network/contacts.h
+    struct People *people;           // on a network, or NULL: see people.h
     Timeline time;
     double dt; // from the options or else the file; 0 if neither gives one
     Study study;
@@ -347,7 +348,7 @@ struct Model {
     Checks output_checks;
     VECTOR(Tracker) trackers;
     VECTOR(Density) densities;
-    VECTOR(Transfer) transfers; // only with particles
+    VECTOR(Transfer) transfers; // only in a model of individuals
     Quantities parameters, recorded, outcomes;
     VECTOR(Kept) kept;
     Origin *origin;       // of a forecast, or NULL
@@ -393,6 +394,11 @@ static inline bool model_is_headcount(const Model *model, int cell) {
 // Whether the cell holds a whole number of individuals or firings, and not a real one.
 static inline bool model_cell_is_whole(const Model *model, int cell) {
     return graph_has(model->graph, model->cells.items[cell], TRAIT_WHOLE);
+}
+
+// The section that makes it a model of individuals, each in one compartment; or NULL.
+static inline const char *model_individuals(const Model *model) {
+    return model->particles ? "particles" : yaml_get(model->root, "network") ? "network" : NULL;
 }
 
 // The time from the start to the last output.

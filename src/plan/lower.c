@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/size.h"
 #include "expr/build.h"
 #include "plan/arrivals.h"
 #include "plan/rows.h"
@@ -237,7 +238,9 @@ static void lay_out_cells(Plan *plan) {
     }
     plan_define(plan, "CELLS", "%zu", plan->saved.count);
     plan_define(plan, "SAVED_CELLS", "%zu", plan->saved_cells);
-    plan->saved_cells += plan->trailing_cells;
+    if (plan->trailing_cells > 0) { // they end on a line of a cache
+        plan->saved_cells = size_round_up(plan->saved_cells + plan->trailing_cells, 16);
+    }
 }
 
 static void define_common_macros(Plan *plan) {

@@ -298,12 +298,21 @@ bool shard_allocate(Shard *shard, uint32_t slots, size_t rows, Error *error) {
 
 void shard_release(Shard *shard) {
     reducer_free(shard->reducer);
+    if (shard->engine_arena) {
+        arena_free(shard->engine_arena);
+    }
     device_release_buffers(shard->device);
     arena_free(&shard->arena);
     *shard = (Shard){.plan = shard->plan, .device = shard->device, .options = shard->options};
 }
 
 bool shard_launch(Shard *shard, Launch *launch, Error *error) {
+    return shard_launch_with(shard, launch, shard->items, shard->group, (Arguments){0}, error);
+}
+
+bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group, Arguments more,
+                       Error *error) {
+    enum { MOST_ARGUMENTS = 48 };
     const Batch batch = launch->batch;
     const Arguments arguments = ARGUMENTS(
         argument_buffer(shard->states), argument_buffer(shard->held),
@@ -317,11 +326,16 @@ bool shard_launch(Shard *shard, Launch *launch, Error *error) {
         argument_int(shard->budget), argument_buffer(shard->points),
         argument_uint(batch.first_point), argument_uint(batch.replicas),
         argument_buffer(shard->streams), argument_buffer(shard->workspace));
+    const size_t count = arguments.count + more.count;
+    Argument all[MOST_ARGUMENTS];
+    for (size_t i = 0; i < count; i++) {
+        all[i] = i < arguments.count ? arguments.items[i] : more.items[i - arguments.count];
+    }
     LaunchCounters *counters = &launch->counters;
     *counters = (LaunchCounters){.claimed = (uint32_t)size_min(counters->claimed, batch.count),
                                  .failed = counters->failed};
     return buffer_fill(shard->counters, 0, sizeof *counters, counters, sizeof *counters, error) &&
-           kernel_launch(shard->kernel, shard->items, shard->group, arguments, error) &&
+           kernel_launch(shard->kernel, items, group, (Arguments){all, count}, error) &&
            buffer_read(shard->counters, 0, sizeof *counters, counters, error);
 }
 

@@ -68,6 +68,8 @@ struct Shard {
     Reducer *reducer;  // of `values`; its user makes it, and it is freed with the shard
     void *engine;      // the engine's own, which holds no state between advances
     uint64_t engine_bytes;
+    Arena
+        *engine_arena; // what it has gathered for a result, which is freed with the shard; or NULL
 
     // The rest is about the run that shard_start began.
     const Observer *observer;    // or NULL
@@ -78,6 +80,7 @@ struct Shard {
     uint32_t failed; // the lowest slot of the batch that has failed, or the batch's size
     uint64_t *sums;  // what the engine has added up over the outputs that it has passed
     bool replaying;  // these outputs of these replicas are in the sums already
+    uint64_t stored; // how many of the first replicas that count have their trajectories stored
     Subset *subset;  // the replicas that count, or NULL if they all do
 };
 
@@ -123,6 +126,9 @@ bool shard_gather(const Shard *shard, const Buffer *buffer, size_t first, size_t
 // For the table of engines. These serve one whose kernel is `advance(ADVANCE_PARAMETERS)`, and one
 // whose state is all in `states`.
 bool shard_launch(Shard *shard, Launch *launch, Error *error);
+// The first, for a kernel that takes `more` arguments after those, in a shape of the engine's own.
+bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group, Arguments more,
+                       Error *error);
 bool shard_copy(Shard *shard, const Buffer *sources, uint32_t count, Error *error);
 
 #endif

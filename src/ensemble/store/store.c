@@ -112,7 +112,7 @@ double store_time_coordinate(const Timeline *time, double t) {
     return time->dated ? timeline_as_typed(t * time->unit_days) : t;
 }
 
-static const char *time_units(const Timeline *time, Arena *arena) {
+const char *store_time_units(const Timeline *time, Arena *arena) {
     return time->dated
                ? text_format(arena, "days since %s", date_format((int64_t)time->start_day).text)
                : time->unit;
@@ -139,7 +139,7 @@ int store_add_time(const Model *model, ResultWriter *writer) {
     for (size_t i = 0; i < time->count; i++) {
         values[i] = store_time_coordinate(time, time->outputs[i]);
     }
-    const char *units = time_units(time, &scratch);
+    const char *units = store_time_units(time, &scratch);
     const int dimension = result_writer_dimension(
         writer,
         &(ResultDimension){.name = "time", .size = time->count, .values = values, .units = units});
@@ -338,7 +338,7 @@ static bool add_past_data(const Store *store, const Observation *observation, Er
         .name = text_format(frame->arena, "time_of_%s", observation->symbol->name),
         .size = count,
         .values = times.items,
-        .units = time_units(time, frame->arena)};
+        .units = store_time_units(time, frame->arena)};
     Variable variable = {.quantity = &quantity};
     variable_declare(frame, &variable, "observed_before",
                      (int[]){NO_DIMENSION, result_writer_dimension(frame->writer, &dimension)},

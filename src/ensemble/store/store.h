@@ -16,6 +16,8 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
 int store_add_time(const Model *model, ResultWriter *writer);
 // A time of the model, as that dimension gives it.
 double store_time_coordinate(const Timeline *time, double t);
+// Its units, or NULL.
+const char *store_time_units(const Timeline *time, Arena *arena);
 // For each node, whether it reads count().
 const bool *store_find_counts(const Model *model, Arena *arena);
 // Gives a series the attributes that say at which times it has values, and what periods they cover.

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/expand/expand.h"
+#include "model/people.h"
 #include "model/state.h"
 
 static bool same_labels(const JoinAxis *a, const JoinAxis *b) {
@@ -173,6 +174,7 @@ static NodeId finish_value(const Scope *scope, Symbol *symbol, int64_t element, 
     if (symbol->kind == SYMBOL_COMPARTMENT) {
         // A study's version of a compartment has no cells of its own.
         const Symbol *original = model_find(scope->model, symbol->kind, symbol->name);
+        value = people_initial_value(scope->model, original, element, value);
         value = checks_count(scope, &subject, value, original->chains[element].whole);
     } else {
         value = (symbol->kind == SYMBOL_VARIABLE ? checks_finite : checks_defined)(scope, &subject,

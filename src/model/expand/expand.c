@@ -8,6 +8,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/people.h"
 
 NodeId expand_fail(const Scope *scope, Place place, const char *hint, const char *format, ...) {
     Text message = {.arena = scope->model->arena};
@@ -63,6 +64,12 @@ static NodeId expand_name(const Scope *scope, const Syntax *syntax) {
                                "two indices are called '%s'", syntax->name);
         }
         return binding->binder ? NUMBER((double)binding->position + 1) : binding->value;
+    }
+    const NodeId own = people_find(scope->model, syntax->name);
+    if (own != NODE_NONE) {
+        return density_is_readable(scope) || people_is_trait(scope)
+                   ? own
+                   : density_refuse(scope, syntax->place);
     }
     if (text_equal(syntax->name, "pi")) {
         return NUMBER(M_PI);

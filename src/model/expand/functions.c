@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "expr/build.h"
 #include "model/expand/counters.h"
+#include "model/people.h"
 
 // density(X) is a cell that the engine of hosts fills for each host in turn. The estimate is
 // linear, so that of any weighted sum comes down to those of runs of consecutive counts.
@@ -114,6 +115,11 @@ static NodeId density_of(DensityWalk *walk, NodeId id) {
 }
 
 NodeId density_refuse(const Scope *scope, Place place) {
+    if (scope->model->contacts) {
+        return expand_fail(scope, place, "it belongs in a transition's rate or shares",
+                           "neighbours(), traits and attributes have a value for each person, so "
+                           "they cannot be read here");
+    }
     return expand_fail(scope, place, "it belongs in a rate, or in the motion of 'particles'",
                        "density() has a value at each host, so it cannot be read here");
 }
@@ -355,6 +361,7 @@ static const Function functions[] = {
     {"total", "name", 1, 1, sums_total, 0},
     {"spectral_radius", "matrix", 1, 1, spectral_radius_expand, 0},
     {"density", "compartments", 1, 1, density_expand, 0},
+    {"neighbours", "compartments[, layer]", 1, 2, neighbours_expand, 0},
     {"count", "transition[, branch]", 1, 2, counters_count, 0},
     {"cumulative", "transition[, branch]", 1, 2, counters_cumulative, 0},
     {"accrued", "transition[, branch], value", 2, 3, expand_accrued, 0},

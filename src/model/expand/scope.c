@@ -2,6 +2,7 @@
 // frame. A name without subscripts takes the index that runs over each of its dimensions, and it is
 // an error if there is none or more than one. An index hides a symbol of the same name.
 #include "model/expand/expand.h"
+#include "model/people.h"
 
 Scope scope_outermost(Model *model, const Symbol *owner, Context context, Error *error) {
     Scope scope = {
@@ -206,7 +207,8 @@ static bool check_name(const Scope *scope, const Syntax *syntax) {
     if (symbol) {
         symbol->used |= symbol != scope->owner;
     } else if (!scope_binding(scope, syntax->name) && !text_equal(syntax->name, "t") &&
-               !text_equal(syntax->name, "pi")) {
+               !text_equal(syntax->name, "pi") &&
+               people_find(scope->model, syntax->name) == NODE_NONE) {
         error_record(scope->error, STATUS_INPUT, syntax->place, "unknown name '%s'", syntax->name);
         suggest_name(scope, syntax->name);
         if (text_equal(syntax->name, "time")) {
@@ -275,6 +277,9 @@ static bool check(const Scope *scope, const Syntax *syntax) {
     case SYNTAX_CALL:
         if (!functions_check(scope, syntax)) {
             return false;
+        }
+        if (text_equal(syntax->name, "neighbours")) { // its second argument names a layer
+            return check(scope, syntax_operand(syntax, 0));
         }
         return functions_counts(syntax)
                    ? check_counting_call(scope, syntax)

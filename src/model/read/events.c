@@ -120,6 +120,12 @@ static void set_compartment(Effects *effects, const Endpoint *member, NodeId val
 }
 
 static bool refuse_new_hosts(const Scope *scope, Place place) {
+    if (scope->model->contacts) {
+        return error_at(
+                   scope->error, place,
+                   "on a network, an event can only move people: a new one would have no edges") ||
+               error_hint(scope->error, "write it as in move: {from: S, to: I, count: 2}");
+    }
     error_record(
         scope->error, STATUS_INPUT, place,
         "with 'particles', an event cannot create hosts: a new one would have no position");
@@ -151,7 +157,7 @@ static bool apply_set(Effects *effects, const YamlNode *key, const YamlNode *yam
     if (!symbol) {
         return false;
     }
-    if (symbol->kind == SYMBOL_COMPARTMENT && scope->model->particles) {
+    if (symbol->kind == SYMBOL_COMPARTMENT && model_individuals(scope->model)) {
         return refuse_new_hosts(scope, key->place);
     }
     const int64_t element = elements_locate(scope, name, symbol);
@@ -231,7 +237,7 @@ static void transfer(Effects *effects, const Endpoint *from, const Endpoint *to,
         if (to) {
             give(effects, to, keeps_stage ? stage : 0, taken[stage], place);
         }
-        if (source && effects->model->particles) {
+        if (source && model_individuals(effects->model)) {
             const int arrival = to ? arrival_cell(to->chain, keeps_stage ? stage : 0) : NOBODY;
             note_transfer(effects, source->first_cell + stage, arrival, taken[stage]);
         }
@@ -252,7 +258,7 @@ static bool apply_move(Effects *effects, const YamlNode *yaml) {
     if (from.outside || to.outside) {
         return true;
     }
-    if (from.count == 0 && scope->model->particles) {
+    if (from.count == 0 && model_individuals(scope->model)) {
         return refuse_new_hosts(scope, yaml->place);
     }
     NodeId amount = expand_amount(effects, &move, from.count ? from.members : to.members);

@@ -31,10 +31,10 @@ double state_slack(const Model *model, double time) {
     return 8 * DBL_EPSILON * (time + fabs(model->time.start));
 }
 
-// A fit always keeps it, unless its hosts have positions too.
+// A fit always keeps it, unless it has individuals too.
 static bool is_kept(const Model *model) {
     return model->options.keeps_state ||
-           (model->options.purpose == PURPOSE_FIT && !model->particles);
+           (model->options.purpose == PURPOSE_FIT && !model_individuals(model));
 }
 
 void state_keep(Model *model, const char *group, const Symbol *symbol, const NodeId *nodes) {

@@ -3,6 +3,7 @@
 // outputs come last because their counters add changes to the channels and events.
 #include "expr/algebra.h"
 #include "model/expand/counters.h"
+#include "model/people.h"
 #include "model/read/given.h"
 #include "model/read/read.h"
 #include "model/rows.h"
@@ -252,11 +253,12 @@ static bool read_sections(Model *model, Error *error) {
     }
     model->files.clock = (TableClock){model->time.dated, model->time.unit};
     return model_read_contacts(model, error) && parameters_read(model, error) &&
-           (model->fluid ||
-            (stages_read(model, error) && origin_check(model, error) && state_read(model, error) &&
-             channels_read(model, error) && events_read(model, error) &&
-             observations_read(model, error) && outputs_read(model, error) &&
-             recent_finish(model, error) && state_list(model, error)));
+           people_declare(model, error) &&
+           (model->fluid || (stages_read(model, error) && origin_check(model, error) &&
+                             state_read(model, error) && people_check_start(model, error) &&
+                             channels_read(model, error) && events_read(model, error) &&
+                             observations_read(model, error) && outputs_read(model, error) &&
+                             recent_finish(model, error) && state_list(model, error)));
 }
 
 Model *model_open(Arena *arena, const char *path, const ModelOptions *options, Error *error) {

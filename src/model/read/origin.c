@@ -173,10 +173,12 @@ static bool inherit_settings(Model *model, const char *lines, Error *error) {
 static bool check_kind(const Model *model, Error *error) {
     const ModelOptions *options = &model->options;
     const char *option = options->from ? "--from" : "--keep-state";
-    if (model->fluid || model->particles) {
+    if (model->fluid || model_individuals(model)) {
         return error_set(error, STATUS_INPUT,
-                         "%s is for compartment models: a result does not keep the positions of %s",
-                         option, model->fluid ? "a fluid's particles" : "hosts") ||
+                         "%s is for compartment models: a result does not keep %s", option,
+                         model->fluid       ? "the positions of a fluid's particles"
+                         : model->particles ? "the positions of hosts"
+                                            : "the state of each person on a network") ||
                error_hint(error, "make one run to the later end, and change what you need on the "
                                  "way; --checkpoint lets it be stopped and resumed");
     }

@@ -249,10 +249,9 @@ static bool record_named(Model *model, const YamlNode *name, Error *error) {
         return false;
     }
     return !(model->recorded.items[model->recorded.count - 1].depends & DEPENDS_HOST) ||
-           error_at(
-               error, name->place,
-               "'%s' reads density(), which has a value at each host, so it cannot be recorded",
-               name->text);
+           error_at(error, name->place, "'%s' %s, so it cannot be recorded", name->text,
+                    model->contacts ? "has a value for each person"
+                                    : "reads density(), which has a value at each host");
 }
 
 // What is not stored is still expanded, so that its mistakes are found.

@@ -113,16 +113,26 @@ static bool check_consistent(const Scope *scope, const char *what, const Transit
 static bool refuse_particles(const Scope *scope, const char *key, const char *problem,
                              const char *hint) {
     error_record(scope->error, STATUS_INPUT, yaml_get_key(scope->owner->yaml, key)->place,
-                 "transition '%s' cannot be run with 'particles': %s", scope->owner->name, problem);
+                 "transition '%s' cannot be run with '%s': %s", scope->owner->name,
+                 model_individuals(scope->model), problem);
     return error_hint(scope->error, "%s", hint);
 }
 
-// With particles, a transition changes or removes one host.
+// In a model of individuals, a transition changes or removes one of them.
 static bool check_one_host(const Scope *scope, const Transition *transition) {
-    const char *adds = "it creates hosts, and a new one would have no position";
+    const bool has_edges = scope->model->contacts != NULL;
+    const char *adds = has_edges ? "it creates people, and a new one would have no edges"
+                                 : "it creates hosts, and a new one would have no position";
     if (transition->from->operands.count == 0) {
         return refuse_particles(scope, yaml_get(scope->owner->yaml, "to") ? "to" : "from", adds,
-                                "for births that balance deaths, let hosts return to S");
+                                has_edges
+                                    ? "for births that balance deaths, let people return to S"
+                                    : "for births that balance deaths, let hosts return to S");
+    }
+    if (!endpoints_is_single(transition->from) && has_edges) {
+        return refuse_particles(scope, "from", "it takes several people at once",
+                                "take one, and let the others act through neighbours(), as in "
+                                "{from: S, to: I, per_capita: beta * neighbours(I)}");
     }
     if (!endpoints_is_single(transition->from)) {
         return refuse_particles(scope, "from",
@@ -159,7 +169,7 @@ bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Erro
            (!noise || (transition->noise = names_parse(&scope, noise, "'noise'"))) &&
            parse_branches(&scope, yaml_get(yaml, "to"), transition) &&
            parse_speed(&scope, what, transition) && check_consistent(&scope, what, transition) &&
-           (!model->particles || check_one_host(&scope, transition));
+           (!model_individuals(model) || check_one_host(&scope, transition));
 }
 
 // How many hidden stages each element of each compartment has.

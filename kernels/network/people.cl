@@ -1,0 +1,167 @@
+// How people start, and how they change cohorts. The counts are the caller's to change.
+
+// A bit for each side of each layer along which a move changes what others weigh.
+static inline INLINED uint move_reach(const Population *n, int from, int to) {
+    uint reach = N(HAS_RESTING) != 0 ? (uint)COHORT(to).wakes << MOST_LAYERS : 0;
+    for (int sum = 0; WATCHED && sum < SUMS; sum++) {
+        const int first = SUM(sum).first_cohort, end = SUM(sum).end_cohort;
+        const bool differs = (from >= first && from < end) != (to >= first && to < end);
+        reach |= (uint)(differs && SUM(sum).is_watched) << SUM(sum).layer;
+    }
+    return reach;
+}
+
+static inline INLINED void person_move(Population *n, Happening what, int to, real t) {
+    const uint person = (uint)what.person;
+    const int from = people_cohorts(n)[person];
+    for (int pool = COHORT(from).first_pool; pool < COHORT(from).end_pool; pool++) {
+        const int slot = POOL(pool).slot;
+        pool_add(n, pool, person, 0U - (slot == ABSENT ? 1 : people_weights(n, slot)[person]));
+    }
+    people_cohorts(n)[person] = (ushort)to;
+    for (int pool = COHORT(to).first_pool; pool < COHORT(to).end_pool; pool++) {
+        if (POOL(pool).slot == ABSENT) {
+            pool_add(n, pool, person, 1);
+        } else {
+            pool_weigh(n, pool, person, 0, t);
+        }
+    }
+    person_mark(n, person, to);
+    population_log(n, what, from, to, t);
+    for (uint reach = move_reach(n, from, to); reach != 0;) {
+        const int bit = 31 - (int)clz(reach), layer = bit % MOST_LAYERS, side = bit / MOST_LAYERS;
+        const Entries entries = entries_of(n, layer, side, person);
+        for (uint entry = entries.first; entry < entries.end; entry++) {
+            person_touch(n, entry_other(n, layer, side, entry), t);
+        }
+        n->work += (entries.end - entries.first) / 4;
+        reach &= ~(1U << bit);
+    }
+}
+
+#if TRANSFERS
+// Moves the people whom an event has just counted, of whom every set is as likely as another.
+static inline void agenda_move_hosts(Replica *r) {
+    Population *n = (Population *)r;
+    __global const int *transfer = r->tables + TRANSFER_TABLE;
+    for (int i = 0; i < TRANSFERS; i++, transfer += 3) {
+        const int pool = COHORT(transfer[0]).plain_pool;
+        const uint count = (uint)GET(MODEL, transfer[2]);
+        for (uint moved = 0; moved < count && pool_total(n, pool) > 0; moved++) {
+            const RandomBlock block = population_draw(n, n->draws++, PURPOSE_EXTRA);
+            const uint position = choose_below(block.w[0], block.w[1], pool_total(n, pool));
+            const Happening what = {(int)pool_find(n, pool, position), ABSENT, ABSENT, ABSENT};
+            person_move(n, what, transfer[1], N(PRESENT));
+        }
+        n->work += count;
+        PUT(MODEL, transfer[2], 0);
+    }
+}
+
+// The next event is looked for after each one.
+#define model_mark_due(r, t) (agenda_move_hosts(r), model_mark_due(r, t))
+#endif
+
+// How many of a cohort's first members are left for the replica to place.
+static inline INLINED uint cohort_unplaced(const Population *n, int cohort) {
+    return (uint)GET(MODEL, cohort) - n->words[n->layout->given_counts + cohort];
+}
+
+// All of a group start in its largest cohort, and those of the others are then picked from there.
+static inline void group_place(Population *n, int group, ulong *draws) {
+    __global const uint *first = n->words + n->layout->first_member + group;
+    __global const uint *members = n->words + n->layout->members + first[0];
+    const uint size = first[1] - first[0];
+    int largest = GONE;
+    uint most = 0;
+    for (int cohort = 1; cohort < COHORTS; cohort++) {
+        if (COHORT(cohort).group == group && cohort_unplaced(n, cohort) > most) {
+            largest = cohort;
+            most = cohort_unplaced(n, cohort);
+        }
+    }
+    for (uint i = 0; i < size; i++) {
+        people_cohorts(n)[members[i]] = (ushort)largest;
+    }
+    for (int cohort = 1; cohort < COHORTS; cohort++) {
+        const bool is_picked = COHORT(cohort).group == group && cohort != largest;
+        for (uint left = is_picked ? cohort_unplaced(n, cohort) : 0; left > 0; n->work++) {
+            const RandomBlock block = population_draw(n, (*draws)++, PURPOSE_PLACE);
+            const uint person = members[choose_below(block.w[0], block.w[1], size)];
+            if (people_cohorts(n)[person] == largest) {
+                people_cohorts(n)[person] = (ushort)cohort;
+                left--;
+            }
+        }
+    }
+}
+
+// A float's smallest numbers differ between devices, so they are taken as 0.
+static inline void person_draw_traits(Population *n, uint person) {
+    Replica *r = &n->replica;
+    N(PERSON) = (real)person;
+    person_load(n, person, (1 << ATTRIBUTES) - 1);
+    UNROLLED
+    for (int trait = 0; trait < TRAITS; trait++) {
+        if (N(FAULT) == 0) {
+            switch (trait) { TRAIT_CASES }
+            const float value = fabs(N(VALUE)) < REAL(0x1p-120) ? 0 : (float)N(VALUE);
+            people_trait(n, trait)[person] = value;
+            M(CELL_PERSON + 1 + ATTRIBUTES + trait) = value;
+        }
+    }
+}
+
+// The counts have their initial values. It leaves the pools that have weights stale.
+static inline void people_start(Population *n, real t) {
+    __constant NetworkLayout *layout = n->layout;
+    // These lines hold the cohorts and the marks. The rest is written before it is read.
+    for (uint line = 0; line < layout->at_weights; line++) {
+        *PEOPLE_PART(uint16, line) = 0;
+    }
+    for (uint person = 0; layout->given != 0 && person < layout->people; person++) {
+        people_cohorts(n)[person] = (ushort)n->words[layout->given + person];
+    }
+    ulong draws = 0;
+    for (int group = 0; group < (int)layout->groups; group++) {
+        group_place(n, group, &draws);
+    }
+    for (uint person = 0; TRAITS && person < layout->people && N(FAULT) == 0; person++) {
+        person_draw_traits(n, person);
+    }
+    for (uint person = 0; (EVER_BYTES || n->is_logged) && person < layout->people; person++) {
+        const int cohort = people_cohorts(n)[person];
+        person_mark(n, person, cohort);
+        if (n->is_logged && COHORT(cohort).is_listed) {
+            population_log(n, (Happening){(int)person, ABSENT, ABSENT, ABSENT}, GONE, cohort, t);
+        }
+    }
+    for (int pool = 0; pool < POOLS; pool++) {
+        PUT(UNIT, pool, POOL(pool).slot == ABSENT ? 1 : STALE);
+        if (POOL(pool).slot == ABSENT) {
+            pool_build(n, pool, GET(MODEL, POOL(pool).cohort) == 0);
+        }
+    }
+    n->work += layout->people / (TRAITS ? 1 : 32);
+}
+
+// Adds to each of `bits` x people counts how many of a run of slots have that person's bit set.
+__kernel void count_ever(__global const uchar *states, __constant NetworkLayout *layout,
+                         uint first_slot, uint end_slot, uint bits, __global uint *counts) {
+    const ulong item = get_global_id(0);
+    if (item >= (ulong)layout->people * EVER_BYTES) {
+        return;
+    }
+    uint8 sums = 0;
+    for (uint slot = first_slot; slot < end_slot; slot++) {
+        const ulong line = (slot + 1UL) * layout->state_lines - layout->people_lines;
+        const uint marks = states[(line + layout->at_ever) * LINE_BYTES + item];
+        sums += ((uint8)marks >> (uint8)(0, 1, 2, 3, 4, 5, 6, 7)) & 1U;
+    }
+    uint each[8];
+    vstore8(sums, 0, each);
+    const uint bytes = max(EVER_BYTES, 1), first_bit = (uint)(item % bytes) * 8;
+    for (uint bit = first_bit; bit < min(first_bit + 8, bits); bit++) {
+        counts[(ulong)bit * layout->people + item / bytes] = each[bit - first_bit];
+    }
+}
