@@ -14,6 +14,7 @@ BENCHMARKS = [
     "library",
     "age",
     "network",
+    "trade",
     "cluster",
     "stepped",
     "methods",

@@ -62,10 +62,6 @@ def _literal(formula: Formula) -> float | None:
         return None
 
 
-def _spelled(side: Counter[str]) -> str:
-    return " + ".join(name if n == 1 else f"{n} {name}" for name, n in side.items())
-
-
 class Translator:
     def __init__(self, model: Sbml, population: float | None) -> None:
         self.model = model
@@ -143,19 +139,32 @@ class Translator:
                 section, value = "compartments", self.whole(value, element)
         self.declare(section, symbols.names[sid], value)
 
-    def side(self, references: Iterable[Sbml]) -> Counter[str]:
-        counts: Counter[str] = Counter()
+    def side(self, references: Iterable[Sbml], are_products: bool) -> tuple[Counter[str], str]:
+        """The counts at the start, and the text. Only a product's count can be a formula."""
+        symbols = self.symbols
+        plain: Counter[str] = Counter()
+        computed: Counter[str] = Counter()
+        members = []
         for reference in references:
             sid = reference.getSpecies()
             if self.model.getSpecies(sid).getBoundaryCondition():
                 continue
-            count = self.symbols.stoichiometry(reference)
+            name = symbols.names[sid]
+            count = value_of(symbols.stoichiometry(reference, symbols.at_start), self.starts)
             if not _is_whole(count):
                 raise RefusedError(
                     f"has the stoichiometry {count:g} for '{sid}', which is not a count"
                 )
-            counts[self.symbols.names[sid]] += round(count)
-        return +counts
+            if not are_products and not symbols.is_fixed(reference):
+                raise RefusedError(f"takes a number of '{sid}' that changes during the run")
+            formula = symbols.stoichiometry(reference, symbols.running) if are_products else ONE
+            if _literal(formula) is None:
+                members.append(f"{formula.operand(Binding.POWER)} {name}")
+                computed[name] += round(count)
+            else:
+                plain[name] += round(count)
+        members = [name if n == 1 else f"{n} {name}" for name, n in (+plain).items()] + members
+        return plain + computed, " + ".join(members)
 
     def add_reaction(self, reaction: Sbml) -> None:
         symbols, sid = self.symbols, reaction.getId()
@@ -163,15 +172,12 @@ class Translator:
             value = local.getValue() if local.isSetValue() else math.nan
             self.declare("parameters", symbols.local_names[sid, local.getId()], number(value))
         rate = product([symbols.population, symbols.rate(reaction, symbols.running)])
-        sides = {
-            "from": self.side(reaction.getListOfReactants()),
-            "to": self.side(reaction.getListOfProducts()),
-        }
-        if sides["from"] != sides["to"]:
-            self.reactions[sid] = Reaction(
-                rate, sides["from"], sides["to"], reaction.getReversible()
-            )
-            transition: Tree = {key: _spelled(side) for key, side in sides.items() if side}
+        reactants, source = self.side(reaction.getListOfReactants(), are_products=False)
+        products, target = self.side(reaction.getListOfProducts(), are_products=True)
+        if sorted(source.split(" + ")) != sorted(target.split(" + ")):
+            self.reactions[sid] = Reaction(rate, reactants, products, reaction.getReversible())
+            sides = {"from": source, "to": target}
+            transition: Tree = {key: side for key, side in sides.items() if side}
             name = symbols.fresh(sid) if sid in RESERVED else sid
             self.sections["transitions"][name] = transition | {"rate": rate.text}
 
@@ -223,8 +229,6 @@ class Translator:
 
     def add_rule(self, rule: Sbml) -> None:
         symbols, sid = self.symbols, rule.getVariable()
-        if sid not in symbols.quantities:
-            raise RefusedError("computes a stoichiometry")
         if rule.isRate():
             self.add_rate_rule(rule)
             return

@@ -49,6 +49,10 @@ class Symbols:
             for reaction in model.getListOfReactions()
             for reference in participants(reaction)
         }
+        # A stoichiometry that a rule, an event or an initial assignment gives is like a parameter.
+        for sid, reference in self._references.items():
+            if self.varies(sid) or sid in self.starts:
+                self.quantities[sid] = reference
         self._taken = RESERVED | set(self.quantities)
         self.names = {sid: self.fresh(sid) if sid in RESERVED else sid for sid in self.quantities}
         self.population = Formula(self.fresh("population")) if scaled else ONE
@@ -101,6 +105,8 @@ class Symbols:
         element = self.quantities[sid]
         if math:
             return self.stored(sid, math, self.at_start)
+        if sid in self._references:
+            return number(element.getStoichiometry())
         if not is_species(element):
             is_size = element.getTypeCode() == libsbml.SBML_COMPARTMENT
             if not (element.isSetSize() if is_size else element.isSetValue()):
@@ -113,11 +119,21 @@ class Symbols:
         size = self.at_start(element.getCompartment())
         return product([self.population, size, number(element.getInitialConcentration())])
 
-    def stoichiometry(self, reference: Sbml) -> float:
+    def stoichiometry(self, reference: Sbml, scope: Scope) -> Formula:
+        if reference.isSetStoichiometryMath():
+            return convert(reference.getStoichiometryMath().getMath(), scope, self.model)
+        if reference.getId() in self.quantities:
+            return scope(reference.getId())
+        return number(reference.getStoichiometry())
+
+    def is_fixed(self, reference: Sbml) -> bool:
+        """Whether a stoichiometry stays as it is all through a run."""
         sid = reference.getId()
-        if reference.isSetStoichiometryMath() or self.varies(sid) or sid in self.starts:
-            raise RefusedError(f"computes the stoichiometry of '{reference.getSpecies()}'")
-        return float(reference.getStoichiometry())
+        reads = {sid} | (self.reads(self.rules[sid]) if sid in self.rules else set())
+        if reference.isSetStoichiometryMath():
+            reads = self.reads(reference.getStoichiometryMath().getMath())
+        species = {name for name, element in self.quantities.items() if is_species(element)}
+        return not reads & {TIME, *species, *self.continuous, *self.assigned}
 
     def rate(self, reaction: Sbml, scope: Scope) -> Formula:
         def inner(sid: str) -> Formula:
@@ -129,7 +145,7 @@ class Symbols:
 
     def _other(self, sid: str, scope: Scope) -> Formula:
         if sid in self._references:
-            return number(self.stoichiometry(self._references[sid]))
+            return self.stoichiometry(self._references[sid], scope)
         if self.model.getReaction(sid):
             return self.rate(self.model.getReaction(sid), scope)
         raise RefusedError(f"reads '{sid}', which has no value")

@@ -189,6 +189,23 @@ def test_avian_quarantine():
     assert_mean(infections, avian_mean_field(5, detection=0.3, end=30).sum(axis=1), 0.02)
 
 
+def test_cattle_trade():
+    """With free trade, the herds follow the records, and infection goes only where they lead."""
+    result = run("cattle_trade", 50)
+    herds = pd.read_csv(MODELS / "data" / "cattle_holdings.csv", comment="#", index_col=0).cattle
+    early = {"D01"}
+    for move in pd.read_csv(MODELS / "data" / "cattle_moves.csv", comment="#").itertuples():
+        herds[move.source] -= move.animals
+        herds[move.destination] += move.animals
+        if move.source in early and move.date <= "2024-03-29":
+            early.add(move.destination)
+    np.testing.assert_array_equal(result["max/herd"][0, -1], herds)
+    assert {"D01"} < set(herds.index[result["max/I"][0, 4] > 0]) <= early < set(herds.index)
+    assert not result["outcomes/trade_moves_with_too_few"][0].any()
+    free, banned = result["outcomes/holdings_reached"].mean(axis=1)
+    assert banned < free / 2
+
+
 def test_ebola():
     """The shares and the R0 of 2.7 that Legrand et al. report."""
     result = run("ebola", 32, time__end=1000)

@@ -40,6 +40,8 @@ time: {start: 2021-03-01, end: 20}
 compartments: {I: 1}
 transitions:
   arrival: {to: I, rate: 1}
+events:
+  sale: {rows: {file: table.csv, time: x, totals: keep}, move: {from: [I], count: 1}}
 observations:
   cases:
     data: {times: [2021-03-07, 2021-03-14], values: [1, 2]}

@@ -58,6 +58,11 @@ def test_tutorial():
     assert (unchanged, distanced / unchanged) == pytest.approx((6667, 0.6), rel=0.05)
 
 
+def test_movement_records():
+    assert re.search(r"trade_moves_with_too_few +1 ", follow("reference/movements.md"))
+    assert read("trade", "mean/bought").sum(axis=0).tolist() == [0, 12, 22]
+
+
 def test_choosing_a_method():
     assert "consistent" in follow("how-to/choose-a-method.md")
 

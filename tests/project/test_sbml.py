@@ -266,6 +266,40 @@ def test_rate_rules_become_continuous_states():
     assert means["Y"][1] == pytest.approx(gathered, abs=4 * sds["Y"][1] / math.sqrt(4000))
 
 
+def compute(draft, reference, name):
+    reference.setId(name)
+    reference.setConstant(False)
+    return name
+
+
+def test_calculated_stoichiometries():
+    """X dies in pairs. Each pair leaves 3 Y, and 2 Z before the time 1 but none after it."""
+    draft = Draft()
+    draft.parameter("n", 3)
+    draft.start(compute(draft, draft.reactant, "pair"), "n - 1")
+    for name in "YZ":
+        draft.species(name, 0)
+        compute(draft, draft.take_part(draft.death.createProduct(), name), f"of_{name}")
+    draft.start("of_Y", "n")
+    draft.rule("of_Z", "piecewise(2, time < 1, 0)")
+    text = import_sbml(draft.save(), "--end", 2, "--step", 1)
+    assert "from: 2 X" in text
+    means, _ = simulate(text, 2000, "--set", "n=5")
+    np.testing.assert_allclose(means["X"], 100 * np.exp(-np.arange(3)), rtol=0.03)
+    np.testing.assert_allclose(means["Y"], 5 * (100 - means["X"]) / 2)
+    np.testing.assert_allclose(means["Z"][1:], 100 - means["X"][1])
+
+
+def test_the_stoichiometry_math_of_level_2():
+    draft = Draft()
+    draft.species("Y", 0)
+    draft.take_part(draft.death.createProduct(), "Y")
+    assert draft.document.setLevelAndVersion(2, 4, False)
+    product = draft.document.getModel().getReaction(0).getProduct(0)
+    formula(product.createStoichiometryMath(), "4 * k + 1")
+    assert "to: (4 * k + 1) Y" in import_sbml(draft.save())
+
+
 def make_reversible(draft):
     draft.species("Y", 0)
     draft.take_part(draft.death.createProduct(), "Y")
@@ -298,6 +332,7 @@ def add_conversion(draft):
 REFUSED = {
     "is an equation to solve": lambda d: d.rule("", "k - 1", "Algebraic"),
     "reaction 'death' has the stoichiometry 1.5": lambda d: d.reactant.setStoichiometry(1.5),
+    "takes a number of 'X' that changes": lambda d: d.rule(compute(d, d.reactant, "n"), "X"),
     "reaction 'death' is reversible": make_reversible,
     "reaction 'death' has no formula": lambda d: d.death.unsetKineticLaw(),
     "uses the function 'factorial'": lambda d: d.law("factorial(X)"),

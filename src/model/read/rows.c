@@ -301,7 +301,9 @@ static bool can_find_too_few(const RowEvent *event) {
     return can;
 }
 
+// They come first, so that a summary that has no room for all the outcomes shows them.
 void rows_add_outcomes(Model *model) {
+    Quantities outcomes = {0};
     for (size_t i = 0; i < model->row_events.count; i++) {
         const RowEvent *event = model->row_events.items[i];
         if (!can_find_too_few(event)) {
@@ -314,10 +316,12 @@ void rows_add_outcomes(Model *model) {
         while (model_find(model, SYMBOL_OUTCOME, symbol->name)) {
             symbol->name = text_format(model->arena, "%s_", symbol->name);
         }
-        VECTOR_PUSH(model->arena, model->outcomes,
+        VECTOR_PUSH(model->arena, outcomes,
                     (Quantity){symbol, 1, .nodes = &event->too_few, .depends = DEPENDS_SCRATCH,
                                .whole = !model->options.continuous});
     }
+    VECTOR_APPEND(model->arena, outcomes, model->outcomes);
+    model->outcomes = outcomes;
 }
 
 RowEvent *rows_find(const Model *model, const Symbol *symbol) {
