@@ -317,6 +317,16 @@ static int change_of(const Channel *channel, const Symbol *compartment) {
     return change;
 }
 
+static bool has_arrivals(const Channel *channel, const Symbol *compartment) {
+    const int last = compartment->chains[compartment->elements - 1].first_cell;
+    bool has = false;
+    for (size_t i = 0; i < channel->arrivals.count; i++) {
+        const int cell = channel->arrivals.items[i].cell;
+        has |= cell >= compartment->first_cell && cell <= last;
+    }
+    return has;
+}
+
 static void add_term(Text *out, int factor, const char *name, bool is_first) {
     if (is_first) {
         text_add(out, factor < 0 ? " -" : " ");
@@ -338,14 +348,21 @@ static void describe_equation(const Model *model, const Symbol *compartment, Tex
         const Symbol *transition = channels[i].transition;
         int net = 0;
         bool partly = false;
+        bool arrives = false;
         for (; i < model->channels.count && channels[i].transition == transition; i++) {
             const int change = change_of(&channels[i], compartment);
             net = change ? change : net;
             partly |= change == 0 && channels[i].branch >= 0;
+            arrives |= has_arrivals(&channels[i], compartment);
         }
         if (net != 0) {
             add_term(out, net, transition->name, !any);
             text_add(out, partly ? " (its share)" : "");
+            any = true;
+        }
+        if (arrives) {
+            add_term(out, 1, transition->name, !any);
+            text_add(out, " (times its count)");
             any = true;
         }
     }

@@ -95,6 +95,16 @@ static bool is_simple(const Syntax *side) {
            (side->operands.count == 1 && syntax_operand(side, 0)->number == 1);
 }
 
+// Of a count that is a formula, only a name or a function is shown.
+static const char *count_label(Arena *arena, const Syntax *end) {
+    if (!end->count) {
+        return end->number > 1 ? text_format(arena, "%s", text_number(end->number).text) : "";
+    }
+    const SyntaxKind kind = end->count->kind;
+    const char *name = kind == SYNTAX_NAME || kind == SYNTAX_CALL ? end->count->name : "";
+    return text_format(arena, "%s%s", escape(arena, name), kind == SYNTAX_NAME ? "" : "(...)");
+}
+
 // Where the arrow of a side ends. Unless the side is simple, that is a point with more arrows.
 static const char *draw_side(Diagram *diagram, const Syntax *side, int64_t element,
                              bool is_source) {
@@ -106,9 +116,8 @@ static const char *draw_side(Diagram *diagram, const Syntax *side, int64_t eleme
     for (size_t i = 0; i < side->operands.count; i++) {
         const Syntax *end = syntax_operand(side, i);
         const char *name = end_name(diagram, end, element);
-        const ShortText count = end->number > 1 ? text_number(end->number) : (ShortText){""};
-        draw_arrow(diagram, is_source ? name : point, is_source ? point : name, count.text,
-                   !is_source);
+        draw_arrow(diagram, is_source ? name : point, is_source ? point : name,
+                   count_label(diagram->model->arena, end), !is_source);
     }
     return point;
 }

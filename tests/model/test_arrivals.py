@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ensembles import assert_same_bits, failure, refusal, run
+from ensembles import assert_same_bits, check, failure, refusal, run
 from laws import assert_independent, assert_law, assert_mean
 
 BURSTS = """
@@ -106,6 +106,11 @@ def test_an_impossible_count_stops_the_run(method):
     model = "time: {end: 9}\ncompartments: {A: 0}\ntransitions:\n"
     message = failure(model + "  add: {to: (poisson(1) - 1) A, rate: 5}", method=method)
     assert "the count in 'to' of add is -1, but a count cannot be negative" in message
+
+
+def test_check_shows_them():
+    assert "dP/dt = lysis (times its count)" in check(BURSTS).stdout
+    assert 'label="burst"' in check(BURSTS, "--dot").stdout
 
 
 @pytest.mark.parametrize(
