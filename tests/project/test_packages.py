@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
@@ -48,6 +49,10 @@ def run_r(script, library):
     return execute("Rscript", "script.R", env={"R_LIBS": library}).stdout
 
 
+def run_python(script):
+    return execute(sys.executable, "-c", script, env={"PYTHONPATH": BUILD / "python"}).stdout
+
+
 @needs_r
 def test_r_finds_no_fault_in_the_package(r_package):
     """That includes its tests and the examples of its help pages. Building it ran the vignette."""
@@ -79,6 +84,60 @@ def test_the_manual_for_r(r_library):
     """
     printed = run_r("".join(blocks("how-to/r.md", "r")) + claims, r_library)
     assert "final_size" in printed and "final_size" in episim("show", "sir.h5").stdout
+
+
+@needs_r
+def test_the_readme_in_python_and_r(r_library):
+    episim("example", "sir")
+    (python,), (r,) = (blocks("../README.md", language) for language in ("python", "r"))
+    assert "final_size" in run_python(python) and "final_size" in run_r(r, r_library)
+
+
+SAME_BITS_IN_C = """
+#include <episim.h>
+
+int main(void) {
+    EpisimModel *model;
+    EpisimResult *result;
+    return episim_model_load("sir.yaml", &model) || episim_model_set(model, "beta", 0.1 + 0.2) ||
+           episim_model_option(model, "seed", "9007199254740991") ||
+           episim_model_option(model, "replicas", "200") || episim_run(model, 0, 0, &result) ||
+           episim_result_save(result, "c.h5");
+}
+"""
+SAME_BITS_IN_PYTHON = """
+import episim
+
+result = episim.Model("sir.yaml").run(replicas=200, seed=2**53 - 1, set={"beta": 0.1 + 0.2})
+result.save("python.h5")
+result.sd["I"].values.tofile("python.bin")
+"""
+SAME_BITS_IN_R = """
+model <- episim::model("sir.yaml")
+result <- episim::run(model, replicas = 200, seed = 2^53 - 1, set = list(beta = 0.1 + 0.2))
+episim::write_result(result, "r.h5")
+writeBin(unname(result$sd$I), "r.bin")
+"""
+
+
+@needs_r
+def test_one_seed_gives_the_same_bits_in_every_language(r_library):
+    """The seed and the parameter both need more than 15 digits."""
+    episim("example", "sir")
+    episim("run", "sir.yaml", "-n", 200, "--seed", 2**53 - 1, "--set", f"beta={0.1 + 0.2!r}")
+    Path("main.c").write_text(SAME_BITS_IN_C)
+    execute("cc", "main.c", f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lepisim")
+    execute("./a.out")
+    run_python(SAME_BITS_IN_PYTHON)
+    run_r(SAME_BITS_IN_R, r_library)
+
+    for language in ("c", "python", "r"):
+        assert episim("compare", "sir.h5", f"{language}.h5").stdout.startswith("identical")
+        with h5py.File(f"{language}.h5") as file:
+            assert file["parameters/beta"][()] == 0.1 + 0.2
+    with h5py.File("sir.h5") as file:
+        expected = file["sd/I"][:].tobytes()
+    assert Path("python.bin").read_bytes() == Path("r.bin").read_bytes() == expected
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
