@@ -67,6 +67,16 @@ int map_get_name(const Map *map, const char *name) {
     return map_get(map, name, strlen(name));
 }
 
+void map_prefetch_names(const Map *map, const char *const *names, size_t count) {
+    for (int pass = 0; pass < 2 && map->count > 0; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            const size_t at = hash_bytes(0, names[i], strlen(names[i]));
+            const MapEntry *entry = &map->entries[at & (map->capacity - 1)];
+            __builtin_prefetch(pass == 0 ? entry : entry->key);
+        }
+    }
+}
+
 void map_put_name(Map *map, const char *name, int value) {
     map_put(map, name, strlen(name), value);
 }

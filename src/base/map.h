@@ -22,6 +22,10 @@ void map_put(Map *map, const void *key, size_t length, int value);
 int map_get_name(const Map *map, const char *name);
 void map_put_name(Map *map, const char *name, int value);
 
+// Starts to bring these names' entries into the processor's cache. In a large map, looking up a few
+// dozen names is then several times as fast.
+void map_prefetch_names(const Map *map, const char *const *names, size_t count);
+
 // Not cryptographic. Pass 0, or an earlier hash to continue from it.
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length);
 

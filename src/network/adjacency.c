@@ -32,7 +32,8 @@ static Edge pair_of(const Pairs *pairs, size_t edge) {
     return pairs->layer->directed || given.from < given.to ? given : (Edge){given.to, given.from};
 }
 
-enum { MOST_SORTED_BY_INSERTION = 48 };
+// Nearly all the time would go in waiting for memory, so loops ask for it AHEAD turns early.
+enum { MOST_SORTED_BY_INSERTION = 48, AHEAD = 16 };
 
 static void sort_keys(uint64_t *keys, size_t count) {
     if (count > MOST_SORTED_BY_INSERTION) {
@@ -247,6 +248,10 @@ static bool find_pairs(Pairs *pairs) {
     add_up(first, people);
     for (size_t i = 0; i < edges; i++) {
         const Edge pair = pair_of(pairs, i);
+        if (i + AHEAD + AHEAD < edges) {
+            __builtin_prefetch(&first[pair_of(pairs, i + AHEAD + AHEAD).from + 1]);
+            __builtin_prefetch(&keys[first[pair_of(pairs, i + AHEAD).from + 1]]);
+        }
         keys[first[pair.from + 1]++] = (uint64_t)pair.to << 32 | i;
     }
     pairs->ends = ARENA_NEW(pairs->scratch, Edge, edges);
@@ -256,6 +261,10 @@ static bool find_pairs(Pairs *pairs) {
     bool merged = true;
     for (uint32_t person = 0; merged && person < people; person++) {
         const size_t count = first[person + 1] - first[person];
+        for (size_t i = first[person] + AHEAD;
+             pairs->list->weights && i < first[person + 1] + AHEAD && i < edges; i++) {
+            __builtin_prefetch(&pairs->list->weights[(uint32_t)keys[i]]);
+        }
         sort_keys(keys + first[person], count);
         merged = merge_row(pairs, person, keys + first[person], count);
     }
@@ -297,6 +306,12 @@ static Adjacency deal(const Pairs *pairs, bool under_first, bool under_second, b
     add_up(first, people);
     for (uint32_t i = 0; i < pairs->count; i++) {
         const uint32_t ends[] = {pairs->ends[i].from, pairs->ends[i].to};
+        if (i + AHEAD + AHEAD < pairs->count) {
+            const uint32_t soon = first[pairs->ends[i + AHEAD].to + 1];
+            __builtin_prefetch(&first[pairs->ends[i + AHEAD + AHEAD].to + 1]);
+            __builtin_prefetch(&other[soon]);
+            __builtin_prefetch(weights ? &weights[soon] : NULL);
+        }
         for (size_t side = !under_first; side <= under_second; side++) {
             const uint32_t entry = first[ends[side] + 1]++;
             other[entry] = ends[!side];

@@ -32,12 +32,17 @@ static bool is_usual_heading(const char *text) {
     return false;
 }
 
-// Whether a word of the first row comes again in another row and column, as only a person does.
+static bool is_word(const char *text) {
+    return !table_is_number(text) && !table_is_missing(text);
+}
+
+// Whether a word of the first row comes again below, as a heading would not.
 static bool first_row_recurs(const Table *table) {
-    for (size_t row = 1; row < table->rows; row++) {
-        for (size_t k = 0; k < table->columns * table->columns; k++) {
-            if (text_equal(table_text(table, row, k % table->columns),
-                           table_text(table, 0, k / table->columns))) {
+    for (size_t top = 0; top < table->columns; top++) {
+        const char *text = table_text(table, 0, top);
+        const size_t cells = is_word(text) ? table->rows * table->columns : 0;
+        for (size_t i = table->columns; i < cells; i++) {
+            if (text_equal(table->texts + table->cells[i].text, text)) {
                 return true;
             }
         }
@@ -47,23 +52,25 @@ static bool first_row_recurs(const Table *table) {
 
 enum { MOST_COLUMNS_WITHOUT_HEADER = 16 };
 
+// A wrong guess would lose an edge or invent one, so the signs must all point one way.
 static bool find_header(const Sheet *sheet, size_t count, bool *headed) {
     const Table *table = &sheet->table;
-    size_t numbers = 0;
-    bool usual = false;
-    *headed = !table_text(table, 0, 0)[0] || table->columns > MOST_COLUMNS_WITHOUT_HEADER;
+    bool has_number = false, is_usual = false, names_numbers = false;
     for (size_t column = 0; column < table->columns; column++) {
         const char *text = table_text(table, 0, column);
-        const bool word = !table_is_number(text) && !table_is_missing(text);
-        numbers += table_is_number(text);
-        usual = usual || is_usual_heading(text);
-        *headed |= word && table->rows > 1 && table_is_number(table_text(table, 1, column));
+        has_number |= table_is_number(text);
+        is_usual |= is_usual_heading(text);
+        names_numbers |=
+            is_word(text) && table->rows > 1 && table_is_number(table_text(table, 1, column));
     }
-    if (*headed || numbers > 0 || (count == 2 && first_row_recurs(table))) {
+    *headed = !table_text(table, 0, 0)[0] || table->columns > MOST_COLUMNS_WITHOUT_HEADER ||
+              (is_usual && names_numbers);
+    if (*headed) {
         return true;
     }
-    *headed = true;
-    return usual ||
+    const bool recurs = first_row_recurs(table);
+    *headed = is_usual || (names_numbers && !recurs);
+    return *headed != (has_number || recurs) ||
            error_at(sheet->error, table_place(table, 0, 0),
                     "this row may be a header, or may hold %s",
                     count == 2 ? "an edge" : "a person") ||

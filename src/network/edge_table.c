@@ -249,6 +249,10 @@ static bool read_pairs(NetworkReader *reader, Sheet *sheet, EdgeList *list) {
     list->edges.items = ARENA_NEW(&list->memory, Edge, sheet->wanted_count);
     list->offsets = ARENA_NEW(&list->memory, uint32_t, sheet->wanted_count);
     for (size_t row = 0; row < table->rows; row++) {
+        if (row % PREFETCHED_ROWS == 0) {
+            people_prefetch(reader, table, row, columns[0]);
+            people_prefetch(reader, table, row, columns[1]);
+        }
         if (!sheet->wanted[row]) {
             continue;
         }

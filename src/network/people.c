@@ -81,6 +81,20 @@ bool people_identify(NetworkReader *reader, const Table *table, size_t row, size
     return add_identifier(reader, text, place, position);
 }
 
+void people_prefetch(const NetworkReader *reader, const Table *table, size_t row, size_t column) {
+    const Identifiers *identifiers = &reader->identifiers;
+    const char *texts[PREFETCHED_ROWS];
+    size_t count = 0;
+    for (size_t i = row; identifiers->by_number && i < table->rows && i < row + PREFETCHED_ROWS;
+         i++) {
+        texts[count] = table_text(table, i, column);
+        const uint32_t number = small_number(texts[count]);
+        __builtin_prefetch(&identifiers->by_number[number]);
+        count += number == SMALL_NUMBERS;
+    }
+    map_prefetch_names(&identifiers->by_text, texts, count);
+}
+
 // The table of people.
 
 // Those whom `where` leaves out are known too, so that their edges can be left out with them.

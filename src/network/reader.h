@@ -85,6 +85,9 @@ bool people_read(NetworkReader *reader, const YamlNode *yaml);
 // The position among the identifiers of the one in a cell, which is added if it is new.
 bool people_identify(NetworkReader *reader, const Table *table, size_t row, size_t column,
                      uint32_t *position);
+// Makes that quicker for PREFETCHED_ROWS cells, from this one down.
+enum { PREFETCHED_ROWS = 64 };
+void people_prefetch(const NetworkReader *reader, const Table *table, size_t row, size_t column);
 // Gives each identifier its person, once all the tables of edges have been read.
 bool people_number(NetworkReader *reader);
 // Each person's group by a column of their table, or PERSON_LEFT_OUT where the cell is empty.
