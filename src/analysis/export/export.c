@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/export/line_list.h"
 #include "analysis/export/table.h"
 #include "analysis/particles.h"
 
@@ -11,7 +12,8 @@ const Option export_options[] = {
            .help =
                "mean (the default), sd, min, max, quantiles, trajectories, outcomes, differences, "
                "mean_differences, given, "
-               "parameters, observed, maps or particles; for a fluid, totals (the default), "
+               "parameters, observed, maps or particles; for a network, also ever and line_list; "
+               "for a fluid, totals (the default), "
                "probes/NAME, "
                "balance, transfer or particles; for a fit, posterior (the default), prior, paths, "
                "posterior_predictive, observed_data, estimate, likelihood and others"),
@@ -20,6 +22,8 @@ const Option export_options[] = {
     OPTION("select", LIST, ExportRequest, choices, .value = "DIM=LABELS",
            .help = "export only these labels of a dimension, such as age=0-4,5-9 or time=10..50; "
                    "you can give this several times"),
+    OPTION("infections", LIST, ExportRequest, infections, .value = "NAMES",
+           .help = "in a line list, the transitions that count for offspring and generations"),
     OPTION("wide", FLAG, ExportRequest, wide, .help = "give each variable a column of its own"),
     OPTION("hub", FLAG, ExportRequest, hub,
            .help =
@@ -262,6 +266,9 @@ static bool prepare_group(Export *export, const Contents *contents, const char *
     }
     if (inside.count == 0) {
         return reject_group(export, contents, name, error);
+    }
+    if (text_equal(name, "line_list")) {
+        return export_line_list(export, error);
     }
     const Words words = export->request->variables;
     ChosenVariables chosen;

@@ -10,6 +10,7 @@ typedef struct {
     const char *group; // or NULL for the result's main one
     Words variables;   // the words of --var
     Words choices;     // the words of --select
+    Words infections;  // the words of --infections
     bool wide;         // a column for each variable, instead of the columns variable and value
     // For a forecast hub's table: the words of --target, --column and --rename.
     bool hub;

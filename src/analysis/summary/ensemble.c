@@ -6,6 +6,7 @@
 #include "analysis/given.h"
 #include "analysis/strata.h"
 #include "analysis/summary/contrasts.h"
+#include "analysis/summary/people.h"
 #include "analysis/summary/summary.h"
 #include "analysis/text_table.h"
 #include "analysis/wording.h"
@@ -534,7 +535,7 @@ static bool describe(ResultReader *reader, Text *out, Error *error) {
     if (summary.time) {
         describe_series(&summary, out);
     }
-    return true;
+    return summary_describe_people(reader, out, error);
 }
 
 static void encode_outcomes(const Summary *summary, Json *json) {
@@ -631,7 +632,7 @@ static bool encode(ResultReader *reader, Json *json, Error *error) {
         contrasts_encode(&summary.contrasts, json);
     }
     encode_series(&summary, json);
-    return true;
+    return summary_encode_people(reader, json, error);
 }
 
 const SummaryKind ensemble_summary = {"ensemble", describe, encode};
