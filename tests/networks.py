@@ -12,14 +12,14 @@ from support import DRIVERS, REFERENCE_DATA, episim, execute
 WORKPLACE = REFERENCE_DATA / "networks"
 
 
-def model_with(network, time="{end: 10, unit: day}", more="", **tables):
+def model_with(network, time="{end: 10, unit: day}", more="", strata="", **tables):
     """A model of which only the network matters. `e="..."` saves the table e.csv."""
     for name, text in tables.items():
         write(text, f"{name}.csv")
     Path("model.yaml").write_text(
         f"time: {time}\nnetwork: {network}\n{more}\n"
         + ("" if "compartments" in more else "compartments: {S: size(network), R: 0}\n")
-        + "transitions: {leave: {from: S, to: R, per_capita: 1}}\n"
+        + f"transitions: {{'leave{strata}': {{from: S, to: R, per_capita: 1}}}}\n"
     )
     return "model.yaml"
 

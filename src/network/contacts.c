@@ -170,7 +170,8 @@ static uint64_t digest_of(const Contacts *contacts) {
 }
 
 bool contacts_read(const ContactsRequest *request, Contacts *contacts, Error *error) {
-    if (!yaml_check_keys(request->section, YAML_WORDS("people", "edges", "layers", "traits"),
+    if (!yaml_check_keys(request->section,
+                         YAML_WORDS("people", "edges", "layers", "traits", "ever", "line_list"),
                          "'network'", error)) {
         return false;
     }

@@ -74,7 +74,7 @@ typedef struct Contacts {
 // What the reader needs to know of the model.
 typedef struct {
     Files *files;                             // the network lives in their arena
-    const YamlNode *section;                  // `network`; its key `traits` is left to the caller
+    const YamlNode *section;                  // `network`; some of its keys are for the caller
     double start;                             // the value of t at the start of the run
     double duration;                          // of the run
     double start_day;                         // days since 1970-01-01, if files->clock is dated

@@ -137,6 +137,10 @@ static bool read_stratum(NetworkReader *reader, const YamlNode *name, size_t col
     if (!dimension) {
         return false;
     }
+    if (reader->contacts->strata.count == JOIN_MAX_RANK) {
+        return error_at(reader->error, name->place, "people can have at most %d strata",
+                        JOIN_MAX_RANK);
+    }
     const Axis *axis = axes_prepare(reader->scratch, dimension, 1);
     uint32_t *positions = ARENA_NEW(reader->arena, uint32_t, sheet->wanted_count);
     for (size_t row = 0, person = 0; row < sheet->table.rows; row++) {

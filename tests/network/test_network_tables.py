@@ -94,12 +94,17 @@ def test_people_bring_their_order_strata_attributes_and_states():
           layers: {met: {file: e.csv}, home: {generate: groups, column: home}}}""",
         more="dimensions: {age: [young, old]}\n"
         "compartments: {'S[age]': 'size(network[age]) - R', 'R[age]': [0, 1]}",
+        strata="[age]",
         p=PEOPLE,
         e="i,j\namy,zed\nbob,amy\n",
     )
     assert (network.names, network["age"]) == (["zed", "amy", "cat"], [1, 0, 1])
     assert network["risk"] == [1.5, 0, 1]
-    assert [bytes.fromhex(network["state_labels"][i]) for i in network["states"]] == [b"R", b"", b"S"]
+    assert [bytes.fromhex(network["state_labels"][i]) for i in network["states"]] == [
+        b"R",
+        b"",
+        b"S",
+    ]
     assert network.entries("met") == both_ways({("amy", "zed"): 1})
     assert network.entries("home") == both_ways({("cat", "zed"): 1})
 
@@ -116,6 +121,7 @@ parameters:
   both: sum(size(network[a, k]) * 10 ^ (2 * a + k - 3) for a in age, k in town)
 compartments: {"S[age, town]": "size(network[town, age])", "R[age, town]": 0}
 """,
+        strata="[age, town]",
         p=PEOPLE,
     )
     assert re.findall(r"\) = (\d+)\n", said) == ["4", "3", "1201"]
@@ -150,12 +156,18 @@ def test_temporal_edges_become_spells(keys, text, expected):
 
 
 def test_spells_count_from_the_start_of_the_run():
-    assert spells("time: t, duration: 1", "t,i,j\n7,a,b\n", time="{start: 5, end: 9}") == [[2, 3, 1]]
+    assert spells("time: t, duration: 1", "t,i,j\n7,a,b\n", time="{start: 5, end: 9}") == [
+        [2, 3, 1]
+    ]
     dated = "{start: 2020-03-01, end: 10, unit: day}"
     for keys, text, expected in [
         ("time: t", "t,i,j\n2020-03-02,a,b\n2020-03-03,a,b\n", [[1, 3, 1]]),
         ("time: t, end: e", "t,e,i,j\n2020-03-02,2020-03-04,a,b\n", [[1, 4, 1]]),
-        ("time: t, duration: 360, unit: minute", "t,i,j\n2020-03-02 06:00:00,a,b\n", [[1.25, 1.5, 1]]),
+        (
+            "time: t, duration: 360, unit: minute",
+            "t,i,j\n2020-03-02 06:00:00,a,b\n",
+            [[1.25, 1.5, 1]],
+        ),
     ]:
         assert spells(keys, text, time=dated) == expected
 
@@ -182,7 +194,12 @@ TIMED = "{edges: {file: e.csv, time: t, %s}}"
         ("{edges: {file: e.csv, index: [1, 3]}}", "1,2\n2,3\n", "model.yaml:2", "from 1 to 2"),
         ("{edges: {file: e.csv, period: 7}}", "i,j\na,b\n", "model.yaml:2", "have a 'time'"),
         ("{people: {file: e.csv}, edges: {file: e.csv}}", "i,j\na,b\na,c\n", "e.csv:3:1", "line 2"),
-        ("{people: size(network), edges: {file: e.csv}}", "i,j\n1,2\n", "model.yaml:2", "not known"),
+        (
+            "{people: size(network), edges: {file: e.csv}}",
+            "i,j\n1,2\n",
+            "model.yaml:2",
+            "not known",
+        ),
         ("{layers: {my home: {file: e.csv}}}", "i,j\na,b\n", "model.yaml:2", "name of a layer"),
         ("{edges: e.csv}", "i,j\na,b\n", "model.yaml:2", "needs a 'file' or a 'generate'"),
         (TIMED % "unit: s", "t,i,j\n1,a,b\n", "model.yaml:2", "how long each contact lasts"),
@@ -190,7 +207,12 @@ TIMED = "{edges: {file: e.csv, time: t, %s}}"
         (TIMED % "duration: 2, period: 5", "t,i,j\n1,a,b\n5,a,c\n", "model.yaml:2", "go on for 6"),
         (TIMED % "end: e", "t,e,i,j\n1,2,a,b\n3,2,a,c\n", "e.csv:3:3", "ends before it starts"),
         (TIMED % "duration: 1", "t,i,j\n2020-03-01,a,b\n", "e.csv:2:1", "does not start on a date"),
-        (TIMED % "duration: 2, value: w", "t,i,j,w\n1,a,b,1\n2,b,a,3\n", "e.csv:3:3", "lines 2 and"),
+        (
+            TIMED % "duration: 2, value: w",
+            "t,i,j,w\n1,a,b,1\n2,b,a,3\n",
+            "e.csv:3:3",
+            "lines 2 and",
+        ),
     ],
 )
 def test_bad_input_is_refused_at_its_row(network, edges, place, message):
