@@ -341,6 +341,14 @@ def test_running_out_of_memory_anywhere_is_an_error(stride, model, options):
     }
 
 
+def test_the_commands_in_memory_hold_on_to_nothing_even_if_memory_runs_out():
+    first, *starved, last = uses("starve", 3, "commands")
+    assert len(starved) > 10 and first[:3] == last[:3] == (0, 0, first[2])
+    assert {(*row[:3], row[4]) for row in starved} == {
+        (3, 0, first[2], "episim: error: out of memory")
+    }
+
+
 def symbols(*arguments):
     lines = execute("nm", "--portability", *arguments).stdout.splitlines()
     return {line.split()[0].split("@")[0] for line in lines if not line.endswith(":")}
@@ -349,7 +357,9 @@ def symbols(*arguments):
 @pytest.mark.unsanitized
 def test_only_the_headers_names_are_exported_and_nothing_can_print_or_exit():
     declared = set(re.findall(r"(episim_\w+)\(", (ROOT / "include" / "episim.h").read_text()))
-    assert declared == {f"episim_{name}" for name in binding.SIGNATURES}
+    package = (ROOT / "bindings" / "python" / "episim" / "_library.py").read_text()
+    tested = {*binding.SIGNATURES, *re.findall(r'(?m)^    "(\w+)": \(', package)}
+    assert declared == {f"episim_{name}" for name in tested}
     assert symbols("--dynamic", "--defined-only", BUILD / "libepisim.so") == declared
     assert symbols("--extern-only", "--defined-only", BUILD / "libepisim.a") == declared
     used = symbols("--undefined-only", BUILD / "libepisim.a")

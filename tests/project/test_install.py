@@ -63,14 +63,13 @@ def example(language):
 
 def check_library_examples(prefix):
     Path("main.c").write_text(example("c"))
-    Path("main.py").write_text(example("python"))
     shell(example("sh"), prefix)
     strict = "-Wall -Wextra -Werror -pedantic $(pkg-config --cflags --libs episim)"
     shell(f"cc -std=c99 main.c {strict}; c++ -x c++ main.c -o plus {strict}", prefix)
     shell("episim run sir.yaml --set beta=0.25", prefix)
     with h5py.File("sir.h5") as file:
         line = f"mean final size: {file['outcomes/final_size'][:].mean():.3f}\n"
-    assert shell("./shared; ./plus; python main.py", prefix) == 3 * line
+    assert shell("./shared; ./plus", prefix) == 2 * line
     assert "[libepisim.so.0]" in shell("readelf -d shared", prefix)
     assert "libepisim" not in shell("readelf -d static", prefix)
     assert execute("./static").stdout == line

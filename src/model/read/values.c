@@ -189,6 +189,24 @@ static void sort_items(Symbol *symbol) {
     }
 }
 
+// A simulation's caller may yet change any element of a vector, such as a rate of vaccination that
+// starts at 0. So each is listed. Only a matrix gains much from leaving its zeros out.
+static void list_zeros(Model *model, Symbol *symbol) {
+    if (!model->options.is_open || symbol->kind != SYMBOL_PARAMETER || symbol_rank(symbol) != 1 ||
+        symbol->series || symbol->elements > MODEL_MAX_ELEMENTS || !is_zero(symbol->formula, 0)) {
+        return;
+    }
+    Item *items = ARENA_NEW(model->arena, Item, symbol->elements);
+    for (int64_t element = 0; element < symbol->elements; element++) {
+        const Item *given = values_find(symbol, element);
+        items[element] = given ? *given : (Item){.element = element};
+    }
+    symbol->items.items = items;
+    symbol->items.count = symbol->items.capacity = (size_t)symbol->elements;
+    symbol->formula = NULL;
+    symbol->tabulated = true;
+}
+
 // The symbol's shape must be known.
 static bool values_read(Model *model, Symbol *symbol, Error *error) {
     const YamlNode *yaml = symbol->yaml;
@@ -206,6 +224,7 @@ static bool values_read(Model *model, Symbol *symbol, Error *error) {
         return false;
     }
     if (!symbol->tabulated) {
+        list_zeros(model, symbol);
         return true;
     }
     in.may_omit = symbol->formula || symbol->kind == SYMBOL_COMPARTMENT;
@@ -213,6 +232,7 @@ static bool values_read(Model *model, Symbol *symbol, Error *error) {
                     : keyword(symbol, 0, yaml, "times") ? series_create_inline(&in.scope, symbol)
                                                         : read_inline(&in, yaml, 0, 0);
     sort_items(symbol);
+    list_zeros(model, symbol);
     return ok;
 }
 
