@@ -49,13 +49,29 @@ typedef struct {
     EpisimModel **model;
 } Loading;
 
+// Some files, such as a network's edges, are read only when the model is planned. If that fails,
+// perhaps for want of an option, the run will say so.
+static bool check_data_are_read(Arena *arena, const Loading *loading, StandIns *stand_ins,
+                                Error *error) {
+    if (stand_ins_check_read(stand_ins, 0, (Words){0}, error)) {
+        return true;
+    }
+    const JobRequest request = {
+        .arena = arena, .path = loading->path, .text = loading->text, .stand_ins = stand_ins};
+    Job job = {0};
+    const bool ok = !job_load(request, &(ModelSettings){0}, &job, error) ||
+                    stand_ins_check_read(stand_ins, 0, named_files(job.model), error);
+    job_close(&job);
+    return ok;
+}
+
 static bool load(Call *call, Error *error) {
     const Loading *loading = call->arguments;
     StandIns stand_ins = {.model_path = loading->path};
     options_gather(loading->data, &call->scratch, &(Words){0}, &stand_ins);
     const ModelOptions options = {.text = loading->text, .stand_ins = &stand_ins};
     const Model *checked = check_model(&call->scratch, loading->path, options, error);
-    if (!checked || !stand_ins_check_read(&stand_ins, 0, named_files(checked), error)) {
+    if (!checked || !check_data_are_read(&call->scratch, loading, &stand_ins, error)) {
         return false;
     }
     *loading->model = create(loading->path, checked->files.sources.items[0]->text, &stand_ins);

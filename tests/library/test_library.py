@@ -342,7 +342,7 @@ def test_running_out_of_memory_anywhere_is_an_error(stride, model, options):
 
 
 def test_the_commands_in_memory_hold_on_to_nothing_even_if_memory_runs_out():
-    first, *starved, last = uses("starve", 3, "commands")
+    first, *starved, last = uses("starve", 7, "commands")
     assert len(starved) > 10 and first[:3] == last[:3] == (0, 0, first[2])
     assert {(*row[:3], row[4]) for row in starved} == {
         (3, 0, first[2], "episim: error: out of memory")

@@ -33,7 +33,7 @@ transitions:
   infection[age, place]: {from: S, to: I, per_capita: "risk * sum(mixing[age, b] for b in age)"}
   arrival[age]: {to: V, rate: arrivals}
 outputs:
-  cases: total(count(infection))
+  cases: sum(count(infection[a, p]) for a in age, p in place)
 """
 FRAME = pd.DataFrame({"place": PLACES, "people": [100, 200, 300]})
 RISK = xr.DataArray(
@@ -194,7 +194,7 @@ def test_filtering_fitting_and_forecasting_give_the_commands_results():
     path = small_fit.model()
     cases = pd.read_csv(path.parent / "cases.csv")
     model = episim.Model(small_fit.MODEL, tables={"cases.csv": cases})
-    fixed = {"method": "binomial", "dt": 0.25, "particles": 200}
+    fixed = {"method": "binomial", "dt": 0.25, "particles": 200, "quiet": True}
     model.filter(**fixed, set={"reported": 0.4, "beta": 2})  # the next takes over its loaded model
     filtered = model.filter(**fixed, set={"reported": 0.4, "beta": 2.2})
     assert_stored(filtered, small_fit.fitted("filter")[0])
@@ -232,7 +232,7 @@ def test_text_and_pictures_are_those_of_the_commands(sir):
     drawn = command("plot", "sir.h5", "--var=S,I", "--paths=0", "--log", "-o", "-").stdout
     assert picture._repr_svg_() == drawn
     assert sir.check(set={"I": 3}) == command("check", MODELS / "sir.yaml", "--set=I=3").stdout
-    assert sir.check(json=True)["name"] == "sir"
+    assert sir.check(json=True)["model"] == "sir"
 
 
 @pytest.mark.parametrize("name", ["run", "filter", "fit", "check", "plot", "export"])

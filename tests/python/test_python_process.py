@@ -1,5 +1,6 @@
 """How the package behaves in a Python process: errors, warnings, signals, threads and fork."""
 
+import ctypes
 import os
 import pickle
 import signal
@@ -35,7 +36,7 @@ def test_a_mistaken_keyword_or_a_failed_run_is_an_exception(sir):
         sir.run(max_event=None)
     with pytest.raises(episim.InputError, match="unknown option 'particles'"):
         sir.run(particles=10)
-    with pytest.raises(episim.InputError, match="null character"):
+    with pytest.raises(ctypes.ArgumentError, match="null character"):
         sir.run(set={"beta": "1\0 + 1"})
     with pytest.raises(episim.RunError, match="max-events"):
         sir.run(replicas=1, max_events=10, set={"I": 1000})

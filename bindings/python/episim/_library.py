@@ -70,7 +70,7 @@ class String:
 def encode(text: str | bytes) -> bytes:
     encoded = text if isinstance(text, bytes) else text.encode("utf-8", "surrogateescape")
     if b"\0" in encoded:
-        raise InputError(f"the text {text[:40]!r} has a null character in it")
+        raise ValueError(f"the text {text[:40]!r} has a null character in it")
     return encoded
 
 
