@@ -160,8 +160,16 @@ static bool read_first_number(hid_t scale, ResultDimension *dimension) {
     return dimension->numbered;
 }
 
+// Replicas that a condition chose are not consecutive, and their numbers are stored as reals.
+static bool is_real(hid_t scale) {
+    const hid_t type = H5Dget_type(scale);
+    const bool real = H5Tget_class(type) == H5T_FLOAT;
+    hdf_close(type);
+    return real;
+}
+
 static bool read_coordinates(const Scales *scales, hid_t scale, ResultDimension *dimension) {
-    if (scales->numbers_replicas && text_equal(dimension->name, "replica")) {
+    if (scales->numbers_replicas && text_equal(dimension->name, "replica") && !is_real(scale)) {
         return read_first_number(scale, dimension);
     }
     if (dimension->size > RESULT_MAX_COORDINATES) {

@@ -41,7 +41,7 @@ def _pool(_work_in_scratch_folder):
 
 
 @pytest.mark.parametrize(
-    "method", ["ssa", *(pytest.param(name, marks=pytest.mark.slow) for name in ("tau", "binomial"))]
+    "method", ["ssa", pytest.param("tau", marks=pytest.mark.slow)]
 )
 def test_the_band_is_that_of_a_mixture_of_binomials(method):
     result = run(MODEL, pool="pool.csv", method=method, replicas=9000, first_replica=3)

@@ -76,6 +76,34 @@ def test_running_a_study():
     assert float(averted) == pytest.approx(9406 - 8225, rel=0.05)
 
 
+@pytest.mark.slow
+def test_outbreaks_that_take_off():
+    printed = follow("how-to/outbreak-questions.md")
+    assert all(text in printed for text in blocks("how-to/outbreak-questions.md", "text"))
+    # One case with R0 = 3 dies out with the probability 1/3.
+    assert read("major", "given/replicas") == pytest.approx(667, abs=50)
+    assert read("major", "mean/R")[-1] == pytest.approx(9405, rel=0.005)
+
+
+@pytest.mark.slow
+def test_an_appraisal():
+    follow("how-to/cost-effectiveness.md")
+    (script,) = blocks("how-to/cost-effectiveness.md", "python")
+    ratio, *shares = map(float, execute(sys.executable, "-c", script).stdout.split())
+    cost, qalys = (
+        read("cost_effectiveness", f"mean_differences/{name}")[0, 0]
+        for name in ("cost", "qalys_lost")
+    )
+    assert ratio == pytest.approx(cost / -qalys) and shares == sorted(shares)
+
+
+@pytest.mark.slow
+def test_a_table_for_a_hub():
+    follow("how-to/forecast-hubs.md")
+    (start,) = blocks("how-to/forecast-hubs.md", "text")
+    assert Path("2024-11-16-team-model.csv").read_text().startswith(start)
+
+
 @pytest.mark.unsanitized
 def test_advancing_a_simulation_from_c():
     episim("example", "sir")

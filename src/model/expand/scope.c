@@ -187,6 +187,9 @@ static void suggest_name(const Scope *scope, const char *name) {
         suggestion_offer(&suggestion, binding->name);
     }
     model_offer_names(model, SYMBOL_DIMENSION, SYMBOL_OUTPUT, &suggestion);
+    if (scope->context == CONTEXT_OUTCOME) {
+        model_offer_names(model, SYMBOL_OUTCOME, SYMBOL_OUTCOME, &suggestion);
+    }
     error_record_hint(scope->error, "declare it under 'parameters', 'compartments' or 'define'");
     error_suggest(scope->error, &suggestion);
     for (size_t i = 0; i < model->symbols.count; i++) {
