@@ -16,3 +16,11 @@ def run(bench: Bench) -> None:
     report("share of the speed", many.events_per_second / one.events_per_second, "", "0.8")
     report("the whole command, with one point", one.seconds, "s")
     report("the whole command, with all points' results to write", many.seconds, "s")
+
+    # Whole commands, as a condition may have the replicas simulated twice.
+    condition = ["--given", "final_size >= 9400"]
+    given = bench.run(MODEL, "--replicas", POINTS * REPLICAS, *condition)
+    report("one point, with --given", given.seconds, "s")
+    sweep = ["--sweep", f"beta=0.29:0.31:{POINTS}"]
+    given = bench.run(MODEL, "--replicas", REPLICAS, *sweep, *condition)
+    report("all points, with --given", given.seconds, "s")

@@ -33,7 +33,7 @@ const char *wording_skipped(size_t count, Arena *arena) {
 }
 
 const char *wording_missing(ResultReader *reader) {
-    return given_is_used(reader) ? "left out or NaN" : "never (NaN)";
+    return given_is_used(reader) ? "no value" : "never (NaN)";
 }
 
 const char *wording_time(const ResultDimension *time, size_t index, Arena *arena) {

@@ -26,9 +26,10 @@ static void encode_model(const Job *job, Text *out) {
     json_begin_object(&json, NULL);
     json_string(&json, "episim_version", EPISIM_VERSION);
     json_string(&json, "kind",
-                job->model->fluid       ? "fluid"
-                : job->model->particles ? "hosts"
-                                        : "compartments");
+                job->model->fluid                       ? "fluid"
+                : job->model->particles                 ? "hosts"
+                : yaml_get(job->model->root, "network") ? "network"
+                                                        : "compartments");
     json_string(&json, "method", plan ? plan->options.engine->name : NULL);
     json_number(&json, "dt", plan && plan->options.dt > 0 ? plan->options.dt : NAN);
     model_encode(job->model, &json);

@@ -55,7 +55,7 @@ static void encode_time(const Model *model, Json *json) {
     json_end_object(json);
 }
 
-static void encode_labels(Model *model, const Symbol *symbol, Json *json) {
+static void encode_labels(Model *model, Symbol *symbol, Json *json) {
     json_begin_array(json, symbol->name);
     for (size_t i = 0; i < symbol->dimension.axis.count; i++) {
         json_string(json, NULL, dimension_label(model->arena, &symbol->dimension, (int64_t)i));
@@ -163,6 +163,17 @@ static void encode_entry(Model *model, Symbol *symbol, Json *json) {
     json_end_object(json);
 }
 
+static void encode_section(Model *model, SymbolKind kind, bool is_continuous, Json *json) {
+    json_begin_object(json, is_continuous ? "continuous" : symbol_section(kind));
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        Symbol *symbol = model->symbols.items[i];
+        if (symbol->kind == kind && (symbol->equation != NULL) == is_continuous) {
+            (kind == SYMBOL_DIMENSION ? encode_labels : encode_entry)(model, symbol, json);
+        }
+    }
+    json_end_object(json);
+}
+
 static void encode_study(const Model *model, Json *json) {
     json_begin_object(json, "study");
     for (const StudyAxis *axis = model->study.axes; axis < model->study.axes + model->study.rank;
@@ -182,22 +193,18 @@ static void encode_study(const Model *model, Json *json) {
 }
 
 void model_encode(Model *model, Json *json) {
+    static const char *const as_written[] = {"infected", "network", "particles", "fluid",
+                                             "scenarios"};
     json_string(json, "model", model->name);
     json_string(json, "description", model->description);
     encode_time(model, json);
     for (SymbolKind kind = 0; kind < SYMBOL_KINDS; kind++) {
-        json_begin_object(json, symbol_section(kind));
-        for (size_t i = 0; i < model->symbols.count; i++) {
-            Symbol *symbol = model->symbols.items[i];
-            if (symbol->kind == kind && kind == SYMBOL_DIMENSION) {
-                encode_labels(model, symbol, json);
-            } else if (symbol->kind == kind) {
-                encode_entry(model, symbol, json);
-            }
-        }
-        json_end_object(json);
+        encode_section(model, kind, false, json);
     }
-    encode_yaml(json, "scenarios", yaml_get(model->root, "scenarios"));
+    encode_section(model, SYMBOL_VARIABLE, true, json);
+    for (size_t i = 0; i < COUNT_OF(as_written); i++) {
+        encode_yaml(json, as_written[i], yaml_get(model->root, as_written[i]));
+    }
     encode_study(model, json);
     reproduction_encode(model, json);
     json_begin_array(json, "recorded");

@@ -264,8 +264,8 @@ static const char *describe_run(const Sheet *sheet) {
     const char *stop = length == 0 ? "" : description[length - 1] == '.' ? " " : ". ";
     GivenTotal given;
     if (given_is_used(reader) && given_total(reader, &given, sheet->error)) {
-        work = text_format(arena, "%s. Only the %.3g%% in which %s", work,
-                           100 * given.met / given.all, wording_attribute(reader, "given", arena));
+        work = text_format(arena, "%s. Given %s, which %.3g%% met", work,
+                           wording_attribute(reader, "given", arena), 100 * given.met / given.all);
     }
     return text_format(arena, "%s%s%s.", description, stop, work);
 }

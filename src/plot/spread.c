@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/given.h"
+#include "analysis/wording.h"
 #include "plot/draws.h"
 #include "plot/labels.h"
 #include "plot/tally.h"
@@ -58,8 +59,9 @@ bool spread_of_outcome(Sheet *sheet, const View *view, const Track *track, Arena
                                  {"50% of replicas", edges + count, edges + 2 * count}},
                        .is_risk = is_risk};
     if (most_missing > 0) {
-        spread->note = text_format(sheet->arena, "never (NaN) in up to %s, left out",
-                                   labels_share(most_missing, sheet->arena));
+        spread->note =
+            text_format(sheet->arena, "%s in up to %s, left out", wording_missing(sheet->reader),
+                        labels_share(most_missing, sheet->arena));
     }
     return true;
 }

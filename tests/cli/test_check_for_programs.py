@@ -26,6 +26,9 @@ MODEL = r"""
       I[age]: 1
       R: 0
       D: 0
+    continuous:
+      W: {initial: 2, change: total(I) - W}
+    outputs: {water: W}
     transitions:
       infection[age]:
         from: S + I
@@ -52,6 +55,8 @@ def test_the_description_has_what_the_model_says():
     }
     assert entries["gamma"]["definition"] == "1 / 4"
     assert (entries["contact"]["dimensions"], entries["contact"]["shape"]) == (["age"] * 2, [2, 2])
+    water = model["continuous"]["W"]
+    assert (water["value"], water["definition"]["change"]) == (2, "total(I) - W")
     removal = model["transitions"]["removal"]
     assert (removal["from"], removal["branches"]) == (["I"], [["D"], ["R"]])
     assert model["study"] == {

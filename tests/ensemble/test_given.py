@@ -142,7 +142,7 @@ def test_the_summary_gives_the_shares_and_the_pairs():
 def test_the_other_commands_read_it():
     result = reference(MODEL, given="major", replicas=500)
     picture = episim("plot", result.path, "--var=I,size,met", "-o", "-").stdout
-    assert "in which major" in picture and "never" not in picture
+    assert "Given major" in picture and "never" not in picture
     episim("export", result.path, "--group=trajectories", "--var=I", "-o", "paths.csv")
     numbers = pd.read_csv("paths.csv").replica.unique()
     paths = xr.load_dataset(result.path, group="trajectories")

@@ -1,7 +1,7 @@
 """Files of format version 2, which must open whole for ever.
 
 Until a release has written this format, the files may be made again from the models in the files
-of format 1:
+of format 1, or in their own:
 
     EPISIM_RECORD_FORMAT=1 .venv/bin/python -m pytest tests/result/test_format_2.py
 """
@@ -24,13 +24,14 @@ from support import ROOT, episim, execute, needs_r
 from test_format_1 import variables
 
 FOLDER = ROOT / "tests" / "format_2"
-each_file = pytest.mark.parametrize("name", ["ensemble.h5", "fluid.h5", "hosts.h5"])
+each_file = pytest.mark.parametrize("name", ["ensemble.h5", "fluid.h5", "given.h5", "hosts.h5"])
 
 
 @pytest.mark.skipif(not os.environ.get("EPISIM_RECORD_FORMAT"), reason="only to make the files")
 @each_file
 def test_record(name):
-    with h5py.File(ROOT / "tests" / "format_1" / name) as file:
+    earlier = ROOT / "tests" / "format_1" / name
+    with h5py.File(earlier if earlier.exists() else FOLDER / name) as file:
         for source in file["inputs"].values():
             Path(source.attrs["path"]).write_text(source.asstr()[()])
         episim(*shlex.split(file.attrs["command"])[1:])
@@ -68,6 +69,15 @@ def test_counts_have_their_periods():
     text = episim("export", FOLDER / "ensemble.h5", "--select=time=2020-03-01").stdout
     rows = pd.read_csv(io.StringIO(text)).dropna(subset="period_start")
     assert set(zip(rows.variable, rows.period_start, strict=True)) == {("cases", "2020-02-28")}
+
+
+def test_a_condition_keeps_its_replicas_and_its_weeks():
+    path = FOLDER / "given.h5"
+    met = xr.load_dataset(path, group="given").met
+    rows = pd.read_csv(io.StringIO(episim("export", path, "--group=trajectories").stdout))
+    assert list(rows.replica.unique()) == list(np.flatnonzero(met.any("scenario"))[:3])
+    assert list(rows.epiweek.dropna().unique()) == ["2020-EW53", "2021-EW01"]
+    assert json.loads(episim("show", path, "--json").stdout)["given"]["replicas"] == met.sum()
 
 
 @needs_r

@@ -433,10 +433,10 @@ static bool write_rows(Export *export, Csv *csv, Error *error) {
         ok = write_part(hub, &hub->parts.items[i], &scratch, csv, error);
         arena_free(&scratch);
     }
-    if (hub->partial > 0) {
-        export->advice = "counts that cover only a part of a step, at the start or the end of the "
-                         "run, are left out";
-    }
+    // A hub knows the types of its columns, so there is no advice on labels.
+    export->advice = hub->partial == 0 ? NULL
+                                       : "counts that cover only a part of a step, at the start or "
+                                         "the end of the run, are left out";
     return ok;
 }
 
