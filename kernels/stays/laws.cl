@@ -43,7 +43,7 @@ static inline real stay_gamma_tail(real a, real y) {
             term *= y / (a + (real)k);
             sum += term;
         }
-        return ep_greater(1 - front * sum, REAL(0.0));
+        return front * sum < 1 ? 1 - front * sum : REAL(0.0);
     }
     real b = y + 1 - a, c = REAL(1e30), d = 1 / b, fraction = d, factor = 0;
     for (int k = 1; fabs(factor - 1) > 4 * REAL_EPSILON && k < 100000; k++) {

@@ -243,7 +243,7 @@ bool stays_add(const Scope *scope, const Transition *transition, const Endpoint 
     Model *model = scope->model;
     Scope fixed = scope_within(scope, CONTEXT_PARAMETER);
     fixed.checks = &model->start_checks;
-    Stay stay = {scope->owner, source->symbol, source->element};
+    Stay stay = {scope->owner, source->symbol, .element = source->element};
     if (!read_law(&fixed, transition, &stay)) {
         return false;
     }
