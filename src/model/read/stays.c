@@ -239,18 +239,44 @@ static bool read_law(const Scope *scope, const Transition *transition, Stay *sta
                                                        ", but must be below hi", "") != NODE_NONE;
 }
 
+static size_t find_twin(Model *model, const Stay *stay) {
+    Arena scratch = {0};
+    Nodes key = {0};
+    VECTOR_PUSH(&scratch, key, stay->compartment->id);
+    VECTOR_PUSH(&scratch, key, (NodeId)stay->law);
+    VECTOR_APPEND(&scratch, key, stay->arguments);
+    Map *twins = &model->stays->twins;
+    int twin = map_get(twins, key.items, key.count * sizeof(NodeId));
+    if (twin == MAP_ABSENT) {
+        twin = (int)model->stays->list.count;
+        map_put(twins, key.items, key.count * sizeof(NodeId), twin);
+    }
+    arena_free(&scratch);
+    return (size_t)twin;
+}
+
+bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error) {
+    const YamlNode *yaml = transition ? yaml_get(transition->yaml, "initial_stages") : NULL;
+    int choice = 0;
+    const bool ok = !yaml || yaml_choice(yaml, YAML_WORDS("first", "spread"), "'initial_stages'", &choice, error);
+    *are_spread = choice == 1;
+    return ok;
+}
+
 bool stays_add(const Scope *scope, const Transition *transition, const Endpoint *source) {
     Model *model = scope->model;
     Scope fixed = scope_within(scope, CONTEXT_PARAMETER);
     fixed.checks = &model->start_checks;
-    Stay stay = {scope->owner, source->symbol, .element = source->element};
-    if (!read_law(&fixed, transition, &stay)) {
+    Stay stay = {scope->owner, source->symbol, .element = source->element, .kept = -1};
+    if (!read_law(&fixed, transition, &stay) || !stages_are_spread(scope->owner, &stay.is_spread, scope->error)) {
         return false;
     }
     if (!model->stays) {
+        const Map empty = {.arena = model->arena};
         model->stays = ARENA_NEW(model->arena, Stays, 1);
-        *model->stays = (Stays){.places.arena = model->arena, .tally_places.arena = model->arena};
+        *model->stays = (Stays){.places = empty, .tally_places = empty, .twins = empty};
     }
+    stay.twin = find_twin(model, &stay);
     stay.flow = model_add_cell(model, DEPENDS_EPOCH, TRAIT_FINITE | TRAIT_NONNEGATIVE);
     const uintptr_t chain = (uintptr_t)source->chain;
     map_put(&model->stays->places, &chain, sizeof chain, (int)model->stays->list.count);

@@ -10,6 +10,9 @@ const Syntax *stays_parse(const Scope *scope, const YamlNode *yaml);
 // Refuses a `duration` that is written as a distribution.
 bool stays_check_duration(const Scope *scope, const YamlNode *yaml);
 
+// Reads `initial_stages`. The transition may be NULL.
+bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error);
+
 // Gives the source of one instance of a transition its stay.
 bool stays_add(const Scope *scope, const Transition *transition, const Endpoint *source);
 // The rate at which the stays in a compartment's element end.

@@ -1,0 +1,34 @@
+// Lowers the stays of any shape (model/stay.h) for kernels/stays/. These do nothing for a model that
+// has none.
+#ifndef EPISIM_PLAN_STAYS_STAYS_H
+#define EPISIM_PLAN_STAYS_STAYS_H
+
+#include "model/stay.h"
+#include "plan/lower.h"
+
+// Whether each individual has a time of its own, and not a cohort.
+static inline bool stays_are_exact(const Plan *plan) {
+    return plan->options.engine->steps == STEPS_NONE && !plan->options.engine->continuous;
+}
+
+// Before the plan has any cell: gives the channels their tallies and notices.
+void stays_prepare(Plan *plan);
+// After the events, and before the engine.
+bool stays_lower(Plan *plan, Error *error);
+// After the engine.
+void stays_finish(Plan *plan);
+
+// For `episim check`: how this method keeps the stays.
+void stays_describe_method(const Plan *plan, Text *out);
+
+// sizes.c: the step and the rings of the methods that keep cohorts.
+
+typedef struct {
+    int cohorts, ticks; // in the ring, and in the width of one
+} RingSize;
+
+// Sets each stay's `mean`, fills `rings` by stay, and returns the step. All the elements of a
+// compartment have rings of one size.
+double stays_size(Plan *plan, RingSize *rings);
+
+#endif
