@@ -143,7 +143,7 @@ static inline int cohorts_part(Ring ring, int i) {
     return i < 0 ? COHORT_LATE + 1 + i : COHORTS + place - (place < ring.size ? 0 : ring.size);
 }
 
-// Takes individuals at random from one stay. They keep their times in the stay `to`, unless it is -1.
+
 static OUTLINED void stays_take(Replica *r, RandomStream *stream, int from, int to, real count) {
     const Ring ring = ring_of(r, STAY_LAW(STAY(from).law));
     __global real *cohorts = cohorts_of(r, from), *others = cohorts_of(r, to < 0 ? from : to);
@@ -188,11 +188,7 @@ static inline void cohorts_add_fresh(__global real *cohorts, real count) {
 }
 
 #if STAYS_WHOLE
-static inline void stays_touch(Replica *r, int cell) {
-}
 
-static inline void stays_enter(Replica *r, RandomStream *stream, int stay, real t) {
-}
 
 static inline void cohorts_flow(Replica *r, int stay, real span) {
 }
@@ -388,7 +384,7 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     stays_close(r, &stream);
 }
 
-// Writes the longest time that anyone has left, and then the shares that outlast each kept time.
+
 static inline void stay_keep(Replica *r, int stay, real t, __global real *kept) {
     const StayLawRow law = STAY_LAW(STAY(stay).law);
     const Ring ring = ring_of(r, law);

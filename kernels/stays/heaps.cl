@@ -141,7 +141,7 @@ static OUTLINED void heap_fill(Replica *r, RandomStream *stream, int stay, real 
     heap_announce(r, stay);
 }
 
-// Takes individuals at random from one stay. They keep their times in the stay `to`, unless it is -1.
+
 static OUTLINED void stays_take(Replica *r, RandomStream *stream, int from, int to, real count) {
     __global StayHeap *heap = HEAP(from);
     for (bool fits = true; fits && count > 0 && heap->size > 0; count--) {
@@ -162,7 +162,7 @@ static inline void stays_follow_tally(Replica *r, RandomStream *stream, int i) {
     }
 }
 
-// Makes the heap as large as its count.
+
 static inline void stays_match(Replica *r, RandomStream *stream, int stay, real t) {
     const real gain = STAY_COUNT(stay) - (real)HEAP(stay)->size;
     if (gain > 0) {
@@ -172,9 +172,7 @@ static inline void stays_match(Replica *r, RandomStream *stream, int stay, real 
     }
 }
 
-static inline void stays_enter(Replica *r, RandomStream *stream, int stay, real t) {
-    stays_match(r, stream, stay, t);
-}
+
 
 static OUTLINED void stays_after_event(Replica *r, real t) {
     RandomStream stream = stays_open(r);
@@ -200,7 +198,7 @@ static inline void stays_after_transition(Replica *r, real t) {
         }
     }
     stays_close(r, &stream);
-    M(CELL_STAY_NOTICE) = 0;
+    cell_assign(r, CELL_STAY_NOTICE, 0);
 }
 
 // Ends the stays that are due, and returns how many. Stays of no length could follow each other for
@@ -245,7 +243,7 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     stays_close(r, &stream);
 }
 
-// Writes the longest time that anyone has left, and then the shares that outlast each kept time.
+
 static inline void stay_keep(Replica *r, int stay, real t, __global real *kept) {
     __global StayHeap *heap = HEAP(stay);
     real longest = 0;

@@ -31,7 +31,7 @@ typedef struct {
 } StayLawRow;
 
 typedef struct {
-    int law;
+    int law, compartment;
     int first_exit, end_exit;
     int first_share, end_share; // the statements of model_stay_shares that are its own
     int cohorts;                // where they lie
@@ -40,10 +40,10 @@ typedef struct {
     int is_spread;              // its initial count is part of the way through it
 } StayRow;
 
-// A change that the end of a stay makes. `stay` is the one that it adds to, or -1.
+// One way for a stay to end. Its changes are pairs of a cell and an amount.
 typedef struct {
-    int cell, amount, stay;
-} StayChange;
+    int first_change, end_change, first_arrival, end_arrival;
+} StayExitRow;
 
 // See StayTally in model/stay.h.
 typedef struct {

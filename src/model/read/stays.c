@@ -255,14 +255,6 @@ static size_t find_twin(Model *model, const Stay *stay) {
     return (size_t)twin;
 }
 
-bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error) {
-    const YamlNode *yaml = transition ? yaml_get(transition->yaml, "initial_stages") : NULL;
-    int choice = 0;
-    const bool ok = !yaml || yaml_choice(yaml, YAML_WORDS("first", "spread"), "'initial_stages'", &choice, error);
-    *are_spread = choice == 1;
-    return ok;
-}
-
 bool stays_add(const Scope *scope, const Transition *transition, const Endpoint *source) {
     Model *model = scope->model;
     Scope fixed = scope_within(scope, CONTEXT_PARAMETER);

@@ -10,8 +10,7 @@ const Syntax *stays_parse(const Scope *scope, const YamlNode *yaml);
 // Refuses a `duration` that is written as a distribution.
 bool stays_check_duration(const Scope *scope, const YamlNode *yaml);
 
-// Reads `initial_stages`. The transition may be NULL.
-bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error);
+
 
 // Gives the source of one instance of a transition its stay.
 bool stays_add(const Scope *scope, const Transition *transition, const Endpoint *source);
@@ -19,5 +18,15 @@ bool stays_add(const Scope *scope, const Transition *transition, const Endpoint 
 NodeId stays_flow(const Model *model, const StageChain *chain);
 // Finds each stay's cell and its exits, once the channels are there.
 void stays_link(Model *model);
+
+// stay_state.c
+
+// Reads `initial_stages`. The transition may be NULL.
+bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error);
+// What a stage starts with, where its element is given the count `total`.
+NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element, int stage,
+                            NodeId total);
+// Adds the stays to the state that a result keeps, and reads those that a forecast starts with.
+bool stays_keep(Model *model, Error *error);
 
 #endif

@@ -92,7 +92,7 @@ static Shape measure(Plan *plan, const Stay *stay, Substitution *typical) {
     Shape all = NO_SHAPE;
     for (size_t point = 0; point < points; point += stride) {
         for (size_t i = 0; i < count; i++) {
-            const bool binds = graph_node(graph, nodes[i])->is_open || stays_are_exact(plan);
+            const bool binds = graph_node(graph, nodes[i])->is_open || plan_is_exact(plan);
             x[i] = (binds ? graph_current_value : graph_value_at)(graph, nodes[i], point);
         }
         Shape shape = shape_of(stay->law, x, count);

@@ -80,6 +80,12 @@ static void add_notices(Model *model) {
                 VECTOR_PUSH(model->arena, stays->notices, tally >= 0 ? tally : ~stay);
             }
         }
+        for (size_t k = 0; k < channel->arrivals.count && !is_exit(model, channel); k++) {
+            const int stay = stays_find(model, channel->arrivals.items[k].cell);
+            if (stay >= 0) {
+                VECTOR_PUSH(model->arena, stays->notices, ~stay);
+            }
+        }
         stays->notices.items[first] = (int)stays->notices.count;
         if (stays->notices.count == first + 1) {
             stays->notices.count = first;
@@ -97,7 +103,7 @@ void stays_prepare(Plan *plan) {
             add_tallies(model, &model->channels.items[i]);
         }
     }
-    if (model->stays && stays_are_exact(plan)) {
+    if (model->stays && plan_is_exact(plan)) {
         add_notices(model);
     }
 }
@@ -131,7 +137,7 @@ static void lay_out_arguments(Layout *layout, const RingSize *rings) {
         layout->rows[i] = (StayRow){
             .law = stay->twin < i ? layout->rows[stay->twin].law : (int)layout->laws.count,
             .origin = stay->origin.count > 0 ? reserve_written(layout, stay->origin) : 0,
-            .is_spread = stay->is_spread};
+            .is_spread = stay->is_spread, .compartment = stay->compartment->id};
         if (stay->twin == i) {
             const StayLawRow law = {(int)stay->law, reserve_written(layout, stay->arguments),
                                     (int)stay->arguments.count, rings[i].cohorts, rings[i].ticks, 0};
@@ -172,8 +178,12 @@ static void lower_exits(Layout *layout) {
         most = size_max(most, layout->stays[i].exits.count);
     }
     const NodeId first = plan_add_leaves(plan, "STAY_SHARES", most, 0, false);
-    Integers starts = {0};
-    VECTOR(StayChange) changes = {0};
+    VECTOR(StayExitRow) exits = {0};
+    VECTOR(Change) changes = {0};
+    int *arrivals = ARENA_NEW(plan->arena, int, model->channels.count + 1); // before each channel
+    for (size_t i = 0; i < model->channels.count; i++) {
+        arrivals[i + 1] = arrivals[i] + (int)model->channels.items[i].arrivals.count;
+    }
     for (size_t i = 0; i < layout->count; i++) {
         const Stay *stay = &layout->stays[i];
         StayRow *row = &layout->rows[i];
@@ -181,23 +191,21 @@ static void lower_exits(Layout *layout) {
         if (stay->exits.count > 0) {
             row->end_share = routine_append(plan, layout->shares, assign_shares(plan, stay, first));
         }
-        row->first_exit = (int)starts.count;
+        row->first_exit = (int)exits.count;
         for (size_t k = 0; k < stay->exits.count; k++) {
-            const Channel *channel = &model->channels.items[stay->exits.items[k].channel];
-            VECTOR_PUSH(plan->arena, starts, (int32_t)changes.count);
-            for (size_t c = 0; c < channel->changes.count; c++) {
-                const Change change = channel->changes.items[c];
-                VECTOR_PUSH(plan->arena, changes,
-                            (StayChange){change.cell, change.change,
-                                         change.change < 0 ? -1 : stays_find(model, change.cell)});
+            const size_t place = stay->exits.items[k].channel;
+            const Channel *channel = &model->channels.items[place];
+            // The stay makes its own arrivals, so it leaves out the last change, which asks for them.
+            const size_t own = channel->changes.count - (plan_is_exact(plan) && channel->arrivals.count > 0);
+            VECTOR_PUSH(plan->arena, exits, (StayExitRow){(int)changes.count, (int)(changes.count + own), arrivals[place], arrivals[place + 1]});
+            for (size_t c = 0; c < own; c++) {
+                VECTOR_PUSH(plan->arena, changes, channel->changes.items[c]);
             }
         }
-        row->end_exit = (int)starts.count;
+        row->end_exit = (int)exits.count;
     }
-    VECTOR_PUSH(plan->arena, starts, (int32_t)changes.count);
-    add_table(layout, "STAY_EXITS", starts.items, starts.count * sizeof(int32_t), 0);
-    add_table(layout, "STAY_CHANGES", changes.items, changes.count * sizeof(StayChange),
-              sizeof(StayChange) / sizeof(int32_t));
+    add_table(layout, "STAY_EXITS", exits.items, exits.count * sizeof(StayExitRow), 0);
+    add_table(layout, "STAY_CHANGES", changes.items, changes.count * sizeof(Change), 2);
 }
 
 static void add_tables(const Layout *layout) {
@@ -228,13 +236,13 @@ static void add_tables(const Layout *layout) {
     plan_define(plan, "STAYS_WHOLE", "%d", !model->options.continuous);
 }
 
-// The slow path hears of a notice as it does of a `when`, but by a negative number.
+
 static void lower_heaps(Layout *layout) {
     Plan *plan = layout->plan;
     Graph *graph = plan->graph;
     const NodeId notice = plan->model->stays->notice;
     plan_name_cell(plan, "STAY_NOTICE", model_cell_index(plan->model, notice));
-    plan->triggered = IF(plan->triggered, NODE_ONE, NEGATE(notice));
+    
     VECTOR_PUSH(plan->arena, plan->conditions.breaks, NUMBER(INFINITY)); // it has stops
     plan_define(plan, "STAY_TREE", "%d", reserve(layout, 2 * layout->count));
     plan_define(plan, "STAY_HEAPS", "%d",
@@ -286,7 +294,7 @@ bool stays_lower(Plan *plan, Error *error) {
     layout.shares =
         routine_compile(plan, (Routine){"stay_shares", .reuse = REUSE_DRAWS, .in_parts = true});
     lower_exits(&layout);
-    if (stays_are_exact(plan)) {
+    if (plan_is_exact(plan)) {
         lower_heaps(&layout);
     } else if (!lower_cohorts(&layout, error)) {
         return false;
@@ -298,9 +306,9 @@ bool stays_lower(Plan *plan, Error *error) {
     }
     plan_define(plan, "STAY_CELLS_USED", "%zuU", layout.end);
     add_tables(&layout);
-    plan_add_files(plan, YAML_WORDS("stays/law_kinds.cl", "stays/laws.cl", "stays/layout.cl",
+    plan_add_files(plan, YAML_WORDS("model/table_access.cl", "stays/law_kinds.cl", "stays/laws.cl", "stays/layout.cl",
                                     "stays/common.cl",
-                                    stays_are_exact(plan) ? "stays/heaps.cl" : "stays/cohorts.cl"));
+                                    plan_is_exact(plan) ? "stays/heaps.cl" : "stays/cohorts.cl"));
     return true;
 }
 
@@ -309,11 +317,23 @@ void stays_finish(Plan *plan) {
     if (!model->stays) {
         return;
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < model->kept.count; i++) {
-        kept += model->kept.items[i].quantity.count;
+    size_t before_kept = 0;
+    for (size_t i = 0; i < model->outcomes.count; i++) {
+        before_kept += model->outcomes.items[i].count;
     }
-    plan_define(plan, "FIRST_KEPT", "%zu", plan->finals - kept);
+    for (size_t i = 0; i < model->parameters.count; i++) {
+        before_kept += quantity_is_drawn(&model->parameters.items[i]) ? model->parameters.items[i].count : 0;
+    }
+    plan_define(plan, "FIRST_KEPT", "%zu", before_kept);
+    plan_define(plan, "KEEPS_STAYS", "%d", model->stays->list.items[0].kept >= 0);
+    const size_t first = plan->tables.count;
+    plan_define(plan, "STAY_OF_SLOT", "%zu", first);
+    for (size_t slot = 0; slot < model->cells.count; slot++) {
+        VECTOR_PUSH(plan->arena, plan->tables, -1);
+    }
+    for (size_t i = 0; i < model->stays->list.count; i++) {
+        plan->tables.items[first + (size_t)plan->slots[model->stays->list.items[i].cell]] = (int32_t)i;
+    }
     if (plan->queues.grow) {
         // A heap's last level may be nearly empty, and the queues grow by doubling.
         plan->queues.expected = plan->queues.cells + (size_t)fmin(3 * estimate_most_in_stays(plan), 0x1p30);
@@ -321,7 +341,7 @@ void stays_finish(Plan *plan) {
 }
 
 void stays_describe_method(const Plan *plan, Text *out) {
-    if (plan->model->stays && stays_are_exact(plan)) {
+    if (plan->model->stays && plan_is_exact(plan)) {
         text_add(out, "Each individual in a stay has its own time to leave, which takes memory.\n");
     } else if (plan->model->stays) {
         text_printf(out, "Stays are followed in cohorts, in steps of %s, which --dt changes.\n",

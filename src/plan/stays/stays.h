@@ -6,16 +6,13 @@
 #include "model/stay.h"
 #include "plan/lower.h"
 
-// Whether each individual has a time of its own, and not a cohort.
-static inline bool stays_are_exact(const Plan *plan) {
-    return plan->options.engine->steps == STEPS_NONE && !plan->options.engine->continuous;
-}
+
 
 // Before the plan has any cell: gives the channels their tallies and notices.
 void stays_prepare(Plan *plan);
-// After the events, and before the engine.
+// After the arrivals, whose kernel files it needs, and before the rows, which need its own.
 bool stays_lower(Plan *plan, Error *error);
-// After the engine.
+// Once the cells have their slots.
 void stays_finish(Plan *plan);
 
 // For `episim check`: how this method keeps the stays.
