@@ -334,17 +334,17 @@ static inline void stays_after_event(Replica *r, real t) {
     cohorts_follow(r, t, 0);
 }
 
-// The flow empties the cohort at hand by its end, if the other exits go on as they have.
-static inline void stays_after_events(Replica *r, real t) {
 #if !STAYS_WHOLE
+// The flow empties the cohort at hand by its end, if the other exits go on as they have.
+static inline void stays_set_flows(Replica *r, real t) {
     for (int stay = 0; stay < STAYS; stay++) {
         const Ring ring = ring_of(r, STAY_LAW(STAY(stay).law));
         __global real *cohorts = cohorts_of(r, stay);
         const real left = ring.end - t, loss = ep_greater(COHORT(HAZARD) * left, -1);
         STAY_FLOW(stay) = ep_greater(RING(0), 0) / left * (loss != 0 ? loss / ep_expm1(loss) : 1);
-    }
-#endif
+ }
 }
+#endif
 
 static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     for (int i = 0; i < STAY_LAWS; i++) {

@@ -220,10 +220,12 @@ static inline uint stays_end(Replica *r, real t) {
     return ended;
 }
 
-static inline void stays_before_events(Replica *r, real t) {
-}
-
-static inline void stays_after_events(Replica *r, real t) {
+// Follows the last transition, and then ends the stays that are due. Returns how many those are.
+static OUTLINED uint stays_settle(Replica *r, real t) {
+    if (M(CELL_STAY_NOTICE) != 0) {
+        stays_after_transition(r, t);
+    }
+    return stays_end(r, t);
 }
 
 static OUTLINED void stays_begin(Replica *r, real t, bool starts) {

@@ -36,8 +36,8 @@ NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element,
     }
     const NodeId rest = MOD(total, stages), has_rest = LESS(NODE_ZERO, rest);
     NodeId place = NUMBER(stage);
-    // The counts of hosts must be known.
-    if (!model->particles && (!graph_is_constant(graph, has_rest) || graph_value(graph, has_rest) != 0)) {
+    // The counts in a model of individuals must be known.
+    if (!model_individuals(model) && (!graph_is_constant(graph, has_rest) || graph_value(graph, has_rest) != 0)) {
         Binding bindings[MAX_RANK];
         Scope scope = scope_of_element(scope_outermost(model, symbol, CONTEXT_INITIAL, &ignored),
                                        element, bindings);
@@ -46,6 +46,21 @@ NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element,
         place = MOD(ADD(place, FLOOR(turn)), stages);
     }
     return ADD(DIVIDE(SUBTRACT(total, rest), stages), LESS(place, rest));
+}
+
+const char *stages_describe_start(const Model *model, const Symbol *compartment) {
+    for (int64_t element = 0; element < compartment->elements; element++) {
+        const StageChain *chain = &compartment->chains[element];
+        bool is_spread = false;
+        stages_are_spread(chain->timed_by, &is_spread, &(Error){0});
+        if (chain->stages > 1 && !model->origin) {
+            return is_spread ? ", starting spread over them" : ", starting in the first";
+        }
+        if (stays_find(model, chain->first_cell) >= 0 && !model->origin) {
+            return is_spread ? ", starting spread over their stays" : ", starting their stays";
+        }
+    }
+    return "";
 }
 
 // The kept values of a compartment, by its elements in a row.

@@ -26,6 +26,8 @@ bool stages_are_spread(const Symbol *transition, bool *are_spread, Error *error)
 // What a stage starts with, where its element is given the count `total`.
 NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element, int stage,
                             NodeId total);
+// For `episim check`, after a compartment's name: where its initial count stands.
+const char *stages_describe_start(const Model *model, const Symbol *compartment);
 // Adds the stays to the state that a result keeps, and reads those that a forecast starts with.
 bool stays_keep(Model *model, Error *error);
 

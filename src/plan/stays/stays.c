@@ -98,12 +98,12 @@ static void add_notices(Model *model) {
 
 void stays_prepare(Plan *plan) {
     Model *model = plan->model;
-    for (size_t i = 0; model->stays && i < model->channels.count; i++) {
+    for (size_t i = 0; plan_has_queues(plan) && i < model->channels.count; i++) {
         if (!is_exit(model, &model->channels.items[i])) {
             add_tallies(model, &model->channels.items[i]);
         }
     }
-    if (model->stays && plan_is_exact(plan)) {
+    if (plan_has_queues(plan) && plan_is_exact(plan)) {
         add_notices(model);
     }
 }
@@ -283,7 +283,7 @@ static bool lower_cohorts(Layout *layout, Error *error) {
 
 bool stays_lower(Plan *plan, Error *error) {
     Stays *stays = plan->model->stays;
-    if (!stays) {
+    if (!plan_has_queues(plan)) {
         return true;
     }
     const size_t count = stays->list.count;
@@ -314,7 +314,7 @@ bool stays_lower(Plan *plan, Error *error) {
 
 void stays_finish(Plan *plan) {
     const Model *model = plan->model;
-    if (!model->stays) {
+    if (!plan_has_queues(plan)) {
         return;
     }
     size_t before_kept = 0;
@@ -341,9 +341,9 @@ void stays_finish(Plan *plan) {
 }
 
 void stays_describe_method(const Plan *plan, Text *out) {
-    if (plan->model->stays && plan_is_exact(plan)) {
+    if (plan_has_queues(plan) && plan_is_exact(plan)) {
         text_add(out, "Each individual in a stay has its own time to leave, which takes memory.\n");
-    } else if (plan->model->stays) {
+    } else if (plan_has_queues(plan)) {
         text_printf(out, "Stays are followed in cohorts, in steps of %s, which --dt changes.\n",
                     text_number(plan->model->stays->step).text);
     }

@@ -8,6 +8,11 @@
 
 
 
+// An engine of individuals keeps their stays itself.
+static inline bool plan_has_queues(const Plan *plan) {
+    return plan->model->stays && !plan->section;
+}
+
 // Before the plan has any cell: gives the channels their tallies and notices.
 void stays_prepare(Plan *plan);
 // After the arrivals, whose kernel files it needs, and before the rows, which need its own.
