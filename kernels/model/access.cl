@@ -36,6 +36,11 @@ typedef struct {
 #ifdef POOL_ROWS
     uint pool_row;
 #endif
+#if STAYS
+    __global real *queues; // see stays/layout.cl
+    ulong queue_cells;
+    volatile __global uint *wanted;
+#endif
 } Replica;
 
 // All the lanes of a work-item together.

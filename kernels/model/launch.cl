@@ -8,6 +8,7 @@ typedef struct {
     uint events[2]; // of the replicas that finished: the low word, then the high
     uint held;      // replicas that lanes still hold at the end of the launch
     uint fired[2];  // events of the exact method, whether their replicas finished or not
+    uint wanted;    // cells that a replica has found no room for in its queues
 } LaunchCounters;
 
 // In the cell FAULT. A positive one is the number, from 1, of a failed check.

@@ -12,7 +12,8 @@ typedef volatile __global LaunchCounters *Counters;
         __global real *values, __global real *finals, ulong seed, ulong max_events,                \
         uint first_replica, uint count, uint first_output, uint last_output, uint outputs,         \
         int budget, __global const real *points, uint first_point, uint replicas,                  \
-        __global const uint *streams, __global real *workspace
+        __global const uint *streams, __global real *workspace, __global real *queues,             \
+        ulong queue_cells
 
 typedef struct {
     __global const real *times;
@@ -23,12 +24,15 @@ typedef struct {
     __global const real *points;
     uint first_point, first_replica, replicas;
     __global const uint *streams; // by point: see shard_stream in src/simulation/shard.h
+    __global real *queues;
+    ulong queue_cells;
+    Counters counters;
 } Job;
 
 #define ADVANCE_JOB                                                                                \
     {                                                                                              \
         times, values, finals, max_events, count, first_output, last_output, outputs, 0, points,   \
-            first_point, first_replica, replicas, streams                                          \
+            first_point, first_replica, replicas, streams, queues, queue_cells, counters           \
     }
 
 // Gives `r` the identity of a slot. Its id chooses its random numbers.
@@ -43,6 +47,11 @@ static inline void replica_select(Replica *r, const Job *job, uint slot) {
     r->pool_row = (job->first_replica + slot - point * job->replicas) % POOL_ROWS;
 #endif
     r->point = job->points + (ulong)(job->first_point + point) * VARYING;
+#if STAYS
+    r->queues = job->queues + slot * job->queue_cells;
+    r->queue_cells = job->queue_cells;
+    r->wanted = &job->counters->wanted;
+#endif
 }
 
 // Whether a replica that a lane has just claimed needs replica_begin, and then its events fired.
@@ -68,6 +77,13 @@ static inline INLINED void replica_begin(Replica *r, const Job *job) {
         WITH_TABLES(agenda_start(r, 0));
 #endif
     }
+#if STAYS
+    r->out = r->queues + STAY_ARGUMENTS;
+    model_stays(r, 0);
+    if (M(CELL_FAULT) == 0) {
+        WITH_TABLES(stays_begin(r, M(CELL_CLOCK), job->first_output == 0));
+    }
+#endif
 #ifdef CELL_HORIZON
     SET(CELL_HORIZON, job->times[job->last_output - 1]);
 #endif
@@ -127,9 +143,21 @@ static inline bool replica_fire_events(Replica *r, real t) {
         return false;
     }
 #endif
+#ifdef CELL_STAY_NEXT
+    WITH_TABLES(stays_before_events(r, t));
+    if (M(CELL_FAULT) != 0) {
+        SET(CELL_CLOCK, t);
+        return false;
+    }
+#endif
 #ifdef CELL_NEXT_WHOLE_TIME
     if (M(CELL_NEXT_WHOLE_TIME) <= M(CELL_NOW)) {
         model_pass_whole_time(r, t);
+    }
+#endif
+#ifdef CELL_BURN_IN_END
+    if (M(CELL_BURN_IN_END) <= M(CELL_NOW)) {
+        model_end_burn_in(r, t);
     }
 #endif
 #if EVENTS || ROW_EVENTS
@@ -143,6 +171,9 @@ static inline bool replica_fire_events(Replica *r, real t) {
             WITH_TABLES(agenda_fire(r, t));
 #else
             switch ((int)M(CELL_NEXT_EVENT)) { EVENT_CASES }
+#endif
+#if STAYS
+            WITH_TABLES(stays_after_event(r, t));
 #endif
         }
         if (M(CELL_FAULT) != 0) {
@@ -159,6 +190,9 @@ static inline bool replica_fire_events(Replica *r, real t) {
 #endif
 #ifdef CONTINUOUS_STATES
     replica_renew_paths(r, t);
+#endif
+#if STAYS && !STAYS_WHOLE
+    WITH_TABLES(stays_set_flows(r, t));
 #endif
     model_track(r, t);
     return true;
@@ -218,6 +252,10 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
         r->out = job->finals + (ulong)slot * FINALS;
         if (!WEIGHED || job->values) {
             model_finish(r, t);
+#if KEEPS_STAYS
+            r->queues = job->queues + slot * job->queue_cells;
+            WITH_TABLES(stays_keep(r, t));
+#endif
         }
     }
     return true;

@@ -152,8 +152,24 @@ static inline real rows_apply(Replica *r, __global const RowsEvent *event,
     return moved;
 }
 
+#if STAYS
+// Has the stays follow an item that has been applied. A stay is a compartment's only cell.
+static inline void rows_follow_stays(Replica *r, real t, __global const RowsItem *item, Side from,
+                                     Side to) {
+    const bool moves = item->kind == ROWS_COUNT || item->kind == ROWS_FRACTION;
+    for (int member = 0; moves && member < item->from_members; member++) {
+        const int i = from.starts[member], target = item->to_members == 1 ? 0 : member;
+        stays_note_move(r, from.cells[i], item->to_members > 0 ? to.cells[to.starts[target]] : -1,
+                        TAKEN(i));
+    }
+    for (int i = 0; i < to.count; i++) {
+        stays_note_count(r, to.cells[i], t);
+    }
+}
+#endif
+
 // A fraction is of those who were there before the row, so the first pass chooses those.
-static inline real rows_apply_items(Replica *r, __global const RowsEvent *event,
+static inline real rows_apply_items(Replica *r, real t, __global const RowsEvent *event,
                                     __global const int *sides) {
     __global const RowsItem *items = (__global const RowsItem *)(r->tables + event->first_item);
     RandomStream stream = ep_stream(r->seed, r->id, (word)event->site, 0);
@@ -167,6 +183,9 @@ static inline real rows_apply_items(Replica *r, __global const RowsEvent *event,
             if (pass == 1) {
                 const Side to = side_at(r, sides[2 * i + 1], items[i].to_members);
                 moved += rows_apply(r, event, &items[i], from, to, &stream);
+#if STAYS
+                rows_follow_stays(r, t, &items[i], from, to);
+#endif
             } else if (items[i].kind == ROWS_FRACTION) {
                 rows_choose_fraction(r, &items[i], from, &stream);
             }
@@ -186,7 +205,7 @@ static inline void rows_fire_one(Replica *r, real t, __global const RowsEvent *e
             return;
         }
     }
-    const real moved = rows_apply_items(r, event, row);
+    const real moved = rows_apply_items(r, t, event, row);
     row += 2 * event->items;
     for (int i = 0; moved != 0 && i < event->tallies; i++) {
         const int weight = r->tables[event->weights + i];

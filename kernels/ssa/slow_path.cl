@@ -97,16 +97,25 @@ static inline INLINED bool ssa_review(Replica *r, const Job *job, Pending *pendi
     return true;
 }
 
+// The next time at which events may be due, or a stay ends.
+static inline INLINED real ssa_next_stop(Replica *r) {
+#if STAYS
+    return ep_lesser(M(CELL_STOP), EARLIEST(1));
+#else
+    return M(CELL_STOP);
+#endif
+}
+
 static inline INLINED Pending ssa_pending_at(Replica *r, real stop) {
     const real growth = M(CELL_REJECTED) <= MOST_REJECTIONS / 4 ? 2 : 1;
     const bool renewed = THINNED && stop == M(CELL_WINDOW_END);
-    return (Pending){stop, stop == M(CELL_STOP), renewed ? growth * window_width(r) : 0, true};
+    return (Pending){stop, stop == ssa_next_stop(r), renewed ? growth * window_width(r) : 0, true};
 }
 
 // Sets the limit to the next output or stop, and returns whether it is a stop.
 static inline INLINED bool ssa_set_limit(Replica *r, const Job *job) {
     const real output = job->times[(uint)M(CELL_OUTPUT)];
-    const real stop = THINNED ? ep_lesser(M(CELL_STOP), M(CELL_WINDOW_END)) : M(CELL_STOP);
+    const real stop = THINNED ? ep_lesser(ssa_next_stop(r), M(CELL_WINDOW_END)) : ssa_next_stop(r);
     const bool stops = HAS_STOPS && stop <= output + time_slack(output);
     M(CELL_LIMIT) = stops ? stop : output;
     return stops;

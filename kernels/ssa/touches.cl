@@ -1,6 +1,6 @@
 // Changes to counts that the exact method's solver has not made itself: the arrivals of the last
-// firing, and the rows of events. A small model then works all its rates out again. A large one
-// brings up to date only what reads the cells that changed.
+// firing, the ends of stays, and the rows of events. A small model then works all its rates out
+// again. A large one brings up to date only what reads the cells that changed.
 //
 // The trackers of outcomes must not see a move that is half made, so they are held until all the
 // sums are current.
@@ -51,6 +51,21 @@ static inline bool touches_fire_rows(Replica *r, real t) {
 }
 #endif
 
+#if STAYS
+// Returns whether a cell has changed. The end of a stay counts as an event, and takes a draw.
+static inline INLINED bool touches_follow_stays(Replica *r, real t) {
+    const bool has_notice = M(CELL_STAY_NOTICE) != 0;
+    uint ended = 0;
+    WITH_TABLES(ended = stays_settle(r, t));
+    if (ended > 0) {
+        M(CELL_CLOCK) = t;
+        M(CELL_CLOCK_REST) = 0;
+        ADD_TO_COUNTER(DRAWS, ended);
+    }
+    return has_notice || ended > 0;
+}
+#endif
+
 // Returns whether nothing else is left to do at `t`, and the solver is up to date.
 static inline INLINED bool touches_settle(Replica *r, real t) {
     bool changed = false;
@@ -64,6 +79,9 @@ static inline INLINED bool touches_settle(Replica *r, real t) {
         const ulong draws = COUNTER(DRAWS);
         WITH_TABLES(arrivals_deliver(r, t, draws));
     }
+#endif
+#if STAYS
+    changed |= touches_follow_stays(r, t);
 #endif
 #ifdef CELL_CHANGED
     if (is_alone) {

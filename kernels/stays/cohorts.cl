@@ -143,7 +143,6 @@ static inline int cohorts_part(Ring ring, int i) {
     return i < 0 ? COHORT_LATE + 1 + i : COHORTS + place - (place < ring.size ? 0 : ring.size);
 }
 
-
 static OUTLINED void stays_take(Replica *r, RandomStream *stream, int from, int to, real count) {
     const Ring ring = ring_of(r, STAY_LAW(STAY(from).law));
     __global real *cohorts = cohorts_of(r, from), *others = cohorts_of(r, to < 0 ? from : to);
@@ -189,7 +188,6 @@ static inline void cohorts_add_fresh(__global real *cohorts, real count) {
 
 #if STAYS_WHOLE
 
-
 static inline void cohorts_flow(Replica *r, int stay, real span) {
 }
 #else
@@ -205,7 +203,8 @@ static inline void cohorts_flow(Replica *r, int stay, real span) {
 #endif
 
 // Makes the cohorts add up to the count. Those that it gains have arrived at `t` if `is_sudden`.
-static inline void cohorts_match(Replica *r, RandomStream *stream, int stay, real t, bool is_sudden) {
+static inline void cohorts_match(Replica *r, RandomStream *stream, int stay, real t,
+                                 bool is_sudden) {
     __global real *cohorts = cohorts_of(r, stay);
     const real count = STAY_COUNT(stay), gain = count - COHORT(TOTAL);
     if (gain < 0) {
@@ -342,7 +341,7 @@ static inline void stays_set_flows(Replica *r, real t) {
         __global real *cohorts = cohorts_of(r, stay);
         const real left = ring.end - t, loss = ep_greater(COHORT(HAZARD) * left, -1);
         STAY_FLOW(stay) = ep_greater(RING(0), 0) / left * (loss != 0 ? loss / ep_expm1(loss) : 1);
- }
+    }
 }
 #endif
 
@@ -383,7 +382,6 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     }
     stays_close(r, &stream);
 }
-
 
 static inline void stay_keep(Replica *r, int stay, real t, __global real *kept) {
     const StayLawRow law = STAY_LAW(STAY(stay).law);

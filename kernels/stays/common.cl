@@ -93,17 +93,20 @@ static inline void stays_change(Replica *r, RandomStream *stream, int cell, real
 }
 
 // The counts in `to` that are formulas.
-static inline void stays_count_arrivals(Replica *r, RandomStream *stream, StayExitRow exit, real count, real t) {
+static inline void stays_count_arrivals(Replica *r, RandomStream *stream, StayExitRow exit,
+                                        real count, real t) {
 #if ARRIVALS
     for (int i = exit.first_arrival; i < exit.end_arrival; i++) {
-        M(ARRIVAL(i)->arrived) = arrivals_count(r, t, ARRIVAL(i), count, stays_pick(stream, ULONG_MAX));
+        M(ARRIVAL(i)->arrived) =
+            arrivals_count(r, t, ARRIVAL(i), count, stays_pick(stream, ULONG_MAX));
     }
 #endif
 }
 
 // Those formulas are made for the state after the other changes under the exact method, and for
 // that before them under the others.
-static inline void stays_fire(Replica *r, RandomStream *stream, StayExitRow exit, real count, real t) {
+static inline void stays_fire(Replica *r, RandomStream *stream, StayExitRow exit, real count,
+                              real t) {
 #ifndef CELL_STAY_NOTICE
     stays_count_arrivals(r, stream, exit, count, t);
 #endif
@@ -125,12 +128,14 @@ static inline void stays_fire(Replica *r, RandomStream *stream, StayExitRow exit
 static OUTLINED void stays_leave(Replica *r, RandomStream *stream, int stay, real count, real t) {
     const StayRow row = STAY(stay);
     model_stay_shares_slice(r, t, row.first_share, row.end_share);
-    for (int k = row.end_exit - row.first_exit - 1; k >= 0 && count > 0 && M(CELL_FAULT) == 0; k--) {
+    for (int k = row.end_exit - row.first_exit - 1; k >= 0 && count > 0 && M(CELL_FAULT) == 0;
+         k--) {
         real sum = 0;
         for (int i = 0; i <= k; i++) {
             sum += M(CELL_STAY_SHARES + i);
         }
-        const real taken = k > 0 ? stays_portion(stream, count, M(CELL_STAY_SHARES + k) / sum) : count;
+        const real taken =
+            k > 0 ? stays_portion(stream, count, M(CELL_STAY_SHARES + k) / sum) : count;
         if (taken > 0) {
             stays_fire(r, stream, STAY_EXIT(row.first_exit + k), taken, t);
         }

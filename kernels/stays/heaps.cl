@@ -141,7 +141,6 @@ static OUTLINED void heap_fill(Replica *r, RandomStream *stream, int stay, real 
     heap_announce(r, stay);
 }
 
-
 static OUTLINED void stays_take(Replica *r, RandomStream *stream, int from, int to, real count) {
     __global StayHeap *heap = HEAP(from);
     for (bool fits = true; fits && count > 0 && heap->size > 0; count--) {
@@ -162,7 +161,6 @@ static inline void stays_follow_tally(Replica *r, RandomStream *stream, int i) {
     }
 }
 
-
 static inline void stays_match(Replica *r, RandomStream *stream, int stay, real t) {
     const real gain = STAY_COUNT(stay) - (real)HEAP(stay)->size;
     if (gain > 0) {
@@ -171,8 +169,6 @@ static inline void stays_match(Replica *r, RandomStream *stream, int stay, real 
         stays_take(r, stream, stay, -1, -gain);
     }
 }
-
-
 
 static OUTLINED void stays_after_event(Replica *r, real t) {
     RandomStream stream = stays_open(r);
@@ -244,7 +240,6 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     }
     stays_close(r, &stream);
 }
-
 
 static inline void stay_keep(Replica *r, int stay, real t, __global real *kept) {
     __global StayHeap *heap = HEAP(stay);

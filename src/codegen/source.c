@@ -341,6 +341,7 @@ enum { MOST_IN_CONSTANT_MEMORY = 4096 };
 
 static unsigned prelude_parts(const Plan *plan) {
     unsigned parts = plan->vector_draws ? PRELUDE_VECTOR_SAMPLERS : 0;
+    parts |= plan->model->stays ? PRELUDE_SAMPLERS | PRELUDE_DENSITIES : 0;
     parts |= plan->scalar_draws ? PRELUDE_SAMPLERS : 0;
     for (size_t i = 0; i < plan->routines.count; i++) {
         parts |= routine_prelude_parts(plan->routines.items[i]);

@@ -43,10 +43,16 @@ static double bytes_needed(const Budget *budget, double batch, size_t rows, bool
     // --given packs the values of one point, and gathers the statistics of all.
     const double given = plan->model->options.given != NULL;
     const double packed = (double)(rows * plan->series * precision_bytes(shape.precision));
-    const double buffers[] = {
-        given * batch * (packed + 2 * sizeof(uint32_t)), column * (double)plan->saved_cells,
-        column * (double)rows * (double)plan->series, column * (double)plan->finals,
-        plan->series ? (double)reduce_bytes(&shape) : 0};
+    const double buffers[] = {given * batch * (packed + 2 * sizeof(uint32_t)),
+                              column * (double)plan->saved_cells,
+                              column * (double)plan->queues.expected,
+                              column * (double)(plan->queues.grow
+                                                    ? plan->queues.expected + plan->saved_cells
+                                                    : 0), // see queues_mark
+
+                              column * (double)rows * (double)plan->series,
+                              column * (double)plan->finals,
+                              plan->series ? (double)reduce_bytes(&shape) : 0};
     // What is being written may be held twice more: see result_gather.c.
     const double on_host = (2 + given * (double)reduce_statistics(&shape)) * cells +
                            3 * (double)staging_values(budget, rows);

@@ -16,6 +16,7 @@ typedef struct {
     // The slab in progress. A resident one has the rows from `low` up to `edge`, and a streamed
     // one those from `edge` up to `high`. Between slabs it has none.
     uint64_t edge;
+    uint64_t queue_cells;          // in each of the saved slots
     ReduceMark mark;               // of a streamed slab
     uint64_t events, round_events; // of the earlier rounds, and so far of this one
     double seconds;                // of simulating, when it was saved

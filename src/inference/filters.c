@@ -44,7 +44,7 @@ size_t filters_capacity(const Filters *filters, uint32_t particles) {
     const Plan *plan = shard->plan;
     const DeviceInfo *info = device_info(shard->device);
     const size_t real = precision_bytes(plan->options.precision);
-    const size_t state = plan->saved_cells * real;
+    const size_t state = (plan->saved_cells + plan->queues.expected) * real;
     const size_t each = 2 * (state + (plan->series + plan->finals + plan->varying.count) * real);
     const size_t room = shard->options->memory ? shard->options->memory
                                                : size_min(info->memory / 4, info->largest_buffer);

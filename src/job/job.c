@@ -9,7 +9,7 @@
 #include "engines/engines.h"
 #include "job/fluid.h"
 #include "model/describe.h"
-#include "plan/lower.h"
+#include "plan/stays/stays.h"
 
 enum { MOST_QUANTILES = 1001 };
 
@@ -117,7 +117,8 @@ static bool plan_job(const ModelSettings *settings, const Engine *method, Form f
     if (!engine || (engine->read && !(section = engine->read(job->model, error)))) {
         return false;
     }
-    if (settings->dt > 0 && engine->steps == STEPS_NONE && !job->model->has_noise) {
+    if (settings->dt > 0 && engine->steps == STEPS_NONE && !job->model->has_noise &&
+        !(job->model->stays && engine->continuous)) {
         error_record(error, STATUS_INPUT, (Place){0}, "--method %s takes no --dt", engine->name);
         return error_hint(error, "leave --dt out, or use --method binomial for fixed steps");
     }
@@ -214,9 +215,12 @@ void job_describe(const Job *job, bool kernel, Text *out) {
         if (plan->options.engine->describe) {
             plan->options.engine->describe(plan, out);
         }
-        text_printf(out, "A replica's state takes %s bytes, and the kernel %s.\n",
-                    text_count(plan->saved_cells * precision_bytes(job->precision)).text,
-                    plan->tabled ? "loops over tables" : "is unrolled");
+        stays_describe_method(plan, out);
+        text_printf(
+            out, "A replica's state takes %s bytes, and the kernel %s.\n",
+            text_count((plan->saved_cells + plan->queues.cells) * precision_bytes(job->precision))
+                .text,
+            plan->tabled ? "loops over tables" : "is unrolled");
     }
 }
 

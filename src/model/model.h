@@ -31,7 +31,11 @@ typedef struct {
     const char *unit;      // or NULL
     const double *outputs; // values of t, rising
     size_t count;
-    double resumed;      // the time from the start at which replicas begin: 0, except in a forecast
+    double resumed; // the time from the start at which replicas begin: 0, except in a forecast
+    // The first part of the run, which nothing records. `start` is where it begins. The file's
+    // own start, which is the day `start_day`, is where it ends.
+    double burn_in;
+
     CalendarStep period; // whose ends are the outputs, unless it is STEP_PLAIN
 } Timeline;
 
@@ -329,6 +333,9 @@ struct Model {
     Assignments start;
     Checks start_checks;
     VECTOR(Channel) channels;
+    struct Stays *stays;       // see model/stay.h
+    Assignments after_burn_in; // made at its end, so that all that counts starts again
+
     VECTOR(Noise) noises; // none in a continuous model
     bool has_noise;       // some transition or continuous state has `noise`
     VECTOR(ContinuousState) continuous_states;

@@ -29,7 +29,7 @@ typedef struct {
     // In a forecast, the kept shape of its queue (see kernels/stays/layout.cl); or else none.
     Nodes origin;
     int kept;    // its place among all the values in Model.kept, or -1
-    double mean;    // roughly, where the arguments are uncertain; a plan sets it
+    double mean; // roughly, where the arguments are uncertain; a plan sets it
 } Stay;
 
 // Those whom transitions and events have taken from a stay before it was over. They go on with it

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "model/stay.h"
+
 // The steps are as many as it takes to evaluate about this many operands, within these limits.
 static const double AFFORDABLE_OPERANDS = 3e7, FEWEST_STEPS = 100, MOST_STEPS = 20000;
 // Steps are shortened while the total rate grows by more than this in each.
@@ -91,6 +93,12 @@ static void settle(MeanField *field) {
 static double find_rates(MeanField *field) {
     const Plan *plan = field->plan;
     double total = 0;
+    const Stays *stays = plan->model->stays;
+    for (size_t i = 0; stays && i < stays->list.count; i++) {
+        const Stay *stay = &stays->list.items[i]; // it is taken to be exponential
+        field->cells[model_cell_index(plan->model, stay->flow)] =
+            field->cells[stay->cell] / fmax(stay->mean, 1e-30);
+    }
     load(field);
     for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
         field->demands[cell] = 0;
@@ -223,6 +231,27 @@ Fastest estimate_fastest(const Plan *plan) {
     }
     arena_free(&arena);
     return fastest;
+}
+
+double estimate_most_in_stays(const Plan *plan) {
+    const Model *model = plan->model;
+    const int steps = (int)fmax(16, fmin(2000, 2e6 / (double)plan->graph->operands.count));
+    Arena arena = {0};
+    MeanField field = field_create(plan, &arena);
+    start(&field);
+    double most = 0;
+    for (int taken = 0; taken <= steps; taken++) {
+        settle(&field);
+        double count = 0;
+        for (size_t i = 0; i < model->stays->list.count; i++) {
+            count += field.cells[model->stays->list.items[i].cell];
+        }
+        most = fmax(count, most);
+        find_rates(&field);
+        take_step(&field, (model_duration(model) - model->time.resumed) / steps);
+    }
+    arena_free(&arena);
+    return most;
 }
 
 static void mix(MeanField *field, double volume) {

@@ -26,4 +26,7 @@ Fastest estimate_fastest(const Plan *plan);
 // spread evenly over the compartments and over `volume`.
 double *estimate_when_mixed(const Plan *plan, const Nodes *values, double volume);
 
+// The most individuals that are in stays at one time.
+double estimate_most_in_stays(const Plan *plan);
+
 #endif

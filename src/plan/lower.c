@@ -11,6 +11,7 @@
 #include "expr/build.h"
 #include "plan/arrivals.h"
 #include "plan/rows.h"
+#include "plan/stays/stays.h"
 #include "plan/weighing.h"
 
 // Beyond these, unrolled code takes too long to compile, and recomputing every rate too long to
@@ -264,6 +265,7 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     plan->tabled = !options->engine->is_always_unrolled &&
                    (options->form == FORM_AUTO ? is_large(model) : options->form == FORM_TABLED);
     plan->tabled |= options->engine->needs_tables && options->engine->needs_tables(model);
+    stays_prepare(plan);
     add_common_cells(plan);
     weighing_add_cells(plan);
     plan->signatures = ARENA_NEW(plan->arena, uint64_t, model->cells.count);
@@ -280,17 +282,23 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     VECTOR_APPEND(plan->arena, start_checks, model->start_checks);
     plan->closed = is_closed(plan);
     arrivals_lower(plan);
+    if (!stays_lower(plan, error)) {
+        return NULL;
+    }
     rows_lower(plan);
+    burn_in_prepare(plan);
     if (!check_initial_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
         !options->engine->lower(plan, error)) {
         return NULL;
     }
+    burn_in_lower(plan);
     schedule_lower_refresh(plan);
     lower_start(plan, &start_checks);
     routine_compile_point(plan);
     lay_out_cells(plan);
     arrivals_tabulate(plan);
     rows_tabulate(plan);
+    stays_finish(plan);
     define_common_macros(plan);
     model->graph->is_built = true;
     return plan;

@@ -25,6 +25,12 @@ void agenda_lower(Plan *plan);
 // Unless binomial steps draw it themselves, puts the noise into `rates` and `noise_draws`.
 void noise_lower(Plan *plan);
 
+// For a burn-in, before the engine and after it. Between them, burn_in_reset says what some cells
+// in a row are to be at its end.
+void burn_in_prepare(Plan *plan);
+void burn_in_reset(Plan *plan, NodeId first, size_t count, NodeId value);
+void burn_in_lower(Plan *plan);
+
 // What keeps the outcomes' trackers current.
 typedef struct {
     Assignments after_transitions, after_stops, at_outputs, at_end;

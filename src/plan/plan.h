@@ -115,6 +115,12 @@ typedef struct {
 typedef struct RowsPlan RowsPlan;
 typedef struct ArrivalsPlan ArrivalsPlan;
 
+// The cells of a replica's queues, which lie beside its state if it has stays: see plan/stays/.
+typedef struct {
+    size_t cells, expected; // that it needs at least, and will probably need
+    bool grow;              // it may need more, and then asks for them
+} QueueSizes;
+
 struct Plan {
     Arena *arena;
     Model *model;
@@ -149,6 +155,7 @@ struct Plan {
     int *model_slots; // another order for the model's cells, or NULL
     size_t alignment; // of each replica's state, in cells; or 0
     size_t saved_cells;
+    QueueSizes queues;
     size_t trailing_cells; // the last of those: the method's own data, which no routine reaches
     NodeId clock, now, fault, fault_value; // cells that every method has
     NodeId log_weight, is_soft; // cells of a filter and of a fit (weighing.c), or else NODE_ZERO

@@ -1,6 +1,6 @@
 // Under the exact method, no one knows beforehand how many individuals will be in stays at once. So
-// the replicas are noted before each advance. If one runs out of room, all of them get more, and the
-// advance is made again. Its random numbers are the same, so no result depends on the room.
+// the replicas are noted before each advance. If one runs out of room, all of them get more, and
+// the advance is made again. Its random numbers are the same, so no result depends on the room.
 #include "simulation/queues.h"
 
 #include <string.h>
@@ -33,8 +33,9 @@ static bool replace(Shard *shard, Buffer **buffer, Error *error) {
                          "allows %s in all",
                          text_size(bytes / shard->slots).text, text_count(shard->slots).text,
                          text_size(info->largest_buffer).text) ||
-               error_hint(error, "%s; or take fewer replicas or particles at a time, as a smaller "
-                                 "--memory does",
+               error_hint(error,
+                          "%s; or take fewer replicas or particles at a time, as a smaller "
+                          "--memory does",
                           shard->plan->queues.grow ? "use --method tau, which keeps cohorts"
                                                    : "give a longer --dt");
     }
@@ -49,21 +50,21 @@ bool queues_allocate(Shard *shard, size_t cells, Error *error) {
 }
 
 // A buffer that is not of queues is copied whole.
-static bool copy(Shard *shard, Buffer *to, const Buffer *from, const Buffer *sources, uint32_t count,
-                 bool are_queues, Error *error) {
+static bool copy(Shard *shard, Buffer *to, const Buffer *from, const Buffer *sources,
+                 uint32_t count, bool are_queues, Error *error) {
     Program *program = program_build(shard->device, embedded_kernel("simulation/queues.cl"), error);
     Kernel *kernel = program ? program_kernel(program, "copy_queues", error) : NULL;
     const size_t column = sizeof(uint32_t) * shard->slots;
     const uint32_t members = device_info(shard->device)->type == DEVICE_CPU ? 1 : GPU_GROUP;
     const uint32_t cell_words = are_queues ? (uint32_t)(cell_bytes(shard) / sizeof(uint32_t)) : 0;
-    return kernel &&
-           kernel_launch(kernel, (size_t)count * members, size_min(GPU_GROUP, kernel_max_group(kernel)),
-                         ARGUMENTS(argument_buffer(to), argument_buffer(from),
-                                   argument_buffer(sources), argument_uint(count),
-                                   argument_ulong(buffer_size(to) / column),
-                                   argument_ulong(buffer_size(from) / column),
-                                   argument_uint(cell_words), argument_uint(members)),
-                         error);
+    return kernel && kernel_launch(kernel, (size_t)count * members,
+                                   size_min(GPU_GROUP, kernel_max_group(kernel)),
+                                   ARGUMENTS(argument_buffer(to), argument_buffer(from),
+                                             argument_buffer(sources), argument_uint(count),
+                                             argument_ulong(buffer_size(to) / column),
+                                             argument_ulong(buffer_size(from) / column),
+                                             argument_uint(cell_words), argument_uint(members)),
+                                   error);
 }
 
 bool queues_copy(Shard *shard, const Buffer *sources, uint32_t count, Error *error) {

@@ -11,6 +11,7 @@
 #include "base/embedded.h"
 #include "base/size.h"
 #include "plan/faults.h"
+#include "simulation/queues.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_WARP = 32, GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32 };
@@ -293,7 +294,8 @@ bool shard_allocate(Shard *shard, uint32_t slots, size_t rows, Error *error) {
         (rows == 0 || replace(shard, &shard->values, column * plan->series * rows, error));
     shard->slots = ok ? slots : 0;
     shard->rows = ok ? rows : 0;
-    return ok;
+    shard->slots = ok && queues_allocate(shard, 0, error) ? slots : 0;
+    return ok && shard->slots == slots;
 }
 
 void shard_release(Shard *shard) {
@@ -325,7 +327,8 @@ bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group,
         argument_uint((uint32_t)launch->last), argument_uint((uint32_t)shard->output_times.count),
         argument_int(shard->budget), argument_buffer(shard->points),
         argument_uint(batch.first_point), argument_uint(batch.replicas),
-        argument_buffer(shard->streams), argument_buffer(shard->workspace));
+        argument_buffer(shard->streams), argument_buffer(shard->workspace),
+        argument_buffer(shard->queues), argument_ulong(shard->queue_cells));
     const size_t count = arguments.count + more.count;
     Argument all[MOST_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
@@ -359,20 +362,37 @@ static bool report_progress(Shard *shard, const LaunchCounters *counters, double
                                                            shard->options->max_events, observer));
 }
 
-bool shard_advance(Shard *shard, Batch batch, size_t first, size_t last, Error *error) {
+static bool begin_launches(Shard *shard, Launch *launch, Error *error) {
     const int32_t nobody = NO_REPLICA;
-    if ((shard->is_stale && !write_parameters(shard, error)) ||
-        !buffer_fill(shard->held, 0, buffer_size(shard->held), &nobody, sizeof nobody, error)) {
-        return false;
-    }
+    launch->counters = (LaunchCounters){.failed = launch->batch.count};
+    return buffer_fill(shard->held, 0, buffer_size(shard->held), &nobody, sizeof nobody, error);
+}
+
+bool shard_advance(Shard *shard, Batch batch, size_t first, size_t last, Error *error) {
+
     // A replica that failed in an earlier slab, and those above it, are not taken again.
     batch.count = first == 0 ? batch.count : shard->failed;
-    Launch launch = {batch, first, last, {.failed = batch.count}};
+    Launch launch = {batch, first, last, {0}};
+    if ((shard->is_stale && !write_parameters(shard, error)) ||
+        !begin_launches(shard, &launch, error) || !queues_mark(shard, batch.count, first, error)) {
+        return false;
+    }
+    const uint64_t events = shard->events;
+    const double recorded = shard->progress.recorded;
     const LaunchCounters *counters = &launch.counters;
     for (bool more = batch.count > 0; more;) {
         const double started = clock_seconds();
         if (!shard->plan->options.engine->advance(shard, &launch, error)) {
             return false;
+        }
+        if (counters->wanted > 0) {
+            if (!queues_retry(shard, batch.count, first, counters->wanted, error) ||
+                !begin_launches(shard, &launch, error)) {
+                return false;
+            }
+            shard->events = events;
+            shard->progress.recorded = recorded;
+            continue;
         }
         more = counters->held > 0 || counters->claimed < counters->failed;
         const double seconds = clock_seconds() - started;
@@ -408,7 +428,7 @@ bool shard_copy(Shard *shard, const Buffer *sources, uint32_t count, Error *erro
     Program *program = program_build(shard->device, embedded_kernel("simulation/copy.cl"), error);
     Kernel *kernel = program ? program_kernel(program, "copy_slots", error) : NULL;
     Buffer **buffers[] = {&shard->states, &shard->values, &shard->finals};
-    bool ok = kernel != NULL;
+    bool ok = kernel && queues_copy(shard, sources, count, error);
     for (size_t i = 0; ok && i < COUNT_OF(buffers) && *buffers[i]; i++) {
         Buffer *from = *buffers[i];
         Buffer **to = &shard->spares[i];

@@ -11,6 +11,7 @@
 
 #include "base/embedded.h"
 #include "model/read/timeline.h"
+#include "simulation/queues.h"
 
 // Kernels number a batch's replicas with an int, and count outputs in a float.
 enum { MOST_SLOTS = 1 << 30, MOST_ADVANCES = 1 << 24 };
@@ -244,7 +245,8 @@ bool simulation_copy(Simulation *simulation, const uint32_t *sources, Error *err
     return simulation->is_started;
 }
 
-// Exported states are this, and then the shard's states, values and finals as they lie.
+// Exported states are this, and then the shard's states, values and finals as they lie, and its
+// queues.
 typedef struct {
     uint64_t checksum; // of all that follows it
     uint64_t layout;
@@ -270,11 +272,24 @@ static uint64_t layout_hash(const Simulation *simulation) {
     return hash;
 }
 
-size_t simulation_export_size(const Simulation *simulation) {
+static size_t size_without_queues(const Simulation *simulation) {
     const Plan *plan = simulation->plan;
     return sizeof(StatesHeader) + simulation_size(simulation) *
                                       (plan->saved_cells + plan->series + plan->finals) *
                                       precision_bytes(plan->options.precision);
+}
+
+size_t simulation_export_size(const Simulation *simulation) {
+    return size_without_queues(simulation) +
+           (simulation->shards ? queues_bytes(simulation->shards) : 0);
+}
+
+// Queues that grow may have any size from their least on.
+static bool is_size_of_states(const Simulation *simulation, size_t size) {
+    const Plan *plan = simulation->plan;
+    const size_t column = simulation_size(simulation) * precision_bytes(plan->options.precision);
+    const size_t least = size_without_queues(simulation) + column * plan->queues.cells;
+    return size == least || (plan->queues.grow && size > least && (size - least) % column == 0);
 }
 
 static uint64_t checksum_of(const void *bytes, size_t size) {
@@ -300,6 +315,9 @@ bool simulation_export(const Simulation *simulation, void *bytes, Error *error) 
         }
         next += buffer_size(buffers[i]);
     }
+    if (!queues_export(shard, (char *)bytes + size_without_queues(simulation), error)) {
+        return false;
+    }
     header.checksum = checksum_of(bytes, size);
     memcpy(bytes, &header, sizeof header);
     return true;
@@ -311,7 +329,7 @@ bool simulation_import(Simulation *simulation, const void *bytes, size_t size, E
     if (size < sizeof header || header.checksum != checksum_of(bytes, size)) {
         return error_set(error, STATUS_INPUT, "these are not exported states, or they are damaged");
     }
-    if (size != simulation_export_size(simulation) || header.layout != layout_hash(simulation) ||
+    if (!is_size_of_states(simulation, size) || header.layout != layout_hash(simulation) ||
         header.advances - 1 >= MOST_ADVANCES ||
         !(header.elapsed <= model_duration(simulation->plan->model))) {
         return error_set(error, STATUS_INPUT, "these states are from another simulation") ||
@@ -329,6 +347,7 @@ bool simulation_import(Simulation *simulation, const void *bytes, size_t size, E
         ok = buffer_write(buffers[i], 0, buffer_size(buffers[i]), next, error);
         next += buffer_size(buffers[i]);
     }
+    ok = ok && queues_import(shard, next, size - size_without_queues(simulation), error);
     simulation->advances = header.advances;
     return simulation->is_started = ok;
 }

@@ -10,8 +10,9 @@
 #include "base/embedded.h"
 #include "base/size.h"
 #include "ensemble/run.h"
+#include "simulation/queues.h"
 
-enum { ARRAY_STATES, ARRAY_FINALS, ARRAY_ROWS };
+enum { ARRAY_STATES, ARRAY_FINALS, ARRAY_QUEUES, ARRAY_ROWS };
 
 // The part of an array that lies in one of this worker's buffers.
 typedef struct {
@@ -163,8 +164,8 @@ bool run_check_checkpoint_room(const Run *run, ResultWriter *writer, Error *erro
     const size_t points = size_min(run_round_points(run), plan->graph->points);
     const double replicas =
         run->layout.shape.streamed ? 0 : (double)points * (double)run->options->replicas;
-    const double states =
-        replicas * (double)(plan->saved_cells * precision_bytes(plan->options.precision));
+    const double states = replicas * (double)((plan->saved_cells + plan->queues.expected) *
+                                              precision_bytes(plan->options.precision));
     struct stat saved;
     const double held =
         stat(run->ensemble->checkpoint.path, &saved) == 0 ? (double)saved.st_size : 0;
@@ -208,6 +209,9 @@ static Segments resident_segments(const Run *run) {
     Segments segments = {0};
     if (at->low > 0) {
         add_slots(run, &segments, ARRAY_STATES, shard->states, 0, plan->saved_cells);
+    }
+    if (at->low > 0 && shard->queues) {
+        add_slots(run, &segments, ARRAY_QUEUES, shard->queues, 0, shard->queue_cells);
     }
     if (at->edge == run_outputs(run)) {
         add_slots(run, &segments, ARRAY_FINALS, shard->finals, 0, plan->finals);
@@ -262,6 +266,9 @@ static bool load_record(Run *run, RunRecord record, Cursor cursor, const void *c
 }
 
 bool run_load(Run *run, Error *error) {
+    if (!queues_allocate(run->shard, run->at.queue_cells, error)) {
+        return false;
+    }
     Segments segments = run->at.streamed ? streamed_segments(run) : resident_segments(run);
     bool ok = scan(run, load_record, &segments, error);
     for (size_t i = 0; ok && i < segments.list.count; i++) {
@@ -317,6 +324,14 @@ static bool post_state(Run *run, Error *error) {
     return ok;
 }
 
+// The slots of all the workers are saved as one array, so their queues must be of one size.
+static bool agree_on_queues(Run *run, Error *error) {
+    run->at.queue_cells = run->shard->queue_cells;
+    return !run->shard->plan->queues.grow ||
+           (workers_merge(run->workers, &run->at.queue_cells, 1, MERGE_MAX_64, error) &&
+            queues_widen(run->shard, run->at.queue_cells, error));
+}
+
 // The barrier before the file is put in place shows that no worker's part is missing.
 bool run_save(Run *run, Error *error) {
     const double started = clock_seconds();
@@ -324,7 +339,8 @@ bool run_save(Run *run, Error *error) {
     workers->own_status.save = false;
     run->at.seconds = started - run->origin;
     const bool ok = (!run->at.streamed || !run->reducer || reducer_pause(run->reducer, error)) &&
-                    run_pool_sums(run, error) && workers_barrier(workers, error) &&
+                    agree_on_queues(run, error) && run_pool_sums(run, error) &&
+                    workers_barrier(workers, error) &&
                     gather_finish(&run->gather, post_state(run, error), error) &&
                     workers_barrier(workers, error) &&
                     (!workers_lead(workers) || checkpoint_save(run->checkpoint, error)) &&

@@ -4,7 +4,7 @@
 // it. A channel whose rate is plainly 0 is left out.
 #include "expr/algebra.h"
 #include "expr/build.h"
-#include "model/read/read.h"
+#include "model/read/stays.h"
 
 enum { MAX_STAGED_TAKEN = 8 };
 
@@ -184,6 +184,13 @@ static bool add_timed(Draft *draft, NodeId speed, bool with_passages) {
     return add_channel(draft, MULTIPLY(speed, model->cells.items[last]), false);
 }
 
+// The method says when a stay ends: see model/stay.h.
+static bool add_stay_exit(Draft *draft, NodeId flow) {
+    VECTOR_PUSH(draft->scope->model->arena, draft->channel.needs,
+                (Need){draft->from.members[0].chain->total, 1});
+    return add_channel(draft, flow, false);
+}
+
 static bool check_share(const Scope *scope, NodeId share, Place place) {
     Graph *graph = scope->model->graph;
     if (!graph_is_known(graph, share)) {
@@ -275,7 +282,9 @@ static NodeId start_instance(const Scope *scope, Lowering *lowering, Draft *draf
     const Transition *transition = &lowering->transition;
     const Endpoint *source = draft->from.count ? &draft->from.members[0] : NULL;
     const NodeId speed =
-        transition->kind == SPEED_DURATION && source
+        transition->kind == SPEED_STAY && source ? stays_flow(scope->model, source->chain)
+        : transition->kind == SPEED_DURATION && source
+
             ? DIVIDE(NUMBER(source->chain->stages), expand_exactly(scope, transition->speed))
             : expand(scope, transition->speed);
     if (speed == NODE_NONE || speed == NODE_ZERO) {
@@ -334,7 +343,9 @@ static bool add_instance(const Scope *scope, int64_t instance, void *context) {
         if (!arrivals_add(scope, transition->branches.items[i].to, &draft.channel)) {
             return false;
         }
-        if (transition->kind == SPEED_DURATION
+        if (transition->kind == SPEED_STAY ? !add_stay_exit(&draft, speed)
+            : transition->kind == SPEED_DURATION
+
                 ? !add_timed(&draft, speed, first)
                 : !add_immediate(&draft, speed, transition->kind == SPEED_PER_CAPITA)) {
             return false;
@@ -352,7 +363,7 @@ static bool begin_lowering(Model *model, Symbol *symbol, Lowering *lowering, Err
 }
 
 static const Syntax *gate_of(const Transition *transition) {
-    return transition->kind == SPEED_DURATION ? NULL : transition->speed;
+    return transition->kind >= SPEED_DURATION ? NULL : transition->speed;
 }
 
 static size_t count_channels(const Scope *scope, int64_t instance, void *lowering) {
@@ -402,5 +413,9 @@ static bool read_transition(Model *model, Symbol *symbol, Error *error) {
 }
 
 bool channels_read(Model *model, Error *error) {
-    return model_each_symbol(model, SYMBOL_TRANSITION, read_transition, error);
+    if (!model_each_symbol(model, SYMBOL_TRANSITION, read_transition, error)) {
+        return false;
+    }
+    stays_link(model);
+    return true;
 }

@@ -10,6 +10,7 @@
 #include "model/read/moves.h"
 #include "model/read/timeline.h"
 #include "model/state.h"
+#include "model/stay.h"
 
 typedef struct {
     Model *model;
@@ -241,6 +242,13 @@ static void transfer(Effects *effects, const Endpoint *from, const Endpoint *to,
             const int arrival = to ? arrival_cell(to->chain, keeps_stage ? stage : 0) : NOBODY;
             note_transfer(effects, source->first_cell + stage, arrival, taken[stage]);
         }
+        const int tally = source && !model_individuals(effects->model)
+                              ? stays_tally(effects->model, source->first_cell,
+                                            to ? to->chain->first_cell : NOBODY)
+                              : -1;
+        if (tally >= 0) {
+            assign(effects, tally, ADD(current(effects, tally), taken[stage]));
+        }
         *effects->moved = ADD(*effects->moved, taken[stage]);
     }
 }
@@ -382,11 +390,19 @@ static NodeId read_time(const Scope *scope, const YamlNode *yaml, const char *wh
     return checks_defined(scope, &subject, expand_elapsed(scope, expand_yaml(scope, yaml, what)));
 }
 
+// A time within the burn-in becomes one before the run.
+static NodeId unless_in_burn_in(Model *model, NodeId time) {
+    Graph *graph = model->graph;
+    const double end = model->time.burn_in;
+    return end > 0 ? IF(LESS(time, NUMBER(end - state_slack(model, end))), NUMBER(-1), time) : time;
+}
+
 static bool read_times(const Scope *scope, const YamlNode *yaml, Trigger *trigger) {
     Model *model = scope->model;
     const YamlNode *list = yaml_as_sequence(model->arena, yaml);
     for (size_t i = 0; i < list->count; i++) {
-        const NodeId time = read_time(scope, list->items[i], "a time in 'at'");
+        const NodeId time =
+            unless_in_burn_in(model, read_time(scope, list->items[i], "a time in 'at'"));
         if (time == NODE_NONE) {
             return false;
         }
@@ -394,7 +410,7 @@ static bool read_times(const Scope *scope, const YamlNode *yaml, Trigger *trigge
             !graph_assume(model->graph, time, TRAIT_NONNEGATIVE)) {
             model_warn(model, list->items[i]->place, "",
                        "this time is before the start, %s, so event '%s' does not fire then",
-                       timeline_format(&model->time, 0).text, scope->owner->name);
+                       timeline_format(&model->time, model->time.burn_in).text, scope->owner->name);
         }
         VECTOR_PUSH(model->arena, trigger->times, time);
     }
@@ -412,12 +428,14 @@ static bool read_period(const Scope *scope, const YamlNode *yaml, Trigger *trigg
     period = checks_require(
         scope, &subject, period, LESS(NUMBER(model_duration(scope->model) / MOST_FIRINGS), period),
         ", which is too short", "it can fire at most 10,000,000 times in a run");
-    NodeId first = start ? read_time(scope, start, "'start'") : period;
+    const NodeId begin = NUMBER(scope->model->time.burn_in);
+    NodeId first = start ? read_time(scope, start, "'start'") : ADD(begin, period);
     const NodeId last = until ? read_time(scope, until, "'until'") : NUMBER(INFINITY);
     // Firings before the run starts are skipped. The slack keeps those that fall on either end.
     const NodeId slack = NUMBER(1e-9);
-    const NodeId skipped = UNARY(OP_CEIL, SUBTRACT(DIVIDE(NEGATE(first), period), slack));
-    first = GREATEST(ADD(first, MULTIPLY(GREATEST(skipped, NODE_ZERO), period)), NODE_ZERO);
+    const NodeId skipped =
+        UNARY(OP_CEIL, SUBTRACT(DIVIDE(NEGATE(SUBTRACT(first, begin)), period), slack));
+    first = GREATEST(ADD(first, MULTIPLY(GREATEST(skipped, NODE_ZERO), period)), begin);
     trigger->first = first;
     trigger->period = period;
     trigger->last_firing = FLOOR(ADD(DIVIDE(SUBTRACT(last, first), period), slack));

@@ -5,7 +5,7 @@
 #include "model/expand/counters.h"
 #include "model/people.h"
 #include "model/read/given.h"
-#include "model/read/read.h"
+#include "model/read/stays.h"
 #include "model/rows.h"
 #include "model/state.h"
 
@@ -60,16 +60,20 @@ static bool add_state_cells(Model *model, Symbol *symbol, Error *error) {
         if (value == NODE_NONE) {
             return false;
         }
-        if (!model->origin || symbol->kind == SYMBOL_VARIABLE) {
+        if (symbol->kind == SYMBOL_VARIABLE) {
             VECTOR_PUSH(model->arena, model->start, (Assignment){cell, value});
             continue;
         }
         for (int stage = 0; stage < symbol->chains[element].stages; stage++) {
-            const NodeId count = origin_stage(model, symbol, element, stage, value, error);
+            const NodeId count = model->origin
+                                     ? origin_stage(model, symbol, element, stage, value, error)
+                                     : stages_initial_count(model, symbol, element, stage, value);
             if (count == NODE_NONE) {
                 return false;
             }
-            VECTOR_PUSH(model->arena, model->start, (Assignment){cell + stage, count});
+            if (stage == 0 || count != NODE_ZERO || model->origin) {
+                VECTOR_PUSH(model->arena, model->start, (Assignment){cell + stage, count});
+            }
         }
     }
     return true;
@@ -254,11 +258,12 @@ static bool read_sections(Model *model, Error *error) {
     model->files.clock = (TableClock){model->time.dated, model->time.unit};
     return model_read_contacts(model, error) && parameters_read(model, error) &&
            people_declare(model, error) &&
-           (model->fluid || (stages_read(model, error) && origin_check(model, error) &&
-                             state_read(model, error) && people_check_start(model, error) &&
-                             channels_read(model, error) && events_read(model, error) &&
-                             observations_read(model, error) && outputs_read(model, error) &&
-                             recent_finish(model, error) && state_list(model, error)));
+           (model->fluid ||
+            (stages_read(model, error) && origin_check(model, error) && state_read(model, error) &&
+             people_check_start(model, error) && channels_read(model, error) &&
+             events_read(model, error) && observations_read(model, error) &&
+             outputs_read(model, error) && recent_finish(model, error) &&
+             stays_keep(model, error) && state_list(model, error)));
 }
 
 Model *model_open(Arena *arena, const char *path, const ModelOptions *options, Error *error) {

@@ -5,7 +5,7 @@
 
 #include "expr/build.h"
 #include "model/read/origin.h"
-#include "model/read/read.h"
+#include "model/read/stays.h"
 #include "model/read/timeline.h"
 #include "model/state.h"
 
@@ -208,11 +208,11 @@ NodeId origin_value(Model *model, const Symbol *symbol, int64_t element, Error *
                : origin_read(model, group_of(model, symbol), symbol, element, error);
 }
 
-// A count that is given anew starts in the first stage, as any initial count does.
+// A count that is given anew starts in the stages that any initial count does.
 NodeId origin_stage(Model *model, const Symbol *symbol, int64_t element, int stage, NodeId total,
                     Error *error) {
     Graph *graph = model->graph;
-    const NodeId anew = stage == 0 ? total : NODE_ZERO;
+    const NodeId anew = stages_initial_count(model, symbol, element, stage, total);
     const Symbol *base = symbol->versions.count > 0 ? symbol->versions.items[0] : symbol;
     if (symbol->chains[element].stages == 1 || !origin_replaces(model, base, false)) {
         return anew;

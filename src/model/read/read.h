@@ -50,7 +50,7 @@ bool endpoints_locate(const Scope *scope, const Syntax *syntax, Endpoints *side)
 // Whether it names one individual of one compartment.
 bool endpoints_is_single(const Syntax *syntax);
 
-typedef enum { SPEED_RATE, SPEED_PER_CAPITA, SPEED_DURATION } SpeedKind;
+typedef enum { SPEED_RATE, SPEED_PER_CAPITA, SPEED_DURATION, SPEED_STAY } SpeedKind;
 
 typedef struct {
     const Syntax *to;

@@ -27,7 +27,8 @@ NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element,
     const StageChain *chain = &symbol->chains[element];
     Error ignored; // the transition has been read
     bool is_spread = false;
-    if (chain->stages == 1 || !stages_are_spread(chain->timed_by, &is_spread, &ignored) || !is_spread) {
+    if (chain->stages == 1 || !stages_are_spread(chain->timed_by, &is_spread, &ignored) ||
+        !is_spread) {
         return stage == 0 ? total : NODE_ZERO;
     }
     const NodeId stages = NUMBER(chain->stages);
@@ -37,7 +38,8 @@ NodeId stages_initial_count(Model *model, const Symbol *symbol, int64_t element,
     const NodeId rest = MOD(total, stages), has_rest = LESS(NODE_ZERO, rest);
     NodeId place = NUMBER(stage);
     // The counts in a model of individuals must be known.
-    if (!model_individuals(model) && (!graph_is_constant(graph, has_rest) || graph_value(graph, has_rest) != 0)) {
+    if (!model_individuals(model) &&
+        (!graph_is_constant(graph, has_rest) || graph_value(graph, has_rest) != 0)) {
         Binding bindings[MAX_RANK];
         Scope scope = scope_of_element(scope_outermost(model, symbol, CONTEXT_INITIAL, &ignored),
                                        element, bindings);
@@ -82,8 +84,8 @@ static bool read_origin(Model *model, const Symbol *symbol, Stay *stay, Error *e
         return true;
     }
     if (!origin_has(model, STATE_STAYS, symbol)) {
-        return error_at(error, stay->transition->place,
-                        "'%s' has a stay here, but none in '%s'", own->name, model->origin->path) ||
+        return error_at(error, stay->transition->place, "'%s' has a stay here, but none in '%s'",
+                        own->name, model->origin->path) ||
                error_hint(error, "give the model that this result was made with");
     }
     for (int i = 0; i < KEPT_VALUES; i++) {
@@ -112,11 +114,13 @@ static bool keep_compartment(Model *model, Symbol *compartment, Error *error) {
             continue;
         }
         if (!has_stay) {
-            state_keep(model, STATE_STAYS, symbol, ARENA_NEW(model->arena, NodeId, symbol->elements));
+            state_keep(model, STATE_STAYS, symbol,
+                       ARENA_NEW(model->arena, NodeId, symbol->elements));
         }
         has_stay = true;
         Stay *stay = &model->stays->list.items[place];
-        stay->kept = model->kept.count > quantities ? (int)(first + (size_t)element * KEPT_VALUES) : -1;
+        stay->kept =
+            model->kept.count > quantities ? (int)(first + (size_t)element * KEPT_VALUES) : -1;
         if (!read_origin(model, symbol, stay, error)) {
             return false;
         }

@@ -260,7 +260,8 @@ bool stays_add(const Scope *scope, const Transition *transition, const Endpoint 
     Scope fixed = scope_within(scope, CONTEXT_PARAMETER);
     fixed.checks = &model->start_checks;
     Stay stay = {scope->owner, source->symbol, .element = source->element, .kept = -1};
-    if (!read_law(&fixed, transition, &stay) || !stages_are_spread(scope->owner, &stay.is_spread, scope->error)) {
+    if (!read_law(&fixed, transition, &stay) ||
+        !stages_are_spread(scope->owner, &stay.is_spread, scope->error)) {
         return false;
     }
     if (!model->stays) {

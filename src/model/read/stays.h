@@ -10,8 +10,6 @@ const Syntax *stays_parse(const Scope *scope, const YamlNode *yaml);
 // Refuses a `duration` that is written as a distribution.
 bool stays_check_duration(const Scope *scope, const YamlNode *yaml);
 
-
-
 // Gives the source of one instance of a transition its stay.
 bool stays_add(const Scope *scope, const Transition *transition, const Endpoint *source);
 // The rate at which the stays in a compartment's element end.

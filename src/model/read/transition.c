@@ -1,6 +1,6 @@
 // Parses a transition's entry, and finds the compartments that it names and the stages that it
 // gives them. channels.c then makes its channels.
-#include "model/read/read.h"
+#include "model/read/stays.h"
 
 const Syntax *endpoints_parse(const Scope *scope, const YamlNode *yaml, const char *what) {
     static const Syntax nobody = {.kind = SYNTAX_SUM};
@@ -51,7 +51,7 @@ bool endpoints_is_single(const Syntax *syntax) {
 }
 
 static const char *speed_key(SpeedKind kind) {
-    static const char *const keys[] = {"rate", "per_capita", "duration"};
+    static const char *const keys[] = {"rate", "per_capita", "duration", "stay"};
     return keys[kind];
 }
 
@@ -73,7 +73,7 @@ static bool parse_branches(const Scope *scope, const YamlNode *to, Transition *t
 
 static bool parse_speed(const Scope *scope, const char *what, Transition *transition) {
     const YamlNode *yaml = scope->owner->yaml;
-    for (SpeedKind kind = SPEED_RATE; kind <= SPEED_DURATION; kind++) {
+    for (SpeedKind kind = SPEED_RATE; kind <= SPEED_STAY; kind++) {
         const char *key = speed_key(kind);
         if (yaml_get(yaml, key) && transition->speed_yaml) {
             return error_at(scope->error, yaml_get_key(yaml, key)->place,
@@ -87,9 +87,16 @@ static bool parse_speed(const Scope *scope, const char *what, Transition *transi
     }
     if (!transition->speed_yaml) {
         return error_at(scope->error, scope->owner->place,
-                        "%s needs one of 'rate', 'per_capita' and 'duration'", what);
+                        "%s needs one of 'rate', 'per_capita', 'duration' and 'stay'", what);
     }
-    transition->speed = names_parse(scope, transition->speed_yaml, "a rate or a duration");
+    if (transition->kind == SPEED_DURATION &&
+        !stays_check_duration(scope, transition->speed_yaml)) {
+        return false;
+    }
+    transition->speed = transition->kind == SPEED_STAY
+                            ? stays_parse(scope, transition->speed_yaml)
+                            : names_parse(scope, transition->speed_yaml, "a rate or a duration");
+
     return transition->speed != NULL;
 }
 
@@ -102,10 +109,18 @@ static bool check_consistent(const Scope *scope, const char *what, const Transit
         return error_hint(scope->error,
                           "give the total number of events in a unit of time as 'rate'");
     }
-    if (transition->stages && transition->kind != SPEED_DURATION) {
-        return error_at(scope->error, yaml_get_key(yaml, "stages")->place,
-                        "'stages' goes with 'duration', not with '%s'", key);
+    for (const char *const *own = YAML_WORDS("stages", "initial_stages"); *own; own++) {
+        if (yaml_get(yaml, *own) && transition->kind != SPEED_DURATION &&
+            (transition->kind != SPEED_STAY || text_equal(*own, "stages"))) {
+            return error_at(scope->error, yaml_get_key(yaml, *own)->place,
+                            "'%s' goes with 'duration', not with '%s'", *own, key);
+        }
     }
+    if (transition->noise && transition->kind == SPEED_STAY) {
+        return error_at(scope->error, yaml_get_key(yaml, "noise")->place,
+                        "'noise' multiplies a rate, and a 'stay' has none");
+    }
+
     return yaml_get(yaml, "from") || yaml_get(yaml, "to") ||
            error_at(scope->error, scope->owner->place, "%s needs a 'from', a 'to' or both", what);
 }
@@ -123,6 +138,10 @@ static bool check_one_host(const Scope *scope, const Transition *transition) {
     const bool has_edges = scope->model->contacts != NULL;
     const char *adds = has_edges ? "it creates people, and a new one would have no edges"
                                  : "it creates hosts, and a new one would have no position";
+    if (transition->kind == SPEED_STAY && scope->model->particles) {
+        return refuse_particles(scope, "stay", "a host does not keep the time at which it came",
+                                "give the mean as 'duration', and the shape with 'stages'");
+    }
     if (transition->from->operands.count == 0) {
         return refuse_particles(scope, yaml_get(scope->owner->yaml, "to") ? "to" : "from", adds,
                                 has_edges
@@ -154,9 +173,10 @@ bool transition_parse(Model *model, Symbol *symbol, Transition *transition, Erro
     const YamlNode *yaml = symbol->yaml;
     const char *what = text_format(model->arena, "transition '%s'", symbol->name);
     if (!symbol_prepare(model, symbol, error) ||
-        !yaml_check_keys(
-            yaml, YAML_WORDS("from", "to", "rate", "per_capita", "duration", "stages", "noise"),
-            what, error)) {
+        !yaml_check_keys(yaml,
+                         YAML_WORDS("from", "to", "rate", "per_capita", "duration", "stay",
+                                    "stages", "initial_stages", "noise"),
+                         what, error)) {
         return false;
     }
     Binding bindings[MAX_RANK];
@@ -196,20 +216,27 @@ static bool set_stages(const Scope *outer, int64_t instance, void *context) {
     const Endpoint *source = &from.members[0];
     if (source->chain->timed_by) {
         error_record(scope.error, STATUS_INPUT, transition->speed_yaml->place,
-                     "%s already has a duration, from transition '%s'",
+                     "%s already has a %s, from transition '%s'",
                      symbol_element_name(scope.model->arena, source->symbol, source->element),
+                     yaml_get(source->chain->timed_by->yaml, "stay") ? "stay" : "duration",
                      source->chain->timed_by->name);
         return error_hint(scope.error, "if the stay can end in several ways, give one transition "
                                        "branches, as in to: {R: 1 - p, D: p}");
     }
     source->chain->timed_by = scope.owner;
+    if (transition->kind == SPEED_STAY) {
+        return stays_add(&scope, transition, source);
+    }
+    if (!stages_are_spread(scope.owner, &(bool){false}, scope.error)) {
+        return false;
+    }
     return !transition->stages || expand_whole(&scope, transition->stages, "'stages'",
                                                MODEL_MAX_STAGES, &source->chain->stages);
 }
 
 static bool read_duration(Model *model, Symbol *symbol, Error *error) {
     Transition transition;
-    return !yaml_get(symbol->yaml, "duration") ||
+    return (!yaml_get(symbol->yaml, "duration") && !yaml_get(symbol->yaml, "stay")) ||
            (transition_parse(model, symbol, &transition, error) &&
             instances_of_owner(scope_outermost(model, symbol, CONTEXT_RATE, error), NULL,
                                set_stages, &transition));

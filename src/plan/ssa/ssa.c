@@ -177,7 +177,7 @@ bool ssa_lower(Plan *plan, Error *error) {
 
     lower_solver(&ssa, by_rejection);
     plan_define(plan, "MOST_LANES", "%d", plan->most_lanes);
-    if (plan->arrivals || plan->rows) {
+    if (plan->arrivals || plan->rows || plan->queues.grow) {
         plan_add_files(plan, YAML_WORDS("ssa/touches.cl"));
     }
     plan_add_files(plan, YAML_WORDS("ssa/slow_path.cl", "ssa/advance.cl"));

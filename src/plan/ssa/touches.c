@@ -1,5 +1,6 @@
-// Prepares the exact method for arrivals and rows: see kernels/ssa/touches.cl.
+// Prepares the exact method for arrivals, rows and stays: see kernels/ssa/touches.cl.
 #include "expr/build.h"
+#include "model/stay.h"
 #include "plan/rows.h"
 #include "plan/ssa/ssa.h"
 
@@ -20,10 +21,11 @@ static void lower_other_stop(Plan *plan) {
 NodeId ssa_lower_touches(Ssa *ssa, bool by_rejection) {
     Plan *plan = ssa->plan;
     Graph *graph = plan->graph;
-    if (!plan->arrivals && !plan->rows) {
+    if (!plan->arrivals && !plan->rows && !plan->queues.grow) {
         return NODE_ZERO;
     }
     const NodeId due = plan->arrivals ? plan->model->arrival_cells.due : NODE_ZERO;
+    const NodeId notice = plan->queues.grow ? plan->model->stays->notice : NODE_ZERO;
     NodeId held = due;
     if (by_rejection) {
         held = OR(due, plan_add_working(plan, "HOLDING", true));
@@ -41,5 +43,5 @@ NodeId ssa_lower_touches(Ssa *ssa, bool by_rejection) {
     }
     ssa->after = after;
     plan_define(plan, "HAS_TOUCHES", "1");
-    return due;
+    return OR(due, notice);
 }

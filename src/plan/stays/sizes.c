@@ -9,7 +9,12 @@
 #include "maths/maths.h"
 #include "plan/stays/stays.h"
 
-enum { STEPS_IN_A_STAY = 32, MOST_SMOOTH_COHORTS = 512, MOST_SHARP_COHORTS = 2048, MOST_RING = 1 << 16 };
+enum {
+    STEPS_IN_A_STAY = 32,
+    MOST_SMOOTH_COHORTS = 512,
+    MOST_SHARP_COHORTS = 2048,
+    MOST_RING = 1 << 16
+};
 // The ring of an uncertain law reaches this many times as far.
 enum { SPARE_REACH = 4 };
 // The ring covers all but this share of the stays.

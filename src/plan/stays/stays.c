@@ -137,10 +137,15 @@ static void lay_out_arguments(Layout *layout, const RingSize *rings) {
         layout->rows[i] = (StayRow){
             .law = stay->twin < i ? layout->rows[stay->twin].law : (int)layout->laws.count,
             .origin = stay->origin.count > 0 ? reserve_written(layout, stay->origin) : 0,
-            .is_spread = stay->is_spread, .compartment = stay->compartment->id};
+            .is_spread = stay->is_spread,
+            .compartment = stay->compartment->id};
         if (stay->twin == i) {
-            const StayLawRow law = {(int)stay->law, reserve_written(layout, stay->arguments),
-                                    (int)stay->arguments.count, rings[i].cohorts, rings[i].ticks, 0};
+            const StayLawRow law = {(int)stay->law,
+                                    reserve_written(layout, stay->arguments),
+                                    (int)stay->arguments.count,
+                                    rings[i].cohorts,
+                                    rings[i].ticks,
+                                    0};
             VECTOR_PUSH(plan->arena, layout->laws, law);
         }
     }
@@ -156,12 +161,13 @@ static Assignments assign_shares(Plan *plan, const Stay *stay, NodeId first) {
     const NodeId sum = plan->model->channels.items[stay->exits.items[0].channel].share_sum;
     if (sum != NODE_NONE) {
         const char *name = symbol_element_name(plan->arena, stay->compartment, stay->element);
-        Check check = {NOT(AT_MOST(UNARY(OP_ABS, SUBTRACT(sum, NODE_ONE)), NUMBER(SHARE_SLACK))),
-                       sum,
-                       yaml_get(stay->transition->yaml, "to")->place,
-                       text_format(plan->arena, "the sum of the shares of those who leave %s", name),
-                       ", not 1",
-                       ""};
+        Check check = {
+            NOT(AT_MOST(UNARY(OP_ABS, SUBTRACT(sum, NODE_ONE)), NUMBER(SHARE_SLACK))),
+            sum,
+            yaml_get(stay->transition->yaml, "to")->place,
+            text_format(plan->arena, "the sum of the shares of those who leave %s", name),
+            ", not 1",
+            ""};
         faults_add_checks(plan, &(Checks){.items = &check, .count = 1}, &shares);
         shares.items[shares.count - 2].value =
             IF(plan->fault, plan->fault, shares.items[shares.count - 2].value);
@@ -195,9 +201,13 @@ static void lower_exits(Layout *layout) {
         for (size_t k = 0; k < stay->exits.count; k++) {
             const size_t place = stay->exits.items[k].channel;
             const Channel *channel = &model->channels.items[place];
-            // The stay makes its own arrivals, so it leaves out the last change, which asks for them.
-            const size_t own = channel->changes.count - (plan_is_exact(plan) && channel->arrivals.count > 0);
-            VECTOR_PUSH(plan->arena, exits, (StayExitRow){(int)changes.count, (int)(changes.count + own), arrivals[place], arrivals[place + 1]});
+            // The stay makes its own arrivals, so it leaves out the last change, which asks for
+            // them.
+            const size_t own =
+                channel->changes.count - (plan_is_exact(plan) && channel->arrivals.count > 0);
+            VECTOR_PUSH(plan->arena, exits,
+                        (StayExitRow){(int)changes.count, (int)(changes.count + own),
+                                      arrivals[place], arrivals[place + 1]});
             for (size_t c = 0; c < own; c++) {
                 VECTOR_PUSH(plan->arena, changes, channel->changes.items[c]);
             }
@@ -226,7 +236,8 @@ static void add_tables(const Layout *layout) {
     add_table(layout, "STAY_CELLS", cells, layout->count * sizeof *cells, 1);
     add_table(layout, "STAY_FLOWS", cells + layout->count, layout->count * sizeof *cells, 1);
     add_table(layout, "STAY_ROWS", layout->rows, layout->count * sizeof(StayRow), 0);
-    add_table(layout, "STAY_LAW_ROWS", layout->laws.items, layout->laws.count * sizeof(StayLawRow), 0);
+    add_table(layout, "STAY_LAW_ROWS", layout->laws.items, layout->laws.count * sizeof(StayLawRow),
+              0);
     add_table(layout, "STAY_TALLY_ROWS", tallies, stays->tallies.count * sizeof *tallies,
               sizeof *tallies / sizeof(int32_t));
     add_table(layout, "STAY_NOTICES", stays->notices.items, stays->notices.count * sizeof(int), 0);
@@ -236,13 +247,12 @@ static void add_tables(const Layout *layout) {
     plan_define(plan, "STAYS_WHOLE", "%d", !model->options.continuous);
 }
 
-
 static void lower_heaps(Layout *layout) {
     Plan *plan = layout->plan;
     Graph *graph = plan->graph;
     const NodeId notice = plan->model->stays->notice;
     plan_name_cell(plan, "STAY_NOTICE", model_cell_index(plan->model, notice));
-    
+
     VECTOR_PUSH(plan->arena, plan->conditions.breaks, NUMBER(INFINITY)); // it has stops
     plan_define(plan, "STAY_TREE", "%d", reserve(layout, 2 * layout->count));
     plan_define(plan, "STAY_HEAPS", "%d",
@@ -287,7 +297,8 @@ bool stays_lower(Plan *plan, Error *error) {
         return true;
     }
     const size_t count = stays->list.count;
-    Layout layout = {plan, stays->list.items, count, .rows = ARENA_NEW(plan->arena, StayRow, count)};
+    Layout layout = {plan, stays->list.items, count,
+                     .rows = ARENA_NEW(plan->arena, StayRow, count)};
     RingSize *rings = ARENA_NEW(plan->arena, RingSize, count);
     stays->step = stays_size(plan, rings);
     lay_out_arguments(&layout, rings);
@@ -306,8 +317,8 @@ bool stays_lower(Plan *plan, Error *error) {
     }
     plan_define(plan, "STAY_CELLS_USED", "%zuU", layout.end);
     add_tables(&layout);
-    plan_add_files(plan, YAML_WORDS("model/table_access.cl", "stays/law_kinds.cl", "stays/laws.cl", "stays/layout.cl",
-                                    "stays/common.cl",
+    plan_add_files(plan, YAML_WORDS("model/table_access.cl", "stays/law_kinds.cl", "stays/laws.cl",
+                                    "stays/layout.cl", "stays/common.cl",
                                     plan_is_exact(plan) ? "stays/heaps.cl" : "stays/cohorts.cl"));
     return true;
 }
@@ -322,7 +333,8 @@ void stays_finish(Plan *plan) {
         before_kept += model->outcomes.items[i].count;
     }
     for (size_t i = 0; i < model->parameters.count; i++) {
-        before_kept += quantity_is_drawn(&model->parameters.items[i]) ? model->parameters.items[i].count : 0;
+        before_kept +=
+            quantity_is_drawn(&model->parameters.items[i]) ? model->parameters.items[i].count : 0;
     }
     plan_define(plan, "FIRST_KEPT", "%zu", before_kept);
     plan_define(plan, "KEEPS_STAYS", "%d", model->stays->list.items[0].kept >= 0);
@@ -332,11 +344,13 @@ void stays_finish(Plan *plan) {
         VECTOR_PUSH(plan->arena, plan->tables, -1);
     }
     for (size_t i = 0; i < model->stays->list.count; i++) {
-        plan->tables.items[first + (size_t)plan->slots[model->stays->list.items[i].cell]] = (int32_t)i;
+        plan->tables.items[first + (size_t)plan->slots[model->stays->list.items[i].cell]] =
+            (int32_t)i;
     }
     if (plan->queues.grow) {
         // A heap's last level may be nearly empty, and the queues grow by doubling.
-        plan->queues.expected = plan->queues.cells + (size_t)fmin(3 * estimate_most_in_stays(plan), 0x1p30);
+        plan->queues.expected =
+            plan->queues.cells + (size_t)fmin(3 * estimate_most_in_stays(plan), 0x1p30);
     }
 }
 

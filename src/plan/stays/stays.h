@@ -1,12 +1,10 @@
-// Lowers the stays of any shape (model/stay.h) for kernels/stays/. These do nothing for a model that
-// has none.
+// Lowers the stays of any shape (model/stay.h) for kernels/stays/. These do nothing for a model
+// that has none.
 #ifndef EPISIM_PLAN_STAYS_STAYS_H
 #define EPISIM_PLAN_STAYS_STAYS_H
 
 #include "model/stay.h"
 #include "plan/lower.h"
-
-
 
 // An engine of individuals keeps their stays itself.
 static inline bool plan_has_queues(const Plan *plan) {
