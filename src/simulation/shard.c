@@ -337,9 +337,14 @@ bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group,
     LaunchCounters *counters = &launch->counters;
     *counters = (LaunchCounters){.claimed = (uint32_t)size_min(counters->claimed, batch.count),
                                  .failed = counters->failed};
-    return buffer_fill(shard->counters, 0, sizeof *counters, counters, sizeof *counters, error) &&
+    // A fill does not wait, and its pattern is a power of two long. Only queues need the last word.
+    const size_t usual = offsetof(LaunchCounters, wanted), last = sizeof counters->wanted;
+    const size_t used = shard->queues ? sizeof *counters : usual;
+    return buffer_fill(shard->counters, 0, usual, counters, usual, error) &&
+           (!shard->queues ||
+            buffer_fill(shard->counters, usual, last, &counters->wanted, last, error)) &&
            kernel_launch(shard->kernel, items, group, (Arguments){all, count}, error) &&
-           buffer_read(shard->counters, 0, sizeof *counters, counters, error);
+           buffer_read(shard->counters, 0, used, counters, error);
 }
 
 // A launch that ran out of work says nothing about a longer one.
