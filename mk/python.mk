@@ -14,7 +14,7 @@ $(PYTHON_TREE)/linked: $(BUILD)/episim $(BUILD)/$(SONAME) $(wildcard bindings/py
 	ln -s ../../../$(SONAME) $(@D)/episim/_compiled/libepisim.so
 	touch $@
 
-drivers: $(PYTHON_TREE)/linked
+all: $(PYTHON_TREE)/linked
 
 python-package:
 	@$(MAKE) $(REMAKE) $(PYTHON_TREE)/linked

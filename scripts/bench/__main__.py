@@ -12,6 +12,7 @@ BENCHMARKS = [
     "sir",
     "overheads",
     "library",
+    "python",
     "age",
     "network",
     "trade",

@@ -1,4 +1,4 @@
-"""The package, as `make drivers` lays it out."""
+"""The package, as `make` lays it out."""
 
 import os
 import sys

@@ -27,7 +27,7 @@ parameters:
   people[place]: {file: places.csv, value: people}
   risk[age, place]: 0.1
   mixing[a in age, b in age]: 1
-  arrivals[age]: {times: [0, 2], values: [1, 1], interpolate: step}
+  arrivals[age]: {times: [0, 2], values: [1, 1], interpolate: step, outside: hold}
 compartments: {"S[age, place]": people, "I[age, place]": 0, "V[age]": 0}
 transitions:
   infection[age, place]: {from: S, to: I, per_capita: "risk * sum(mixing[age, b] for b in age)"}
