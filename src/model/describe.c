@@ -8,6 +8,7 @@
 #include "model/people.h"
 #include "model/read/read.h"
 #include "model/read/timeline.h"
+#include "model/reproduction/reproduction.h"
 #include "network/contacts.h"
 
 enum { MOST_LABELS = 6 };
@@ -449,6 +450,7 @@ void model_describe(Model *model, Text *out) {
             counts += (uint64_t)model->symbols.items[i]->elements;
         }
     }
+    reproduction_describe(model, out);
     text_printf(out,
                 "\nIt has %s counts and %s ways to change them. Recorded:", text_count(counts).text,
                 text_count(model->channels.count).text);

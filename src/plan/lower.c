@@ -10,6 +10,7 @@
 #include "base/size.h"
 #include "expr/build.h"
 #include "plan/arrivals.h"
+#include "plan/continuous/continuous.h"
 #include "plan/rows.h"
 #include "plan/stays/stays.h"
 #include "plan/weighing.h"
@@ -273,6 +274,7 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     if (plan_is_exact(plan)) {
         rows_sign_cells(plan);
     }
+    continuous_begin(plan);
     plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);
     for (size_t i = 0; i < model->channels.count; i++) {
         plan->rates[i] = rate_of(plan, &model->channels.items[i]);
@@ -287,8 +289,11 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
     }
     rows_lower(plan);
     burn_in_prepare(plan);
-    if (!check_initial_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error) ||
-        !options->engine->lower(plan, error)) {
+    if (!check_initial_counts(plan, &start_checks, error) || !schedule_lower_events(plan, error)) {
+        return NULL;
+    }
+    continuous_lower(plan);
+    if (!options->engine->lower(plan, error)) {
         return NULL;
     }
     burn_in_lower(plan);

@@ -9,6 +9,7 @@
 #include "expr/build.h"
 #include "model/expand/counters.h"
 #include "model/people.h"
+#include "model/reproduction/reproduction.h"
 
 // density(X) is a cell that the engine of hosts fills for each host in turn. The estimate is
 // linear, so that of any weighted sum comes down to those of runs of consecutive counts.
@@ -366,6 +367,8 @@ static const Function functions[] = {
     {"cumulative", "transition[, branch]", 1, 2, counters_cumulative, 0},
     {"accrued", "transition[, branch], value", 2, 3, expand_accrued, 0},
     {"recent", "transition[, branch], units of time", 2, 3, recent_expand, 0},
+    {"reproduction_number", "", 0, 0, reproduction_number_expand, 0},
+    {"growth_rate", "", 0, 0, growth_rate_expand, 0},
     {"final", "x", 1, 1, expand_tracker, TRACK_FINAL},
     {"peak", "x", 1, 1, expand_tracker, TRACK_PEAK},
     {"peak_time", "x", 1, 1, expand_tracker, TRACK_PEAK_TIME},

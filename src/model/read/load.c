@@ -2,10 +2,12 @@
 // before any value is made, the stages fix the compartments' cells before a rate reads them, and
 // outputs come last because their counters add changes to the channels and events.
 #include "expr/algebra.h"
+#include "model/continuous.h"
 #include "model/expand/counters.h"
 #include "model/people.h"
 #include "model/read/given.h"
 #include "model/read/stays.h"
+#include "model/reproduction/reproduction.h"
 #include "model/rows.h"
 #include "model/state.h"
 
@@ -54,7 +56,9 @@ static bool add_state_cells(Model *model, Symbol *symbol, Error *error) {
         if (symbol->kind == SYMBOL_COMPARTMENT) {
             add_chain(model, &symbol->chains[element]);
         } else {
-            model_add_cell(model, DEPENDS_EPOCH, TRAIT_FINITE);
+            model_add_cell(model,
+                           symbol->equation ? DEPENDS_STATE | DEPENDS_CONTINUOUS : DEPENDS_EPOCH,
+                           TRAIT_FINITE);
         }
         const NodeId value = elements_define(model, symbol, element, error);
         if (value == NODE_NONE) {
@@ -109,9 +113,12 @@ static bool state_read(Model *model, Error *error) {
         return false;
     }
     const bool has_compartment = model->cells.count > cells_before;
+    const YamlNode *key = yaml_get_key(model->root, "compartments");
     return model_each_symbol(model, SYMBOL_VARIABLE, add_state_cells, error) &&
-           (has_compartment || error_at(error, yaml_get_key(model->root, "compartments")->place,
-                                        "a model needs at least one compartment"));
+           continuous_read(model, error) &&
+           (has_compartment || model->continuous_states.count > 0 ||
+            error_at(error, (key ? key : model->root)->place,
+                     "a model needs at least one compartment"));
 }
 
 // Warnings of likely mistakes that show only in the model as a whole.
@@ -206,7 +213,7 @@ void warnings_add(Model *model) {
     for (size_t i = 0; i < model->symbols.count; i++) {
         const Symbol *symbol = model->symbols.items[i];
         // A base's entry falls out of use when the entry that read it is replaced.
-        if (symbol->kind > SYMBOL_DEFINE || symbol->place.source != own) {
+        if (symbol->kind > SYMBOL_DEFINE || symbol->equation || symbol->place.source != own) {
             continue;
         }
         if (!is_read(symbol) && !is_for_reports(model, symbol) &&
@@ -261,9 +268,9 @@ static bool read_sections(Model *model, Error *error) {
            (model->fluid ||
             (stages_read(model, error) && origin_check(model, error) && state_read(model, error) &&
              people_check_start(model, error) && channels_read(model, error) &&
-             events_read(model, error) && observations_read(model, error) &&
-             outputs_read(model, error) && recent_finish(model, error) &&
-             stays_keep(model, error) && state_list(model, error)));
+             events_read(model, error) && infected_read(model, error) &&
+             observations_read(model, error) && outputs_read(model, error) &&
+             recent_finish(model, error) && stays_keep(model, error) && state_list(model, error)));
 }
 
 Model *model_open(Arena *arena, const char *path, const ModelOptions *options, Error *error) {

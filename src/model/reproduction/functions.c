@@ -51,11 +51,11 @@ static Matrices matrices_of(Model *model, NodeId discount) {
 }
 
 static bool check_infections(Model *model, Place place, Error *error) {
-    if (model->particles || yaml_get(model->root, "network")) {
+    if (model_individuals(model)) {
         error_record(error, STATUS_INPUT, place,
                      "with '%s', the spread depends on who is near whom, so the counts alone give "
                      "no reproduction number or growth rate",
-                     model->particles ? "particles" : "network");
+                     model_individuals(model));
         return error_hint(error, "take the growth of count(infection) in place of it");
     }
     infected_linearise(model);

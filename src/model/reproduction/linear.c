@@ -11,6 +11,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/stay.h"
 
 static void add_element(Model *model, const Symbol *symbol, int64_t element) {
     Infected *infected = model->infected;
@@ -373,7 +374,12 @@ static NodeId *find_shares(const Model *model) {
     for (size_t i = 0; i < model->channels.count; i++) {
         shares[i] = NODE_NONE;
     }
-    /*STAYS*/
+    for (size_t i = 0; model->stays && i < model->stays->list.count; i++) {
+        const Stay *stay = &model->stays->list.items[i];
+        for (size_t k = 0; k < stay->exits.count; k++) {
+            shares[stay->exits.items[k].channel] = stay->exits.items[k].share;
+        }
+    }
     return shares;
 }
 
