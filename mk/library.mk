@@ -5,8 +5,8 @@ VERSION := $(shell sed -n 's/.*EPISIM_VERSION "\(.*\)"/\1/p' src/base/version.h)
 # It stays loaded after dlclose, because the threads of OpenCL drivers outlive a run.
 ifeq ($(shell uname -s),Darwin)
 # Its C library hides what POSIX does not have, such as timegm, unless asked, and has
-# uselocale in a header of its own.
-PROJECT_CFLAGS += -D_DARWIN_C_SOURCE -include xlocale.h
+# uselocale in a header of its own, and another name for a file's time.
+PROJECT_CFLAGS += -D_DARWIN_C_SOURCE -include xlocale.h -Dst_mtim=st_mtimespec
 SONAME := libepisim.0.dylib
 LINK_NAME := libepisim.dylib
 SHARED_FLAGS := -dynamiclib -Wl,-install_name,@rpath/$(SONAME)
