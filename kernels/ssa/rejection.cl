@@ -2,8 +2,9 @@
 // Thanh, Priami and Zunino (2014), for the rates that couple strata.
 //
 // A *group* is the channels that take from one count at a rate in proportion to it. Its rate is
-// that count times a hazard, which a cell keeps. So a passage between stages changes two counts and
-// their two weights, and nothing else. Any other channel is in a group whose count is always 1.
+// that count times a hazard, which a cell keeps. So a passage between stages changes two counts,
+// and mostly nothing else. Any other channel is in a group whose count is always 1. tokens.cl
+// proposes the groups.
 //
 // A hazard that reads loose counts (src/plan/ssa/ceilings.c) holds a bound over their intervals. A
 // firing is proposed at that bound, and accepted in proportion to the true rate. An end of an
@@ -61,7 +62,6 @@ static inline void solver_tighten(Replica *r) {
         M(CELL_NARROWING) = (1 + M(CELL_NARROWING)) * REAL(0.5);
     }
     M(CELL_TIGHTENED) = M(CELL_DRAWS);
-    ADD_TO_COUNTER(IDLE, (ulong)M(CELL_WASTED));
     M(CELL_WASTED) = 0;
     limits_tighten(r);
 }
@@ -72,12 +72,11 @@ static OUTLINED void solver_rebuild(Replica replica) {
     if (LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED) {
         solver_tighten(r);
     }
-    M(CELL_ONE) = 1;
     for (bool is_exact = LIMITS == 0;; is_exact = true) {
         do {
             model_rates(r, M(CELL_CLOCK));
         } while (limits_follow(r));
-        if (weights_build(r) || is_exact) {
+        if (tokens_cover_all(r) || is_exact) {
             return;
         }
         // A rate may have no bound over the intervals, and yet be finite.
@@ -90,20 +89,20 @@ static inline INLINED void solver_update(Replica *r) {
     solver_rebuild(*r);
 }
 
-// Works out a slice of model_rates, and weighs the groups that are listed.
-static inline INLINED void solver_refresh(Replica *r, Weights *weights, real t, int2 stale,
+// Works out a slice of model_rates, and covers the groups that are listed.
+static inline INLINED void solver_refresh(Replica *r, Tokens *tokens, real t, int2 stale,
                                           int groups) {
     model_rates_slice(r, t, stale.x, stale.y);
 #pragma unroll 1
     for (int group; (group = r->tables[groups]) >= 0; groups++) {
-        weights_set(r, weights, group, group_count(r, group));
+        tokens_cover(r, tokens, group, group_count(r, group));
     }
 }
 
-static inline INLINED void solver_follow(Replica *r, Weights *weights, real t, Effects effects) {
+static inline INLINED void solver_follow(Replica *r, Tokens *tokens, real t, Effects effects) {
 #pragma unroll 1
     for (bool is_stale = true; is_stale;) {
-        solver_refresh(r, weights, t, effects.stale, effects.groups);
+        solver_refresh(r, tokens, t, effects.stale, effects.groups);
         is_stale = false;
 #pragma unroll 1
         while (LIMITS > 0 && !is_stale && r->tables[effects.limits] >= 0) {
@@ -122,40 +121,39 @@ static inline INLINED void solver_follow(Replica *r, Weights *weights, real t, E
 // solver_finish follows the last of these.
 static inline void solver_touch(Replica *r, int cell) {
 #ifdef TOUCHES
-    Weights weights = weights_of(r);
-    solver_follow(r, &weights, M(CELL_CLOCK), ROW(Effects, r->tables[TOUCHES + cell]));
-    weights_put_away(&weights);
-    M(CELL_LOWEST) = weights_are_broken(&weights) ? -1 : M(CELL_LOWEST);
+    Tokens tokens = tokens_of(r);
+    solver_follow(r, &tokens, M(CELL_CLOCK), ROW(Effects, r->tables[TOUCHES + cell]));
+    tokens_put_away(r, &tokens);
 #endif
 }
 
 static inline INLINED void solver_finish(Replica *r) {
-    const Weights weights = weights_of(r);
-    const bool is_sound = M(CELL_TOTAL) < TOTAL_LIMIT && M(CELL_LOWEST) >= 0;
-    M(CELL_TOTAL) = (real)(long)weights.total * M(CELL_UNIT);
-    if (!is_sound || (weights.total != 0 && weights_are_off_scale(&weights))) {
+    const Tokens tokens = tokens_of(r);
+    if (tokens_need_a_deal(&tokens)) {
         solver_update(r);
     }
 }
 
-// The exit in which `*rest` falls, as a rate, which becomes what is left of it there; or -1.
+// The exit in which `*rest` falls, as a rate, which becomes what is left of it there. What rounding
+// leaves beyond them all goes to the last that can fire.
 static inline INLINED int choose_rival(Replica *r, int rivals, real count, real *rest) {
-    int chosen = -1;
+    int chosen = 0;
     real sum = 0, before = 0;
 #pragma unroll 1
     for (__global const Rival *rival = &ROW(Rival, rivals); rival->exit >= 0; rival++) {
-        const bool reached = *rest >= sum;
+        const real hazard = M(rival->hazard);
+        const bool reached = (*rest >= sum) & (hazard > 0);
         chosen = reached ? rival->exit : chosen;
         before = reached ? sum : before;
-        sum = fma(count, M(rival->hazard), sum);
+        sum = fma(count, hazard, sum);
     }
-    chosen = *rest < sum ? chosen : -1;
     *rest -= before;
     return chosen;
 }
 
 // A rejection counts against the intervals or against the window of time, whichever bound it owes.
-static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest) {
+// The slow path counts the second kind among the idle draws.
+static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest, uint *idle) {
     M(CELL_AT_COUNTS) = REAL_INFINITY;
     M(CELL_EXACT) = REAL_INFINITY;
     model_exact_slice(r, t, exact.x, exact.y);
@@ -165,6 +163,7 @@ static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest) {
     }
     if (!(rest < at_counts)) {
         M(CELL_WASTED) += 1;
+        ++*idle;
         return false;
     }
     if (THINNED && !(rest < rate)) {
@@ -174,59 +173,108 @@ static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest) {
     return true;
 }
 
-// Returns whether a count has overflowed.
-static inline INLINED bool change_two(Replica *r, Weights *weights, Exit exit) {
-    const real first = M(exit.first.cell), second = M(exit.second.cell);
-    const real one = (real)exit.first.amount, two = (real)exit.second.amount;
-    M(exit.first.cell) = first + one;
-    M(exit.second.cell) = second + two;
-    weights_set(r, weights, exit.first.group, first + one);
-    weights_set(r, weights, exit.second.group, second + two);
-    if (CAN_OVERFLOW && ((first > COUNT_LIMIT - one) | (second > COUNT_LIMIT - two))) {
-        return !replica_fail(r, FAULT_OVERFLOW);
+// A count that falls needs no more tokens. One that is no group's is covered in the empty group.
+static inline INLINED void change_count(Replica *r, Tokens *tokens, CountChange change) {
+    const real count = M(change.cell);
+    count_change(r, change.cell, count, change.amount);
+    if (change.amount > 0) {
+        tokens_cover(r, tokens, min(change.cell, COUNTED), count + (real)change.amount);
     }
-    return false;
 }
 
-// Makes the proposal in which `draw` falls. Returns whether it did more than change two counts.
-static inline INLINED bool solver_fire(Replica *r, Weights *weights, real t, real unit, real draw) {
-    const ulong whole = (ulong)(long)draw;
-    ulong left = whole;
-    const int group = weights_choose(weights, &left);
-    Exit exit = (&ROW(Exit, 0))[group];
-    // The last unit of a weight is partly rounding.
-    if (((exit.rivals | exit.effects) == 0) & (left + 1 != weights->sums[group])) {
-        return change_two(r, weights, exit);
-    }
-    const real count = group_count(r, group);
-    real rest = ((real)(long)left + (draw - (real)(long)whole)) * unit;
-    int chosen = rest < count * M(CELL_HAZARDS + group) ? group : -1;
+// Fires one of a group's exits, unless its true rate rejects it. `rest` is less than the group's
+// rate.
+static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, Exit exit, real count,
+                                        real rest, uint *idle) {
     if (HAS_RIVALS && exit.rivals != 0) {
-        chosen = choose_rival(r, exit.rivals, count, &rest);
-        exit = (&ROW(Exit, 0))[max(chosen, 0)];
-    }
-    if (chosen < 0) {
-        M(CELL_WASTED) += 1;
-        return true;
+        exit = (&ROW(Exit, 0))[choose_rival(r, exit.rivals, count, &rest)];
     }
     const Effects effects = ROW(Effects, exit.effects ? exit.effects : NO_EFFECTS);
-    if (HAS_BOUNDS && effects.exact.x != effects.exact.y && !accept(r, t, effects.exact, rest)) {
-        return true;
+    if (HAS_BOUNDS && effects.exact.x != effects.exact.y &&
+        !accept(r, t, effects.exact, rest, idle)) {
+        return;
     }
-    change_two(r, weights, exit);
+    change_count(r, tokens, exit.first);
+    change_count(r, tokens, exit.second);
 #pragma unroll 1
     for (__global const CountChange *more = &ROW(CountChange, effects.changes); more->cell >= 0;
          more++) {
         const real before = M(more->cell);
         count_change(r, more->cell, before, more->amount);
-        if (more->group != GROUPS) {
-            weights_set(r, weights, more->group, before + (real)more->amount);
+        if (more->cell < COUNTED) {
+            tokens_cover(r, tokens, more->cell, before + (real)more->amount);
         }
     }
-    solver_follow(r, weights, t, effects);
+    solver_follow(r, tokens, t, effects);
 #ifdef CELL_BEHIND
     smooth_catch_up(r, t);
 #endif
+}
+
+// Moves one individual between two counts. Returns whether the second has overflowed.
+static inline INLINED bool fire_plainly(Replica *r, Tokens *tokens, int from, real count, int to) {
+    const real before = M(to);
+    M(from) = count - 1;
+    M(to) = before + 1;
+    tokens_cover(r, tokens, min(to, COUNTED), before + 1);
+    return CAN_OVERFLOW && before >= COUNT_LIMIT && !replica_fail(r, FAULT_OVERFLOW);
+}
+
+typedef struct {
+    real wait, choice;
+#if SINGLE
+    real share; // a choice has too few digits to be used within a token as well
+#endif
+} Draw;
+
+// Compilers make this loop a vector's work.
+static inline INLINED void draws_fill(Replica *r, Draw *draws, uint first) {
+    const word period = real_to_bits(M(CELL_DRAWS_HIGH));
+    for (uint i = 0; i < BLOCKS_IN_A_ROUND; i++) {
+        const RandomBlock block = ep_philox(r->seed, r->id, first + i, period, PURPOSE_TRANSITIONS);
+        real waits[2];
+        ep_waits(block, waits);
+        draws[2 * i] = (Draw){waits[0], ep_choice(block.w[0], block.w[1])};
+        draws[2 * i + 1] = (Draw){waits[1], ep_choice(block.w[2], block.w[3])};
+#if SINGLE
+        const RandomBlock more =
+            ep_philox(r->seed, r->id, (first + i) | COUNTER_PERIOD, period, PURPOSE_TRANSITIONS);
+        draws[2 * i].share = ep_choice(more.w[0], more.w[1]);
+        draws[2 * i + 1].share = ep_choice(more.w[2], more.w[3]);
+#endif
+    }
+}
+
+// Makes one proposal. Returns whether it may call for the slow path or for solver_update.
+static inline INLINED bool propose(Replica *r, Tokens *tokens, real t, Draw draw, real per_unit,
+                                   uint *idle) {
+    real rest = draw.choice * tokens_total(tokens) - tokens->overflows;
+    int token = -1, group;
+    if (rest >= 0) {
+        const real position = rest * per_unit;
+        token = min((int)position, tokens->count - 1);
+        group = *token_at(r, token);
+#if SINGLE
+        rest = draw.share * HELD(group);
+#else
+        rest = (position - (real)token) * HELD(group);
+#endif
+    } else {
+        rest = draw.choice * tokens_total(tokens);
+        group = overflow_choose(r, &rest);
+        rest += HELD(group);
+    }
+    const Exit exit = (&ROW(Exit, 0))[group];
+    const real count = group_count(r, group), rate = group_rate(r, group, count);
+    if (!(rest < rate)) {
+        ++*idle;
+        tokens_trim(r, tokens, group, token, rate);
+        return false;
+    }
+    if (exit.is_plain) {
+        return fire_plainly(r, tokens, group, count, exit.second.cell);
+    }
+    fire_in_full(r, tokens, t, exit, count, rest, idle);
     return true;
 }
 
@@ -235,30 +283,23 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     if (lanes_alerted(&lanes) || !(M(CELL_TOTAL) < TOTAL_LIMIT) || M(CELL_LOWEST) < 0) {
         return 1;
     }
-    Weights weights = weights_of(r);
-    const real limit = M(CELL_LIMIT), unit = M(CELL_UNIT);
-    const word period = real_to_bits(M(CELL_DRAWS_HIGH));
-    real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = REAL_INFINITY;
     const uint first = lanes_draws(&lanes) >> 1;
-    // Compilers make this loop a vector's work.
-    real waits[2 * BLOCKS_IN_A_ROUND], choices[2 * BLOCKS_IN_A_ROUND];
-    for (uint i = 0; i < BLOCKS_IN_A_ROUND; i++) {
-        const RandomBlock block = ep_philox(r->seed, r->id, first + i, period, PURPOSE_TRANSITIONS);
-        ep_waits(block, waits + 2 * i);
-        choices[2 * i] = ep_choice(block.w[0], block.w[1]);
-        choices[2 * i + 1] = ep_choice(block.w[2], block.w[3]);
-    }
+    Draw draws[2 * BLOCKS_IN_A_ROUND];
+    draws_fill(r, draws, first);
+    Tokens tokens = tokens_of(r);
+    const real limit = M(CELL_LIMIT), per_unit = M(CELL_PER_UNIT);
+    real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = clock;
     const uint end = min(2U * BLOCKS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
-    uint used = lanes_draws(&lanes) & 1;
-    bool pauses = weights.total == 0, is_stale = false;
+    uint used = lanes_draws(&lanes) & 1, idle = 0;
+    bool pauses = false, is_stale = false;
 #pragma unroll 1
     while (used < end && !pauses && !is_stale) {
-        const real total = (real)(long)weights.total;
+        const Draw draw = draws[used];
 #if SINGLE
-        const real wait = waits[used] / (total * unit) + clock_rest;
+        const real wait = draw.wait / tokens_total(&tokens) + clock_rest;
         next = clock + wait;
 #else
-        next = fma(waits[used], ep_mean_wait(total * unit), clock);
+        next = fma(draw.wait, ep_mean_wait(tokens_total(&tokens)), clock);
 #endif
         if (!(next <= limit)) {
             pauses = true;
@@ -268,21 +309,21 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
         clock_rest = wait - (next - clock);
 #endif
         clock = next;
-        if (solver_fire(r, &weights, clock, unit, choices[used++] * total)) {
+        used++;
+        if (propose(r, &tokens, clock, draw, per_unit, &idle)) {
             pauses = lanes_alerted(&lanes);
             is_stale = LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED;
         }
-        is_stale |= weights_are_off_scale(&weights);
+        is_stale |= tokens_need_a_deal(&tokens);
     }
-    const uint draws = 2 * first + used;
     M(CELL_CLOCK) = clock;
     M(CELL_CLOCK_REST) = clock_rest;
-    M(CELL_NEXT) = next;
-    M(CELL_DRAWS) = real_from_bits((word)draws);
-    M(CELL_TOTAL) = (real)(long)weights.total * unit;
-    weights_put_away(&weights);
-    if (is_stale && (weights.total != 0 || weights_are_broken(&weights))) {
+    M(CELL_NEXT) = next < REAL_INFINITY ? next : REAL_INFINITY;
+    M(CELL_DRAWS) = real_from_bits((word)(2 * first + used));
+    ADD_TO_COUNTER(IDLE, idle);
+    tokens_put_away(r, &tokens);
+    if (is_stale) {
         solver_update(r);
     }
-    return pauses || draws == COUNTER_PERIOD;
+    return pauses || 2 * first + used == COUNTER_PERIOD;
 }

@@ -1,9 +1,8 @@
 // The rows of the rejection method's tables. Compiled as C too. A list is a place in the tables,
 // where it ends with -1. A slice is a run of a routine's statements.
 
-// A change to a cell, which is the count of a group; or else `group` is one beyond the last.
 typedef struct {
-    int cell, amount, group;
+    int cell, amount;
 } CountChange;
 
 // A channel. The tables start with the first exit of each group, in the order of the groups.
@@ -11,6 +10,9 @@ typedef struct {
     CountChange first, second;
     int rivals;  // where its group's exits are listed as Rivals, if there are several; or 0
     int effects; // the place of its Effects, or 0 if there is nothing more to it
+    // It is its group's only exit, and only moves one individual from the group's count.
+    int is_plain;
+    int unused;
 } __attribute__((aligned(16))) Exit;
 
 // A list of these ends with an exit of -1.

@@ -7,9 +7,6 @@
 
 static inline ulong ssa_events(Replica *r) {
     return COUNTER(DRAWS) - (HAS_STOPS ? COUNTER(IDLE) : 0) -
-#if BY_REJECTION
-           (ulong)M(CELL_WASTED) -
-#endif
            (THINNED ? (ulong)M(CELL_REJECTED) : 0);
 }
 

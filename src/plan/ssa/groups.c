@@ -31,24 +31,42 @@ static NodeId per_individual(Graph *graph, NodeId id, NodeId count, int depth) {
     return MULTIPLY(first, per_individual(graph, second, count, depth - 1));
 }
 
+// `number` is that of the group, from 1; or 0 if it has none yet.
+static void add_exit(Arena *arena, ExitGroups *groups, int *number, GroupExit exit) {
+    if (*number == 0) {
+        VECTOR_PUSH(arena, groups->all, (ExitGroup){0});
+        *number = (int)groups->all.count;
+    }
+    VECTOR_PUSH(arena, groups->all.items[*number - 1], exit);
+}
+
 ExitGroups groups_create(const Ssa *ssa) {
     Plan *plan = ssa->plan;
     const Nodes *cells = &plan->model->cells;
-    ExitGroups groups = {.of_cell = ARENA_NEW(plan->arena, int32_t, cells->count)};
-    int32_t *of_stratum = ARENA_NEW(plan->arena, int32_t, ssa->strata);
+    ExitGroups groups = {0};
+    ExitGroup others = {0};
+    int *of_cell = ARENA_NEW(plan->arena, int, cells->count);
     for (const Candidate *it = ssa->candidates; it < ssa->candidates + ssa->count; it++) {
         const int source = it->channel->source;
         const NodeId hazard = source < 0 ? NODE_NONE
                                          : per_individual(plan->graph, it->weight,
                                                           cells->items[source], MOST_FACTORS);
-        const bool has_count = hazard != NODE_NONE;
-        int32_t *number = has_count ? &groups.of_cell[source] : &of_stratum[it->channel->stratum];
-        if (*number == 0) {
-            VECTOR_PUSH(plan->arena, groups.all, (ExitGroup){.cell = has_count ? source : -1});
-            *number = (int32_t)groups.all.count;
+        if (hazard == NODE_NONE) {
+            VECTOR_PUSH(plan->arena, others, (GroupExit){it, it->weight});
+        } else {
+            add_exit(plan->arena, &groups, &of_cell[source], (GroupExit){it, hazard});
         }
-        VECTOR_PUSH(plan->arena, groups.all.items[*number - 1].exits,
-                    (GroupExit){it, has_count ? hazard : it->weight});
+    }
+    groups.counted = (int32_t)groups.all.count;
+    VECTOR_PUSH(plan->arena, groups.all, (ExitGroup){0});
+    int *of_stratum = ARENA_NEW(plan->arena, int, ssa->strata);
+    for (size_t i = 0; i < others.count; i++) {
+        const GroupExit *it = &others.items[i];
+        add_exit(plan->arena, &groups, &of_stratum[it->candidate->channel->stratum], *it);
+    }
+    plan->model_slots = ARENA_NEW(plan->arena, int, cells->count);
+    for (int cell = 0, next = groups.counted; cell < (int)cells->count; cell++) {
+        plan->model_slots[cell] = of_cell[cell] > 0 ? of_cell[cell] - 1 : next++;
     }
     return groups;
 }

@@ -10,16 +10,16 @@ typedef struct {
     NodeId hazard;
 } GroupExit;
 
-typedef struct {
-    int cell; // of the count, or -1: then the hazards are whole weights
-    VECTOR(GroupExit) exits;
-} ExitGroup;
+typedef VECTOR(GroupExit) ExitGroup;
 
+// First come the groups that have a count, then an empty one, and then those that have none, whose
+// hazards are whole weights.
 typedef struct {
     VECTOR(ExitGroup) all;
-    int32_t *of_cell; // by cell of the model: the group whose count it is, plus 1; or 0
+    int32_t counted;
 } ExitGroups;
 
+// Also lays the model's cells out, so that a group's count is in the slot of its own number.
 ExitGroups groups_create(const Ssa *ssa);
 
 #endif

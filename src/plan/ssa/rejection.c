@@ -11,14 +11,15 @@
 
 #include "ssa/rejection_rows.cl"
 
-enum { MOST_ROOT_CHILDREN = 6, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
+// There is room for this many tokens for each group.
+enum { TOKENS_OF_A_GROUP = 8, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
 
 typedef struct {
     const Ssa *ssa;
     Plan *plan;
     ExitGroups groups;
     Ceilings ceilings;
-    NodeId hazards; // the first of a cell for each group, and one more that stays 0
+    NodeId hazards; // the first of two cells for each group: its hazard, and the rate that it holds
     Routine *rates, *exact;
     Slicer *stale, *needed;
     Integers rival_cells; // of the hazards of the exits that have rivals, in order
@@ -37,22 +38,15 @@ static int32_t slot_of(const Plan *plan, int32_t cell) {
     return (size_t)cell < plan->model->cells.count ? plan->model_slots[cell] : cell;
 }
 
-// A change to a count that is no group's is weighed in one beyond the last.
-static int32_t group_of(const Lowering *lowering, int cell) {
-    const int32_t number =
-        (size_t)cell < lowering->plan->model->cells.count ? lowering->groups.of_cell[cell] : 0;
-    return number > 0 ? number - 1 : (int32_t)lowering->groups.all.count;
-}
-
 // The routines.
 
 static Readers hazards_of(const Lowering *lowering) {
     Readers readers = {0};
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
-        for (size_t k = 0; k < group->exits.count; k++) {
+        for (size_t k = 0; k < group->count; k++) {
             VECTOR_PUSH(lowering->plan->arena, readers,
-                        (Reader){group->exits.items[k].hazard, (int32_t)i});
+                        (Reader){group->items[k].hazard, (int32_t)i});
         }
     }
     return readers;
@@ -62,13 +56,13 @@ static Readers hazards_of(const Lowering *lowering) {
 static NodeId group_hazard(Lowering *lowering, const ExitGroup *group, Routine *rates) {
     Plan *plan = lowering->plan;
     Graph *graph = plan->graph;
-    NodeId *parts = ARENA_NEW(plan->arena, NodeId, group->exits.count);
-    for (size_t k = 0; k < group->exits.count; k++) {
-        NodeId hazard = group->exits.items[k].hazard;
+    NodeId *parts = ARENA_NEW(plan->arena, NodeId, group->count);
+    for (size_t k = 0; k < group->count; k++) {
+        NodeId hazard = group->items[k].hazard;
         if (lowering->ceilings.is_loose[hazard]) {
             hazard = ceiling_of(&lowering->ceilings, hazard);
         }
-        if (group->exits.count == 1) {
+        if (group->count == 1) {
             return hazard;
         }
         const bool is_signed = !graph_has(graph, hazard, TRAIT_NONNEGATIVE);
@@ -77,7 +71,7 @@ static NodeId group_hazard(Lowering *lowering, const ExitGroup *group, Routine *
         plan_assign(plan, &rates->assignments, cell, parts[k]);
         VECTOR_PUSH(plan->arena, lowering->rival_cells, cell_of(plan, cell));
     }
-    return algebra_total(graph, parts, group->exits.count);
+    return algebra_total(graph, parts, group->count);
 }
 
 static void lower_rates(Lowering *lowering) {
@@ -91,7 +85,7 @@ static void lower_rates(Lowering *lowering) {
     }
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
         const NodeId hazard = group_hazard(lowering, &lowering->groups.all.items[i], &rates);
-        plan_assign(plan, &rates.assignments, lowering->hazards + (NodeId)i, hazard);
+        plan_assign(plan, &rates.assignments, lowering->hazards + 2 * (NodeId)i, hazard);
     }
     lowering->rates = routine_compile(plan, rates);
 }
@@ -104,9 +98,9 @@ static void lower_exact(Lowering *lowering) {
     Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
-        for (size_t k = 0; k < group->exits.count; k++) {
-            const Candidate *candidate = group->exits.items[k].candidate;
-            if (lowering->ceilings.is_loose[group->exits.items[k].hazard]) {
+        for (size_t k = 0; k < group->count; k++) {
+            const Candidate *candidate = group->items[k].candidate;
+            if (lowering->ceilings.is_loose[group->items[k].hazard]) {
                 plan_assign(plan, &exact.assignments, at_counts, candidate->weight);
             }
             if (candidate->exact != NODE_NONE) {
@@ -119,29 +113,24 @@ static void lower_exact(Lowering *lowering) {
     lowering->exact = routine_compile(plan, exact);
 }
 
-// The levels of sums from the groups up, each padded to whole nodes, and then the total.
-static void add_levels(const Lowering *lowering) {
+static void add_tokens(Lowering *lowering) {
     Plan *plan = lowering->plan;
-    while (plan->saved.count % plan->alignment != 0) {
-        plan_add_cell(plan, true);
+    const size_t groups = lowering->groups.all.count;
+    plan_define(plan, "GROUPS", "%zu", groups);
+    plan_define(plan, "COUNTED", "%d", lowering->groups.counted);
+    const char *const *names = YAML_WORDS("TOKEN_COUNT", "SPENT", "UNIT", "PER_UNIT", "OVERFLOWS",
+                                          "WASTED", "TIGHTENED", "NARROWING");
+    for (; *names; names++) {
+        plan_add_working(plan, *names, true);
     }
-    Text starts = {.arena = plan->arena};
-    size_t sums = 0;
-    int levels = 1;
-    size_t size = lowering->groups.all.count + 1;
-    for (;; levels++) {
-        const size_t nodes = (size + SSA_FAN_OUT - 1) / SSA_FAN_OUT;
-        text_printf(&starts, "%zu, ", sums);
-        sums += nodes * SSA_FAN_OUT;
-        if (size <= MOST_ROOT_CHILDREN) {
-            break;
-        }
-        size = nodes;
-    }
-    plan_define(plan, "LEVELS", "%d", levels);
-    plan_define(plan, "ROOT_CHILDREN", "%zu", size);
-    plan_define(plan, "LEVEL_STARTS", "%s%zu", text_string(&starts), sums);
-    plan_add_leaves(plan, "SUMS", (sums + 1) * (plan_is_single(plan) ? 2 : 1), 0, true);
+    ssa_add_levels(plan, groups);
+    lowering->hazards = plan_add_leaves(plan, "HAZARDS", 2 * groups, 0, true);
+    const size_t tokens = TOKENS_OF_A_GROUP * (groups + 4);
+    const size_t bytes = groups <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t);
+    plan_define(plan, "MOST_TOKENS", "%zu", tokens);
+    plan_define(plan, "TOKEN_TYPE", bytes == sizeof(uint16_t) ? "ushort" : "uint");
+    plan_add_leaves(plan, "TOKENS", tokens * bytes / precision_bytes(plan->options.precision), 0,
+                    true);
 }
 
 // The tables.
@@ -175,7 +164,7 @@ static int32_t target_of(const Routine *routine, int32_t item) {
     return routine->statements.items[routine->slices.items[item]].target.index;
 }
 
-// `also` is a group to list too, or the number of groups.
+// `also` is a slot. If it is the count of a group, that is listed too.
 static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) {
     Plan *plan = lowering->plan;
     const int32_t groups = (int32_t)lowering->groups.all.count;
@@ -184,12 +173,12 @@ static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) 
     }
     const size_t begin = plan->tables.count;
     for (int32_t i = slice.x; i < slice.y; i++) {
-        const int32_t group = target_of(lowering->rates, i) - cell_of(plan, lowering->hazards);
-        if (group >= 0 && group < groups) {
-            VECTOR_PUSH(plan->arena, plan->tables, group);
+        const int32_t cell = target_of(lowering->rates, i) - cell_of(plan, lowering->hazards);
+        if (cell >= 0 && cell < 2 * groups) {
+            VECTOR_PUSH(plan->arena, plan->tables, cell / 2);
         }
     }
-    if (also < groups) {
+    if (also < lowering->groups.counted) {
         VECTOR_PUSH(plan->arena, plan->tables, also);
     }
     return end_list(lowering, begin);
@@ -262,12 +251,9 @@ static void add_limits(Lowering *lowering) {
 static CountChange change_of(const Lowering *lowering, const Changes *changes, size_t i) {
     const Plan *plan = lowering->plan;
     if (i >= changes->count) {
-        return (CountChange){cell_of(plan, lowering->ssa->choice), 0,
-                             (int32_t)lowering->groups.all.count};
+        return (CountChange){cell_of(plan, lowering->ssa->choice), 0};
     }
-    const Change change = changes->items[i];
-    return (CountChange){slot_of(plan, change.cell), change.change,
-                         group_of(lowering, change.cell)};
+    return (CountChange){slot_of(plan, changes->items[i].cell), changes->items[i].change};
 }
 
 // `number` counts the exits of all the groups in order.
@@ -288,12 +274,12 @@ static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t num
     const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t *ends = &lowering->exact_ends.items[number];
     effects.exact = slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends);
-    const bool is_plain =
-        effects.exact.x == effects.exact.y && effects.stale.x == effects.stale.y &&
-        effects.changes == lowering->nothing && effects.limits == lowering->nothing;
+    const bool is_idle = effects.exact.x == effects.exact.y && effects.stale.x == effects.stale.y &&
+                         effects.changes == lowering->nothing &&
+                         effects.limits == lowering->nothing;
     return (Exit){.first = change_of(lowering, &changes, 0),
                   .second = change_of(lowering, &changes, 1),
-                  .effects = is_plain ? 0 : add_row(plan, &effects, sizeof effects)};
+                  .effects = is_idle ? 0 : add_row(plan, &effects, sizeof effects)};
 }
 
 static void add_exits(const Lowering *lowering) {
@@ -302,7 +288,7 @@ static void add_exits(const Lowering *lowering) {
     int32_t spare = (int32_t)lowering->groups.all.count;
     for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
-        const size_t count = group->exits.count;
+        const size_t count = group->count;
         const int32_t rivals = count > 1 ? (int32_t)plan->tables.count : 0;
         for (size_t k = 0; count > 1 && k <= count; k++) {
             const int32_t exit = k == 0 ? (int32_t)i : spare + (int32_t)k - 1;
@@ -310,8 +296,11 @@ static void add_exits(const Lowering *lowering) {
             plan_add_row(plan, &plan->tables, &rival, sizeof rival);
         }
         for (size_t k = 0; k < count; k++) {
-            Exit exit = exit_of(lowering, group->exits.items[k].candidate->channel, number++);
+            Exit exit = exit_of(lowering, group->items[k].candidate->channel, number++);
             exit.rivals = rivals;
+            exit.is_plain = !rivals && !exit.effects && exit.first.cell == (int32_t)i &&
+                            exit.first.amount == -1 && exit.second.amount == 1 &&
+                            exit.first.cell < lowering->groups.counted;
             const size_t row = k == 0 ? i : (size_t)spare++;
             memcpy(&plan->tables.items[row * EXIT_LENGTH], &exit, sizeof exit);
         }
@@ -329,21 +318,15 @@ static void add_touches(const Lowering *lowering) {
     }
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
         Changes change = {.items = &(Change){cell, 1}, .count = 1};
-        const Effects effects = effects_of(lowering, &change, false, group_of(lowering, cell));
+        const Effects effects = effects_of(lowering, &change, false, slot_of(plan, cell));
         const int32_t place = add_row(plan, &effects, sizeof effects);
         plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
     }
 }
 
-static void add_groups(Lowering *lowering, NodeId one) {
+static void add_common_lists(Lowering *lowering) {
     Plan *plan = lowering->plan;
     const size_t groups = lowering->groups.all.count;
-    plan_define(plan, "GROUPS", "%zu", groups);
-    plan_define(plan, "GROUP_COUNTS", "%zu", plan->tables.count);
-    for (size_t i = 0; i < groups; i++) {
-        const int cell = lowering->groups.all.items[i].cell;
-        VECTOR_PUSH(plan->arena, plan->tables, slot_of(plan, cell < 0 ? cell_of(plan, one) : cell));
-    }
     lowering->every_group = (int32_t)plan->tables.count;
     for (size_t i = 0; i < groups; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, (int32_t)i);
@@ -358,13 +341,7 @@ static void add_groups(Lowering *lowering, NodeId one) {
 void ssa_lower_rejection(Ssa *ssa) {
     Plan *plan = ssa->plan;
     Lowering lowering = {.ssa = ssa, .plan = plan, .groups = groups_create(ssa)};
-    const char *const *names = YAML_WORDS("SCALE", "UNIT", "WASTED", "TIGHTENED", "NARROWING");
-    for (; *names; names++) {
-        plan_add_working(plan, *names, true);
-    }
-    const NodeId one = plan_add_working(plan, "ONE", true);
-    lowering.hazards = plan_add_leaves(plan, "HAZARDS", lowering.groups.all.count + 1, 0, true);
-    add_levels(&lowering);
+    add_tokens(&lowering);
     const Readers hazards = hazards_of(&lowering);
     lowering.ceilings = ceilings_create(plan, &hazards);
     lower_rates(&lowering);
@@ -372,10 +349,10 @@ void ssa_lower_rejection(Ssa *ssa) {
     lowering.stale = slicer_create(plan, lowering.rates);
     lowering.needed = slicer_create(plan, lowering.exact);
     lowering.limits = ARENA_NEW(plan->arena, Integers, plan->saved.count);
-    for (size_t i = 0; i < ssa->count * EXIT_LENGTH; i++) {
+    for (size_t i = 0; i < (ssa->count + 1) * EXIT_LENGTH; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
-    add_groups(&lowering, one);
+    add_common_lists(&lowering);
     add_limits(&lowering);
     add_exits(&lowering);
     if (ssa->has_touches) {

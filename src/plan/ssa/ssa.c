@@ -76,33 +76,21 @@ static void define_changes(Ssa *ssa) {
     plan_define(plan, "CAN_OVERFLOW", "%d", can_overflow);
 }
 
-// Lays a stratum's counts side by side, so that one read from memory brings them all. A count
-// belongs to the first stratum that takes from it, or else to the first that adds to it.
-static void gather_counts(const Ssa *ssa) {
-    Plan *plan = ssa->plan;
-    const size_t cells = plan->model->cells.count;
-    size_t *owners = ARENA_NEW(plan->arena, size_t, cells); // from 1
-    for (int takes = 0; takes < 2; takes++) {
-        for (size_t i = ssa->count; i-- > 0;) {
-            const Channel *channel = ssa->candidates[i].channel;
-            for (size_t k = 0; k < channel->changes.count; k++) {
-                if ((channel->changes.items[k].change < 0) == takes) {
-                    owners[channel->changes.items[k].cell] = (size_t)channel->stratum + 1;
-                }
-            }
+void ssa_add_levels(Plan *plan, size_t leaves) {
+    while (plan->saved.count % plan->alignment != 0) {
+        plan_add_cell(plan, true);
+    }
+    Text starts = {.arena = plan->arena};
+    int levels = 0;
+    for (size_t size = leaves; levels == 0 || size > 1; levels++) {
+        size = (size + SSA_FAN_OUT - 1) / SSA_FAN_OUT;
+        text_printf(&starts, "%zu, ", plan->saved.count);
+        for (size_t i = 0; i < size * SSA_FAN_OUT; i++) {
+            plan_add_cell(plan, true);
         }
     }
-    int *next = ARENA_NEW(plan->arena, int, ssa->strata + 2);
-    for (size_t cell = 0; cell < cells; cell++) {
-        next[owners[cell] + 1]++;
-    }
-    for (size_t owner = 1; owner <= ssa->strata; owner++) {
-        next[owner] += next[owner - 1];
-    }
-    plan->model_slots = ARENA_NEW(plan->arena, int, cells);
-    for (size_t cell = 0; cell < cells; cell++) {
-        plan->model_slots[cell] = next[owners[cell]]++;
-    }
+    plan_define(plan, "LEVELS", "%d", levels);
+    plan_define(plan, "LEVEL_STARTS", "%s%zu", text_string(&starts), plan->saved.count);
 }
 
 // The choice changes the bits, so it depends on the transitions alone. Its bounds on rates would
@@ -129,11 +117,10 @@ static void lower_solver(Ssa *ssa, bool by_rejection) {
     plan->widest = 1;
     plan->alignment = LINE;
     plan_define(plan, "QUICK_OUTPUTS", "0");
-    gather_counts(ssa);
     if (by_rejection) {
         ssa_lower_rejection(ssa);
         plan_add_files(plan,
-                       YAML_WORDS("ssa/rejection_rows.cl", "ssa/weights.cl", "ssa/rejection.cl"));
+                       YAML_WORDS("ssa/rejection_rows.cl", "ssa/tokens.cl", "ssa/rejection.cl"));
     } else {
         ssa_lower_tree(ssa);
         plan_add_files(plan, YAML_WORDS("ssa/record.cl", "ssa/tree.cl", "ssa/hot_loop.cl"));

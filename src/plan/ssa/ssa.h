@@ -36,6 +36,10 @@ static inline bool ssa_can_overflow(const Plan *plan, NodeId count) {
     return graph_has(plan->graph, count, TRAIT_HEADCOUNT) ? !plan->closed : plan_is_single(plan);
 }
 
+// Adds the cells of a tree of sums, level by level from the leaves up. Each level is padded with
+// zeros to whole nodes.
+void ssa_add_levels(Plan *plan, size_t leaves);
+
 // Recomputes every rate at each event, in registers and vector lanes.
 void ssa_lower_direct(Ssa *ssa);
 // Recomputes what an event changed, and walks a tree of sums.

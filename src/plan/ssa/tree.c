@@ -172,23 +172,33 @@ static Routine *lower_exact(const Ssa *ssa) {
     return routine_compile(plan, exact);
 }
 
-// The levels of sums, from the strata up, each padded with zeros to whole nodes.
-static void add_levels(const Ssa *ssa) {
+// Lays a stratum's counts side by side, so that one read from memory brings them all. A count
+// belongs to the first stratum that takes from it, or else to the first that adds to it.
+static void gather_counts(const Ssa *ssa) {
     Plan *plan = ssa->plan;
-    while (plan->saved.count % plan->alignment != 0) {
-        plan_add_cell(plan, true);
-    }
-    Text starts = {.arena = plan->arena};
-    int levels = 0;
-    for (size_t size = ssa->strata; levels == 0 || size > 1; levels++) {
-        size = (size + SSA_FAN_OUT - 1) / SSA_FAN_OUT;
-        text_printf(&starts, "%zu, ", plan->saved.count);
-        for (size_t i = 0; i < size * SSA_FAN_OUT; i++) {
-            plan_add_cell(plan, true);
+    const size_t cells = plan->model->cells.count;
+    size_t *owners = ARENA_NEW(plan->arena, size_t, cells); // from 1
+    for (int takes = 0; takes < 2; takes++) {
+        for (size_t i = ssa->count; i-- > 0;) {
+            const Channel *channel = ssa->candidates[i].channel;
+            for (size_t k = 0; k < channel->changes.count; k++) {
+                if ((channel->changes.items[k].change < 0) == takes) {
+                    owners[channel->changes.items[k].cell] = (size_t)channel->stratum + 1;
+                }
+            }
         }
     }
-    plan_define(plan, "LEVELS", "%d", levels);
-    plan_define(plan, "LEVEL_STARTS", "%s", text_string(&starts));
+    int *next = ARENA_NEW(plan->arena, int, ssa->strata + 2);
+    for (size_t cell = 0; cell < cells; cell++) {
+        next[owners[cell] + 1]++;
+    }
+    for (size_t owner = 1; owner <= ssa->strata; owner++) {
+        next[owner] += next[owner - 1];
+    }
+    plan->model_slots = ARENA_NEW(plan->arena, int, cells);
+    for (size_t cell = 0; cell < cells; cell++) {
+        plan->model_slots[cell] = next[owners[cell]]++;
+    }
 }
 
 enum { RECORD_LENGTH = sizeof(Record) / sizeof(int32_t) };
@@ -250,7 +260,8 @@ void ssa_lower_tree(Ssa *ssa) {
     for (size_t i = 0; i < ssa->strata; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, (int32_t)ssa->starts[i]);
     }
-    add_levels(ssa);
+    gather_counts(ssa);
+    ssa_add_levels(plan, ssa->strata);
     Dependencies *dependencies = lower_rates(ssa);
     add_records(ssa, dependencies, lower_exact(ssa));
     plan_define(plan, "EVERY_STRATUM", "%d", dependencies->every_stratum);
