@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from checkpoints import interrupt, resume
 from ensembles import assert_same_bits, check, failure, refusal, run, write
+from fits import infer
 from laws import assert_independent, assert_law, assert_mean
 
 MARKET = """
@@ -290,3 +292,34 @@ def test_mistakes_are_named(market, path, old, new, message):
     assert old in text
     Path(path).write_text(text.replace(old, new, 1))
     assert message in refusal(market)
+
+
+@pytest.mark.slow
+def test_a_filter_weighs_moves_bursts_and_recent_history():
+    """Two of ten animals are sold, and each infected one among them soon sheds three times."""
+    write("day,head\n0.5,2\n", "sales.csv")
+    model = """
+        time: {end: 3}
+        parameters: {burst: 3}
+        compartments: {S: 6, I: 4, X: 0, Y: 0, P: 0}
+        transitions:
+          shed: {from: Y, to: burst P, per_capita: 1000}
+        events:
+          sale:
+            rows: {file: sales.csv, time: day, value: head}
+            move: {from: [S, I], to: [X, Y], count: value}
+        observations:
+          seen: {data: {times: [1, 2], values: [7, 2]}, law: "poisson(1 + P + recent(shed, 1))"}
+        """
+    sold = np.arange(3)
+    chances = stats.poisson(1 + 4 * sold).pmf(7) * stats.poisson(1 + 3 * sold).pmf(2)
+    result = infer("filter", model, particles=20000)
+    expected = np.log(stats.hypergeom(10, 4, 2).pmf(sold) @ chances)
+    assert result.summary["log_likelihood"] == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_run_with_rows_survives_a_checkpoint(market):
+    options = {"replicas": 20000, "trajectories": 10}
+    interrupt(1, market, **options)
+    assert_same_bits(resume(1, market, **options), run(market, output="whole.h5", **options))
