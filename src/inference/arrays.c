@@ -1,5 +1,7 @@
 #include "inference/arrays.h"
 
+#include "model/read/timeline.h"
+
 #include "ensemble/store/store.h"
 
 static bool write_data(const ArrayWriter *out, const Observation *observation, Error *error) {
@@ -31,10 +33,9 @@ bool arrays_open(Inference *inference, ArrayWriter *out, Error *error) {
     const Model *model = inference->model;
     *out = (ArrayWriter){.time = {store_add_time(model, inference->writer), model->time.count}};
     out->frame = frame_create(model, inference->writer, &inference->arena);
-    result_writer_time_bounds(inference->writer, out->time.dimension,
-                              store_time_coordinate(&model->time, model->origin
-                                                                      ? model->origin->time
-                                                                      : model->time.start));
+    result_writer_time_bounds(
+        inference->writer, out->time.dimension,
+        store_time_coordinate(&model->time, timeline_begins_at(&model->time)));
     out->counts = store_find_counts(model, &inference->arena);
     bool ok = true;
     for (size_t i = 0; ok && i < model->recorded.count; i++) {

@@ -6,6 +6,7 @@
 
 #include "base/unwind.h"
 #include "library/call.h"
+#include "model/read/timeline.h"
 #include "simulation/state_access.h"
 
 typedef VECTOR(NamedValues) Values;
@@ -487,13 +488,13 @@ static bool access_state(Call *call, Error *error) {
     Simulation *simulation = simulation_of(call);
     const Symbol *symbol = state_find(simulation, verb->name, error);
     const bool is_at_start = verb->handle->needs_start;
-    const bool ok =
-        symbol &&
-        check_count("values", verb->count, simulation_size(simulation) * (size_t)symbol->elements,
-                    error) &&
-        (!is_at_start || advance_to(call, simulation->plan->model->time.start, error)) &&
-        (verb->given ? state_write_values(simulation, symbol, verb->given, error)
-                     : state_read_values(simulation, symbol, verb->wanted, error));
+    const bool ok = symbol &&
+                    check_count("values", verb->count,
+                                simulation_size(simulation) * (size_t)symbol->elements, error) &&
+                    (!is_at_start ||
+                     advance_to(call, timeline_begins_at(&simulation->plan->model->time), error)) &&
+                    (verb->given ? state_write_values(simulation, symbol, verb->given, error)
+                                 : state_read_values(simulation, symbol, verb->wanted, error));
     if (is_at_start && !(ok && verb->given)) {
         episim_simulation_restart(verb->handle);
     }

@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 #include "model/people.h"
-#include "model/read/read.h"
+#include "model/read/stays.h"
 #include "model/read/timeline.h"
 #include "model/reproduction/reproduction.h"
 #include "network/contacts.h"
@@ -169,6 +169,7 @@ static void describe_compartment(Model *model, Symbol *symbol, Text *out) {
         text_printf(out, " = %s%s", text_number(total).text, symbol_rank(symbol) ? " in all" : "");
     }
     text_add(out, stages > 1 ? text_format(model->arena, ", in %d stages", stages) : "");
+    text_add(out, stages_describe_start(model, symbol));
 }
 
 static void describe_transition(Model *model, Symbol *symbol, Text *out) {
@@ -182,7 +183,9 @@ static void describe_transition(Model *model, Symbol *symbol, Text *out) {
     add_yaml(out, from);
     text_add(out, " -> ");
     add_yaml(out, yaml_get(symbol->yaml, "to"));
-    text_add(out, transition.kind == SPEED_DURATION ? ", after a mean stay of " : ", at the rate ");
+    text_add(out, transition.kind == SPEED_STAY       ? ", after a stay of "
+                  : transition.kind == SPEED_DURATION ? ", after a mean stay of "
+                                                      : ", at the rate ");
     const bool bracketed =
         transition.kind == SPEED_PER_CAPITA && transition.speed->kind == SYNTAX_OPERATOR;
     text_add(out, bracketed ? "(" : "");
@@ -426,8 +429,12 @@ void model_describe(Model *model, Text *out) {
     add_plain(out, model->name);
     text_add(out, model->description[0] ? ": " : "");
     add_plain(out, model->description);
-    text_printf(out, "\nFrom %s to %s, with %s outputs", timeline_format(time, time->resumed).text,
+    text_printf(out, "\nFrom %s to %s, with %s outputs",
+                timeline_format(time, timeline_begins(time)).text,
                 timeline_format(time, model_duration(model)).text, text_count(time->count).text);
+    if (time->burn_in > 0) {
+        text_printf(out, ", after a burn-in of %s", text_number(time->burn_in).text);
+    }
     text_add(out, time->unit ? "; the unit of time is " : "");
     add_plain(out, time->unit ? time->unit : "");
     text_add(out, ".\n");

@@ -44,10 +44,12 @@ static void encode_texts(Json *json, const char *key, const char *const *texts, 
 static void encode_time(const Model *model, Json *json) {
     const Timeline *time = &model->time;
     json_begin_object(json, "time");
-    json_number(json, "start", time->start + time->resumed);
+    json_number(json, "start", timeline_begins_at(time));
+    json_number(json, "burn_in", time->burn_in);
     json_number(json, "end", time->outputs[time->count - 1]);
     json_string(json, "unit", time->unit);
-    json_string(json, "start_date", time->dated ? timeline_format(time, time->resumed).text : NULL);
+    json_string(json, "start_date",
+                time->dated ? timeline_format(time, timeline_begins(time)).text : NULL);
     json_string(json, "end_date",
                 time->dated ? timeline_format(time, model_duration(model)).text : NULL);
     json_string(json, "calendar_step", time->period ? period_name(time->period) : NULL);

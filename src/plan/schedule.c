@@ -165,7 +165,9 @@ static void lower_whole_times(Plan *plan) {
     const Model *model = plan->model;
     const NodeId next = plan_add_leaf(plan, "NEXT_WHOLE_TIME", DEPENDS_EPOCH, TRAIT_FINITE, true);
     const double passed = floor(model->time.resumed + state_slack(model, model->time.resumed));
-    plan_assign(plan, &plan->start, next, graph_parameter(graph, passed + 1));
+    const double offset =
+        model->time.burn_in - ceil(model->time.burn_in); // they count from its end
+    plan_assign(plan, &plan->start, next, graph_parameter(graph, passed + 1 + offset));
     VECTOR_PUSH(plan->arena, plan->stops, next);
     Assignments pass = {0};
     VECTOR_APPEND(plan->arena, pass, model->at_whole_times);

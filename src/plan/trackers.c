@@ -16,6 +16,7 @@ static void accumulate(Plan *plan, NodeId sum, NodeId amount, NodeId wanted, Ass
     Graph *graph = plan->graph;
     if (plan_is_single(plan)) {
         const NodeId carry = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, TRAIT_FINITE, true);
+        burn_in_reset(plan, carry, 1, NODE_ZERO);
         amount = ADD(amount, carry);
         const NodeId lost = SUBTRACT(amount, SUBTRACT(ADD(sum, amount), sum));
         const NodeId finite = LESS(UNARY(OP_ABS, lost), NUMBER(INFINITY));
@@ -101,6 +102,7 @@ static void add_grid_integral(Plan *plan, const Tracker *tracker, Tracking *trac
     Graph *graph = plan->graph;
     const NodeId since = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, TRAIT_FINITE, true);
     plan_start_clock(plan, since);
+    burn_in_reset(plan, since, 1, NODE_TIME);
     // What is counted at the very start is spread over next to no time.
     GridSample sample = {plan,
                          &tracking->at_outputs,
@@ -244,6 +246,8 @@ static Samples sample_tracker(Piece *piece, const Tracker *tracker, NodeId x) {
     }
     if (tracker->kind == TRACK_INTEGRAL || tracker->kind == TRACK_PEAK_TIME) {
         samples.best = plan_add_working(plan, NULL, true);
+        burn_in_reset(plan, samples.best, 1,
+                      NUMBER(tracker->kind == TRACK_INTEGRAL ? 0 : -INFINITY));
     }
     if (tracker->kind == TRACK_PEAK_TIME) {
         plan_assign(plan, &plan->start, samples.best, NUMBER(-INFINITY));
@@ -329,6 +333,7 @@ static void add_smooth(Plan *plan, const Trackers *trackers, Tracking *tracking)
     const NodeId width = plan_add_working(plan, NULL, true);
     const NodeId stalls = plan_add_working(plan, NULL, true);
     plan_start_clock(plan, since);
+    burn_in_reset(plan, since, 1, NODE_TIME);
     plan_assign(plan, &plan->start, width, NUMBER(INFINITY));
 
     // A lane that has no replica may be at any time at all.
@@ -423,6 +428,7 @@ static void add_integral(Plan *plan, NodeId integrand, NodeId result, Tracking *
     const NodeId x = parts.height;
     const NodeId height = plan_add_working(plan, NULL, true);
     const NodeId since = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, TRAIT_FINITE, true);
+    burn_in_reset(plan, since, 1, NODE_TIME);
     const NodeId area = MULTIPLY(height, exponential_integral(graph, &parts, since, NODE_TIME));
     const NodeId changes = NOT(EQUAL(x, height));
     Assignments updates = {0};
@@ -463,6 +469,7 @@ void trackers_add(Plan *plan, const Tracker *tracker, Piecewise *pieces, NodeId 
     if (tracker->kind == TRACK_PEAK_TIME) {
         track.extra = plan_add_working(plan, NULL, true);
         plan_assign(plan, &plan->start, track.extra, NUMBER(-INFINITY));
+        burn_in_reset(plan, track.extra, 1, NUMBER(-INFINITY));
     }
     if (on_grid && tracker->kind == TRACK_INTEGRAL) {
         add_grid_integral(plan, tracker, tracking);
@@ -514,6 +521,7 @@ static Substitution add_accruals(Plan *plan, Piecewise *pieces, bool leaps, Assi
             plan_assign(plan, updates, sudden, NODE_ZERO);
         }
         const NodeId counted = plan_add_leaf(plan, NULL, DEPENDS_SCRATCH, TRAIT_FINITE, true);
+        burn_in_reset(plan, counted, 1, NODE_ZERO);
         const NodeId firings = SUBTRACT(tracker->counter, counted);
         plan_assign(plan, updates, counted, tracker->counter);
         accumulate(plan, tracker->result, MULTIPLY(firings, worth(graph, value, leap)), firings,

@@ -124,7 +124,7 @@ static void add_period_labels(const Timeline *time, const double *days, int dime
     const char **labels = ARENA_NEW(scratch, const char *, time->count);
     for (size_t i = 0; i < time->count; i++) {
         const int64_t day = period_day_before(time->start_day + days[i]);
-        const bool is_start = time->outputs[i] <= time->start + time->resumed;
+        const bool is_start = time->outputs[i] <= timeline_begins_at(time);
         labels[i] =
             is_start ? "" : text_format(scratch, "%s", period_label(time->period, day).text);
     }
@@ -366,10 +366,8 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
     const int quantile =
         quantiles.size ? result_writer_dimension(writer, &quantiles) : NO_DIMENSION;
     store->frame = frame_create(model, writer, arena);
-    result_writer_time_bounds(writer, store->time,
-                              store_time_coordinate(&model->time, model->origin
-                                                                      ? model->origin->time
-                                                                      : model->time.start));
+    result_writer_time_bounds(
+        writer, store->time, store_time_coordinate(&model->time, timeline_begins_at(&model->time)));
     for (size_t i = 0; i < REDUCE_MOMENTS; i++) {
         declare_series(store, &store->moments[i], moments[i], NO_DIMENSION);
     }

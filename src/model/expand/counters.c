@@ -353,6 +353,7 @@ static NodeId accrue_moves(Model *model, const Selection *selection, const Nodes
     const unsigned real = model->options.continuous ? DEPENDS_REAL : 0;
     const NodeId total = model_add_cell(model, DEPENDS_STATE | DEPENDS_SCRATCH | real, 0);
     const int cell = model_cell_index(model, total);
+    VECTOR_PUSH(model->arena, model->after_burn_in, (Assignment){cell, NODE_ZERO});
     Terms terms = {0};
     for (size_t i = 0; i < values->count; i++) {
         const int64_t instance = selected_instance(selection, (int64_t)i);

@@ -149,6 +149,11 @@ bool recent_finish(Model *model, Error *error) {
                 VECTOR_PUSH(
                     model->arena, model->at_whole_times,
                     (Assignment){history->marks.items[k] + cell, model->cells.items[newer + cell]});
+                const int mark = history->marks.items[k] + cell;
+                const NodeId *cells = model->cells.items;
+                VECTOR_PUSH(model->arena, model->after_burn_in,
+                            (Assignment){mark, graph_binary(model->graph, OP_SUBTRACT, cells[mark],
+                                                            cells[counter + cell])});
             }
         }
     }

@@ -27,7 +27,7 @@ bool model_read_contacts(Model *model, Error *error) {
                                      .section = section,
                                      .start = model->time.start,
                                      .duration = model_duration(model),
-                                     .start_day = model->time.start_day,
+                                     .start_day = timeline_day_at(&model->time, 0),
                                      .unit_seconds = timeline_unit_seconds,
                                      .context = model,
                                      .constant = read_constant,

@@ -42,8 +42,8 @@ static double unit_end(const Reader *reader, TablePeriod unit, double time) {
     if (unit == PERIOD_INSTANT) {
         return time;
     }
-    const double day = round(clock->start_day + time * clock->unit_days);
-    return (table_period_end(unit, day) - clock->start_day) / clock->unit_days;
+    const double day = round(timeline_day_at(clock, time));
+    return clock->burn_in + (table_period_end(unit, day) - clock->start_day) / clock->unit_days;
 }
 
 static void add_row(const Reader *reader, DataRows *rows, double time, double value, Place place) {
@@ -226,7 +226,7 @@ static bool are_months(const Reader *reader, const DataRows *rows) {
     for (size_t i = 1; months && i < rows->count; i++) {
         const double before = rows->items[i - 1].stated;
         months = unit_end(reader, PERIOD_MONTH, before) == rows->items[i].stated &&
-                 date_from_day(llround(clock->start_day + before * clock->unit_days)).day == 1;
+                 date_from_day(llround(timeline_day_at(clock, before))).day == 1;
     }
     return months;
 }
@@ -405,7 +405,7 @@ static void keep_within_run(const Reader *reader, DataRows *rows) {
     }
     size_t first = 0;
     size_t beyond = rows->count;
-    while (first < beyond && rows->items[first].from < -slack) {
+    while (first < beyond && rows->items[first].from < model->time.burn_in - slack) {
         first++;
     }
     while (beyond > first && rows->items[beyond - 1].at > end) {
@@ -415,7 +415,7 @@ static void keep_within_run(const Reader *reader, DataRows *rows) {
     note_left_out(reader, rows->items, first,
                   text_format(model->arena, "for %s before the start of the run, %s",
                               reader->reads == READS_PERIOD ? "counting from" : "coming",
-                              timeline_format(&model->time, 0).text));
+                              timeline_format(&model->time, model->time.burn_in).text));
     note_left_out(reader, rows->items + beyond, rows->count - beyond,
                   text_format(model->arena, "for %s after the end of the run, %s",
                               counts ? "ending" : "coming",

@@ -116,6 +116,7 @@ static bool set_symbol(Model *model, const YamlNode *name, const YamlNode *value
     Suggestion suggestion = {.typed = name->text};
     suggestion_offer(&suggestion, "time.end");
     suggestion_offer(&suggestion, "time.step");
+    suggestion_offer(&suggestion, "time.burn_in");
     Symbol *symbol =
         settings_find_symbol(model, name->text, name->place,
                              "--set takes a parameter, an initial count, time.end or time.step; "
@@ -141,7 +142,7 @@ bool settings_apply_one(Model *model, const char *setting, Error *error) {
     if (text[0] == '[' || text[0] == '{') {
         value = yaml_parse(arena, source_from_string(arena, "--set", text), error);
     }
-    if (!value || !word_is_among(name->text, YAML_WORDS("time.end", "time.step"))) {
+    if (!value || !word_is_among(name->text, YAML_WORDS("time.end", "time.step", "time.burn_in"))) {
         return value && set_symbol(model, name, value, error);
     }
     overlay_time(model, make_scalar(arena, name->text + strlen("time."), name->place), value);

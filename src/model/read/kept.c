@@ -23,7 +23,7 @@ int state_most_stages(const Symbol *compartment) {
 
 const char *state_clock(const Model *model) {
     const Timeline *time = &model->time;
-    return text_format(model->arena, "starts at %s%s%s", timeline_format(time, 0).text,
+    return text_format(model->arena, "starts at %s%s%s", timeline_format(time, time->burn_in).text,
                        time->unit ? " and has the unit " : "", time->unit ? time->unit : "");
 }
 

@@ -120,7 +120,7 @@ static bool check_values(Model *model, const Observation *observation, const Dra
     return values > 0 || model->options.purpose == PURPOSE_RUN ||
            error_at(error, yaml_get(symbol->yaml, "data")->place,
                     "no value of '%s' falls in the run, which goes from %s to %s", symbol->name,
-                    timeline_format(&model->time, 0).text,
+                    timeline_format(&model->time, model->time.burn_in).text,
                     timeline_format(&model->time, model_duration(model)).text) ||
            error_hint(error, "check the model's 'start' and 'end' against the times of the data");
 }
@@ -188,7 +188,9 @@ static bool read_entry(Model *model, Symbol *symbol, Drafts *drafts, Error *erro
 static double time_of_output(const Model *model, double elapsed) {
     const double on_grid = model->dt > 0 ? round(elapsed / model->dt) * model->dt : 0;
     const double t = fabs(elapsed - on_grid) <= data_rows_slack(model) ? on_grid : elapsed;
-    return t == 0 ? model->time.start : timeline_as_typed(model->time.start + t);
+    const double burn_in = model->time.burn_in,
+                 start = burn_in > 0 ? timeline_begins_at(&model->time) : model->time.start;
+    return t == burn_in ? start : timeline_as_typed(start + (t - burn_in));
 }
 
 // The first output that is no earlier than `t`, give or take the slack; or else their count.
@@ -323,7 +325,9 @@ static bool place_rows(const Model *before, const DataRows *rows, Tables *tables
             return error_at(error, row->place, "the rows at %s and %s are too close to tell apart",
                             row[-1].label, row->label);
         }
-        const size_t inside = from > time->start ? find_output(time, from, slack) + 1 : 0;
+        const size_t inside = from > time->start + time->burn_in * (1 + 1e-12)
+                                  ? find_output(time, from, slack) + 1
+                                  : 0;
         for (size_t i = inside; i < output; i++) {
             tables->opens[i] = 0;
         }

@@ -5,6 +5,7 @@
 #include "expr/algebra.h"
 #include "expr/build.h"
 #include "model/read/read.h"
+#include "model/read/timeline.h"
 
 static NodeId cell_of(Model *model, Tracker tracker) {
     const int32_t key[] = {(int32_t)tracker.kind, tracker.x, tracker.time, tracker.counter};
@@ -187,7 +188,7 @@ static Quantity at_own_outputs(Model *model, Quantity quantity) {
     double *starts = blank_table(model, &quantity);
     for (size_t i = 0; i < quantity.count; i++) {
         nodes[i] = IF(model->is_own_output, quantity.nodes[i], NUMBER(NAN));
-        double start = model->origin ? model->origin->time : model->time.start;
+        double start = timeline_begins_at(&model->time);
         for (size_t output = 0; output < model->time.count; output++) {
             if (model->own_outputs[output]) {
                 starts[output * quantity.count + i] = start;

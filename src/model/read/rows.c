@@ -63,7 +63,7 @@ static size_t rows_before(const JoinRows *table, double time) {
 
 // Rows at the very time at which a forecast starts have passed, if its origin had rows then.
 static bool keep_rows_of_run(Model *model, RowEvent *event, const JoinRows *table, Error *error) {
-    const double start = model->time.resumed, end = model_duration(model);
+    const double start = timeline_begins(&model->time), end = model_duration(model);
     const NodeId was_due = origin_read(model, STATE_DUE, event->whole, 0, error);
     const double slack = fmax(state_slack(model, start), 1e-12);
     const size_t first = rows_before(table, was_due == NODE_ZERO ? start - slack : start + slack);
@@ -71,7 +71,7 @@ static bool keep_rows_of_run(Model *model, RowEvent *event, const JoinRows *tabl
     if (!model->origin && !table->dated && first == table->count) {
         return error_at(error, yaml_get(event->symbol->yaml, "rows")->place,
                         "all the rows of '%s' come before the start, %s", table->source->name,
-                        timeline_format(&model->time, 0).text) ||
+                        timeline_format(&model->time, start).text) ||
                error_hint(error, "their times are values of t, and do not count from the start");
     }
     if (last - first < table->count) {

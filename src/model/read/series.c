@@ -122,7 +122,7 @@ static bool check_range(const Scope *scope, const SeriesData *series, const Join
     const NodeId first = ADD(NUMBER(elapsed_at(time, series, curve, 0)), lag);
     const NodeId last = ADD(NUMBER(elapsed_at(time, series, curve, curve->count)), lag);
     const Violation violation =
-        checks_examine(scope, AND(AT_MOST(first, NUMBER(slack)),
+        checks_examine(scope, AND(AT_MOST(first, NUMBER(time->burn_in + slack)),
                                   AT_MOST(NUMBER(model_duration(model) - slack), last)));
     if (!violation.found) {
         return true;
@@ -135,7 +135,8 @@ static bool check_range(const Scope *scope, const SeriesData *series, const Join
         symbol_element_name(model->arena, scope->owner, curve->element),
         timeline_format(time, graph_value_at(graph, first, violation.point)).text,
         timeline_format(time, graph_value_at(graph, last, violation.point)).text,
-        timeline_format(time, 0).text, timeline_format(time, model_duration(model)).text);
+        timeline_format(time, time->burn_in).text,
+        timeline_format(time, model_duration(model)).text);
     checks_blame(scope, violation);
     return false;
 }
@@ -249,7 +250,8 @@ static bool reaches_run(const Model *model, const SeriesData *series, const Join
         const double end = series->interpolation == INTERPOLATE_NONE
                                ? start + 1
                                : elapsed_at(&model->time, series, curve, row + 1) + lag;
-        if (start <= model_duration(model) && (end > 0 || start >= 0)) {
+        if (start <= model_duration(model) &&
+            (end > model->time.burn_in || start >= model->time.burn_in)) {
             return true;
         }
     }
@@ -279,7 +281,7 @@ static bool check_overlap(const Scope *scope, const SeriesData *series, const Jo
                     "no row of the series '%s' falls in the run: they go from %s to %s, and the "
                     "run from %s to %s",
                     scope->owner->name, timeline_format(time, first).text,
-                    timeline_format(time, last).text, timeline_format(time, 0).text,
+                    timeline_format(time, last).text, timeline_format(time, time->burn_in).text,
                     timeline_format(time, model_duration(model)).text) ||
            error_hint(scope->error,
                       series->dated ? "check the model's 'start' and 'end'"
@@ -437,7 +439,7 @@ bool series_create_inline(const Scope *scope, Symbol *symbol) {
     return series != NULL;
 }
 
-NodeId series_read(Model *model, const Symbol *symbol, int64_t element, NodeId time) {
+static NodeId value_at(Model *model, const Symbol *symbol, int64_t element, NodeId time) {
     Graph *graph = model->graph;
     const Pieces *pieces = &symbol->series->elements[element];
     if (pieces->constant != NODE_NONE) {
@@ -454,4 +456,15 @@ NodeId series_read(Model *model, const Symbol *symbol, int64_t element, NodeId t
     const NodeId line = ADD(value, MULTIPLY(slope, SUBTRACT(time, ADD(origin, pieces->lag))));
     // Rounding must not carry a line that comes down to 0 below it.
     return pieces->nonnegative ? GREATEST(line, NODE_ZERO) : line;
+}
+
+// In a burn-in, it is held at the value that it has afterwards.
+NodeId series_read(Model *model, const Symbol *symbol, int64_t element, NodeId time) {
+    Graph *graph = model->graph;
+    const NodeId value = value_at(model, symbol, element, time);
+    if (model->time.burn_in == 0) {
+        return value;
+    }
+    const NodeId end = NUMBER(model->time.burn_in);
+    return IF(LESS(time, end), value_at(model, symbol, element, end), value);
 }

@@ -43,7 +43,7 @@ double timeline_as_typed(double time) {
 
 ShortText timeline_format(const Timeline *time, double elapsed) {
     ShortText out;
-    const double day = floor(time->start_day + elapsed * time->unit_days + 1e-9);
+    const double day = floor(timeline_day_at(time, elapsed) + 1e-9);
     if (time->dated && fabs(day) < 1e6) {
         return date_format((int64_t)day);
     }
@@ -56,9 +56,9 @@ double timeline_elapsed_at_day(const Timeline *time, double day) {
     const double a_day = 1000.0 * DAY;
     const double days = day - time->start_day;
     const double milliseconds = round(days * a_day);
-    return fabs(milliseconds / a_day - days) <= DBL_EPSILON * fabs(day)
-               ? milliseconds / (a_day * time->unit_days)
-               : days / time->unit_days;
+    const bool is_whole = fabs(milliseconds / a_day - days) <= DBL_EPSILON * fabs(day);
+    return time->burn_in +
+           (is_whole ? milliseconds / (a_day * time->unit_days) : days / time->unit_days);
 }
 
 static bool read_start(const Scope *scope, const YamlNode *yaml, Timeline *time) {
@@ -205,12 +205,32 @@ static bool read_dt(const Scope *scope) {
     return true;
 }
 
+// It comes last, since the outputs count from the file's own start. It is whole steps of `dt`, so
+// that those do too. A forecast has been through it.
+static bool read_burn_in(const Scope *scope, const YamlNode *yaml, Timeline *time) {
+    const Model *model = scope->model;
+    double length = 0;
+    if (!yaml || !expand_constant(scope, yaml, "'burn_in'", &length)) {
+        return !yaml;
+    }
+    if (length < 0 || model->fluid) {
+        return error_at(scope->error, yaml->place,
+                        model->fluid ? "a fluid has no 'burn_in'" : "'burn_in' cannot be negative");
+    }
+    const double steps = model->dt > 0 ? length / model->dt : 0;
+    length = fabs(steps - round(steps)) > 1e-9 * steps ? timeline_as_typed(ceil(steps) * model->dt)
+                                                       : length;
+    time->burn_in = model->origin ? 0 : length;
+    time->start -= time->burn_in;
+    return true;
+}
+
 bool timeline_read(Model *model, Error *error) {
     const YamlNode *yaml = yaml_get(model->root, "time");
     const Scope scope = scope_outermost(model, NULL, CONTEXT_PARAMETER, error);
-    return yaml_check_keys(yaml, YAML_WORDS("start", "end", "step", "unit", "at"), "'time'",
-                           error) &&
+    return yaml_check_keys(yaml, YAML_WORDS("start", "end", "step", "unit", "at", "burn_in"),
+                           "'time'", error) &&
            read_start(&scope, yaml, &model->time) &&
            (yaml_get(yaml, "at") ? read_listed : read_regular)(&scope, yaml, &model->time) &&
-           read_dt(&scope);
+           read_dt(&scope) && read_burn_in(&scope, yaml_get(yaml, "burn_in"), &model->time);
 }

@@ -5,6 +5,7 @@
 #include "plan/ode/ode.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "expr/bound.h"
@@ -255,10 +256,12 @@ static Tracking lower_trackers(Plan *plan, NodeId window) {
     plan_define(plan, "INTEGRALS", "%zu", integrals);
     plan_define(plan, "ACCRUALS", "%zu", sizes[GROUP_ACCRUALS]);
     plan_define(plan, "PROBES", "%zu", count);
-    plan_add_leaves(plan, "HIGHEST", sizes[GROUP_PEAKS], 0, true);
-    plan_add_leaves(plan, "AREA_CARRIES", integrals, 0, true);
+    burn_in_reset(plan, plan_add_leaves(plan, "HIGHEST", sizes[GROUP_PEAKS], 0, true),
+                  sizes[GROUP_PEAKS], graph_literal(plan->graph, -INFINITY));
+    burn_in_reset(plan, plan_add_leaves(plan, "AREA_CARRIES", integrals, 0, true), integrals,
+                  NODE_ZERO);
     plan_add_leaves(plan, "ACCRUED", sizes[GROUP_ACCRUALS], 0, false);
-    plan_add_leaves(plan, "LARGEST", count, 0, true);
+    burn_in_reset(plan, plan_add_leaves(plan, "LARGEST", count, 0, true), count, NODE_ZERO);
     plan_add_leaves(plan, "SAMPLES", POINTS * count, 0, false);
     const NodeId samples = plan_add_leaves(plan, "PROBES", count, 0, false);
     lower_note(&probes, samples);
