@@ -5,7 +5,6 @@ import pickle
 import warnings
 from pathlib import Path
 
-import episim
 import h5py
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ import pytest
 import xarray as xr
 import yaml
 
+import episim
 import small_fit
 from support import MODELS
 from support import episim as command

@@ -9,9 +9,9 @@ import threading
 import warnings
 from pathlib import Path
 
-import episim
 import pytest
 
+import episim
 from support import BUILD, MODELS, execute
 
 ENDLESS = {"replicas": 10**7, "quantiles": "none"}

@@ -1,10 +1,11 @@
 """Stepping a simulation. People leave independently, so every count has a binomial law."""
 
-import episim
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+
+import episim
 
 TEXT = """
 time: {start: 2021-01-04, end: 2021-03-15, unit: week}
@@ -12,11 +13,12 @@ dimensions: {age: [young, old]}
 parameters: {"uptake[age]": 0, "mixing[age, age]": [[1, 0], [0, 1]], pace: 1}
 compartments: {"S[age]": 1000, "V[age]": 0, E: 0, R: 0, Idle: 0}
 variables: {open: 1, alarms: 0}
+define: {N: total(S) + total(V) + Idle}
 transitions:
   vaccination[a in age]:
     from: S
     to: V
-    per_capita: open * sum(mixing[a, b] * uptake[b] for b in age) * 2000 / (total(S) + total(V) + Idle)
+    per_capita: open * sum(mixing[a, b] * uptake[b] for b in age) * 2000 / N
   progression: {from: E, to: R, duration: 3 / pace, stages: 3}
 events:
   alarm: {when: Idle > 0, set: {alarms: alarms + 1}}

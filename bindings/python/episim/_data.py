@@ -31,7 +31,7 @@ def spell(value: Any) -> str:
     if isinstance(value, numbers.Real):
         return repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime.date | np.datetime64):
-        return pd.Timestamp(value).tz_localize(None).isoformat(" ").removesuffix(" 00:00:00")
+        return str(pd.Timestamp(value).tz_localize(None)).removesuffix(" 00:00:00")
     if isinstance(value, pd.Period | pd.Interval):
         return str(value)
     if isinstance(value, slice) and value.step is None:
@@ -65,7 +65,7 @@ def to_yaml(
 
 def only_counts_rows(index: pd.Index) -> bool:
     """A frame's own numbering of its rows, as is left after some have been picked."""
-    return index.names == [None] and pd.api.types.is_integer_dtype(index)
+    return bool(index.names == [None] and pd.api.types.is_integer_dtype(index))
 
 
 def to_csv(table: Any) -> str:

@@ -231,7 +231,9 @@ class Result(Stored):
 
         if not arviz.__version__.startswith("0."):
             return self.to_datatree()
-        groups = {name: self._group(name) for name in self.groups if "/" not in name}
+        groups: dict[str, Any] = {
+            name: self._group(name) for name in self.groups if "/" not in name
+        }
         return arviz.InferenceData(**groups)
 
     def save(self, path: FileName) -> None:
