@@ -346,9 +346,13 @@ static bool open_study(Export *export, Error *error) {
 
 static const ResultVariable *find(Export *export, const char *name, Error *error) {
     const ResultVariable *variable = NULL;
-    const bool found = result_reader_find(export->reader, "line_list", name, &variable, error) &&
-                       ((variable && variable->rank == 1) ||
-                        result_reader_damaged(export->reader, "line_list", error));
+    // A variable that is named like a dimension is stored with a "_" at the end.
+    const char *stored = text_format(export->arena, "%s_", name);
+    const bool found =
+        result_reader_find(export->reader, "line_list", stored, &variable, error) &&
+        (variable || result_reader_find(export->reader, "line_list", name, &variable, error)) &&
+        ((variable && variable->rank == 1) ||
+         result_reader_damaged(export->reader, "line_list", error));
     return found ? variable : NULL;
 }
 
