@@ -16,6 +16,7 @@ BENCHMARKS = [
     "age",
     "network",
     "trade",
+    "contacts",
     "cluster",
     "stepped",
     "methods",
