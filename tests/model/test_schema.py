@@ -15,7 +15,7 @@ SCHEMA = json.loads((ROOT / "share" / "episim.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 WRONG = "zzzzzzzz"
 
-# Between them, these three have every mapping with fixed keys, and every choice among fixed words.
+# Between them, these have every mapping with fixed keys, and every choice among fixed words.
 HOSTS = """
 time: {end: 1}
 dimensions:
@@ -50,6 +50,22 @@ observations:
     cumulative: true
     falls: missing
   level: {data: {file: table.csv, time: x, value: y}, law: "normal(I, 1)"}
+"""
+NETWORK = """
+time: {end: 1}
+network:
+  people: {file: table.csv, attributes: [y], totals: keep}
+  layers:
+    met: {file: table.csv, index: [label, twin], repeats: sum}
+    timed: {file: table.csv, index: [label, twin], time: x, duration: {column: y}, period: 1}
+    a: {generate: erdos_renyi, mean_degree: 0}
+    b: {generate: degrees, degree: {file: table.csv, index: k, value: x}}
+    c: {generate: small_world, mean_degree: 0, rewiring: 0}
+    d: {generate: preferential_attachment, mean_degree: 0}
+    e: {generate: groups, size: 1}
+compartments: {S: 1, R: 0}
+transitions:
+  leave: {from: S, to: R, per_capita: y}
 """
 FLUID = """
 time: {end: 8}
@@ -149,9 +165,9 @@ def test_the_manuals_models_are_valid():
 
 
 def test_the_schema_and_the_parser_allow_the_same_keys_and_words():
-    Path("table.csv").write_text("label,x,y,z\na,0.5,0.5,1.5\n")
+    Path("table.csv").write_text("label,x,y,z,twin,k\na,0.5,0.5,1.5,a,0\n")
     seen = set()
-    for text in [HOSTS, OBSERVED, FLUID]:
+    for text in [HOSTS, OBSERVED, NETWORK, FLUID]:
         Path("model.yaml").write_text(text)
         episim("check", "model.yaml")
         VALIDATOR.validate(load(text))
