@@ -139,6 +139,8 @@ kernel void advance(HOSTS_PARAMETERS, Counters counters, global const real *time
     HostedReplica hosted = {chunk_replica(&chunk, replica, cells), &chunk, replica,
                             PURPOSE_FIRST_PICK};
     Replica *r = &hosted.replica;
+    global real *const queues = 0; // hosts have no stays
+    const ulong queue_cells = 0;
     Job job = ADVANCE_JOB;
     replica_select(r, &job, slot);
     M(CELL_STEP_END) = replica_between_steps(&chunk, r, &job, replica, begins);

@@ -11,7 +11,7 @@
 #include "base/observer.h"
 #include "episim.h"
 #include "job/job.h"
-#include "library/options.h"
+#include "library/commands.h"
 
 typedef struct Call {
     // If memory runs out, all that it has allocated is freed. So it may add to the arena of an
@@ -76,6 +76,10 @@ bool model_handle_request(const EpisimModel *model, Call *call, void *settings, 
 // Once the request has loaded the model, which may be NULL: refuses the options' unread stand-ins.
 bool model_handle_check_read(const EpisimModel *view, const JobRequest *request,
                              const Model *loaded, Error *error);
+
+// Refuses options that are for a command outside this range. `function` is for the message.
+bool options_check_command(const EpisimOptions *options, CommandKind first, CommandKind last,
+                           const char *function, Error *error);
 
 // Takes over the reader, and closes it if it fails.
 EpisimResult *result_handle_adopt(ResultReader *reader, Error *error);

@@ -3,25 +3,8 @@
 #define EPISIM_LIBRARY_OPTIONS_H
 
 #include "episim.h"
-#include "input/options.h"
 #include "input/stand_in.h"
-
-typedef enum {
-    COMMAND_RUN,
-    COMMAND_FILTER,
-    COMMAND_FIT,
-    COMMAND_CHECK,
-    COMMAND_SHOW,
-    COMMAND_PLOT,
-    COMMAND_EXPORT,
-    COMMAND_NONE // the options hold only data
-} CommandKind;
-
-extern const char *const command_names[]; // ends with NULL
-const Option *command_options(CommandKind command);
-bool command_find(const char *name, CommandKind *command, Error *error);
-// What Python and R call an option: "keep_state", "start_from".
-const char *option_keyword(Arena *arena, const char *name);
+#include "library/commands.h"
 
 // Values for a parameter, which only a model can put in the order of its dimensions.
 typedef struct {
@@ -46,10 +29,6 @@ struct EpisimOptions {
     CommandKind command;
     Given *first, **end;
 };
-
-// Refuses options that are for a command outside this range. `function` is for the message.
-bool options_check_command(const EpisimOptions *options, CommandKind first, CommandKind last,
-                           const char *function, Error *error);
 
 // Appends the options' words and stand-ins, which they still own. It leaves out the arrays.
 void options_gather(const EpisimOptions *options, Arena *arena, Words *words, StandIns *stand_ins);

@@ -6,6 +6,7 @@
 #include "analysis/export/columns.h"
 #include "job/reports.h"
 #include "library/call.h"
+#include "library/options.h"
 #include "plot/plot.h"
 #include "simulation/device_report.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/unwind.h"
 #include "library/call.h"
+#include "library/options.h"
 #include "model/read/timeline.h"
 #include "simulation/state_access.h"
 
@@ -388,8 +389,10 @@ static bool measure(Call *call, Error *error) {
     if (verb->name && !symbol) {
         return false;
     }
-    *(Measures *)verb->wanted = (Measures){simulation_time(simulation), simulation_size(simulation),
-                                           symbol ? (size_t)symbol->elements : 0};
+    *(Measures *)verb->wanted =
+        (Measures){has_begun(verb->handle) ? simulation_time(simulation)
+                                           : timeline_begins_at(&simulation->plan->model->time),
+                   simulation_size(simulation), symbol ? (size_t)symbol->elements : 0};
     return true;
 }
 

@@ -255,3 +255,23 @@ def test_every_example_loads_without_files():
             needs_result.append(name)
     assert needs_result == ["classroom", "classroom_layouts"]
     assert not list(Path().iterdir())
+
+
+def test_a_networks_edges_and_people_can_be_frames():
+    text = """
+    time: {end: 1}
+    network: {people: {file: people.csv}, edges: {file: edges.csv, index: [i, j]}}
+    compartments: {S: size(network) - 1, I: 1}
+    transitions: {infection: {from: S, to: I, per_capita: neighbours(I)}}
+    """
+    tables = {
+        "people.csv": pd.DataFrame({"id": ["Ana", "Ben Ode", "Cleo", "Dev"]}),
+        "edges.csv": pd.DataFrame({"i": ["Ana", "Ben Ode"], "j": ["Ben Ode", "Cleo"]}),
+    }
+    described = episim.Model(text, tables=tables).check()
+    Path("model.yaml").write_text(text)
+    for name, frame in tables.items():
+        frame.to_csv(name, index=False)
+    assert described.splitlines()[1:] == command("check", "model.yaml").stdout.splitlines()[1:]
+    with pytest.raises(episim.InputError, match="did you mean 'edges.csv'"):
+        episim.Model("model.yaml", tables={"edge.csv": tables["edges.csv"]})

@@ -11,8 +11,9 @@ TEXT = """
 time: {start: 2021-01-04, end: 2021-03-15, unit: week}
 dimensions: {age: [young, old]}
 parameters: {"uptake[age]": 0, "mixing[age, age]": [[1, 0], [0, 1]], pace: 1}
-compartments: {"S[age]": 1000, "V[age]": 0, E: 0, R: 0, Idle: 0}
+compartments: {"S[age]": 1000, "V[age]": 0, E: 0, R: 0, Idle: 0, H: 0}
 variables: {open: 1, alarms: 0}
+continuous: {W: {initial: 0, change: -W}}
 define: {N: total(S) + total(V) + Idle}
 transitions:
   vaccination[a in age]:
@@ -20,6 +21,7 @@ transitions:
     to: V
     per_capita: open * sum(mixing[a, b] * uptake[b] for b in age) * 2000 / N
   progression: {from: E, to: R, duration: 3 / pace, stages: 3}
+  discharge: {from: H, to: R, stay: "uniform(0, 4)"}
 events:
   alarm: {when: Idle > 0, set: {alarms: alarms + 1}}
 outputs: {"doses[age]": count(vaccination)}
@@ -49,20 +51,23 @@ def test_what_is_written_and_set_decides_what_follows(model, method):
     simulation.set(uptake=pd.Series({"old": 0.5, "young": 0}))
     simulation["S"] = xr.DataArray([600, 400], {"age": ["old", "young"]})
     simulation["Idle"] = 3000  # no transition changes the total, which halves the rate
-    simulation["E"] = 1000
+    simulation["E"] = simulation["H"] = simulation["W"] = 1000
     simulation.advance(2)
     assert_binomial(simulation["V"], np.array([400, 600]), 1 - np.exp([0, -0.25]))
     np.testing.assert_allclose(simulation["doses"], simulation["V"])
     assert (simulation["alarms"] == 1).all()
     surviving = [np.exp(-t) * (1 + t + t * t / 2) for t in range(4)]  # of three stages of a week
     assert_binomial(simulation["E"], 1000, surviving[1])
+    assert_binomial(simulation["H"], 1000, 3 / 4)
+    np.testing.assert_allclose(simulation["W"], 1000 / np.e, rtol=1e-4)
 
     before = simulation["V"]
     simulation["open"] = 0
-    simulation["E"] = 500  # each stage loses its share
+    simulation["E"] = simulation["H"] = 500  # whatever the time that they have spent there
     simulation.advance(4)
     assert (simulation["V"] == before).all()
     assert_binomial(simulation["E"], 500, surviving[3] / surviving[1])
+    assert_binomial(simulation["H"], 500, 1 / 3)
 
 
 def test_looking_changes_nothing_and_a_snapshot_repeats_what_followed(model):

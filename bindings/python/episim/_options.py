@@ -11,6 +11,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from ._data import is_collection, spell, to_array, to_csv, to_yaml
@@ -91,7 +92,7 @@ def add_array(handle: Handle, name: str, value: Any) -> None:
 
 def add_setting(handle: Handle, name: str, value: Any) -> None:
     if not is_collection(value):
-        number = int(value) if isinstance(value, bool) else value
+        number = int(value) if isinstance(value, bool | np.bool_) else value
         library.episim_options_add(handle, "set", f"{name}={spell(number)}")
     elif isinstance(value, Mapping | list | tuple):
         library.episim_options_add(handle, "set", f"{name}={to_yaml(value)}")
