@@ -9,6 +9,7 @@ compartments:                          # initial counts
   S: 9990
   I: 10
   R: 0
+infected: [I]                          # so that `episim check` can find R0
 define:                                # named expressions, always current
   N: S + I + R
 transitions:

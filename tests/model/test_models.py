@@ -5,6 +5,7 @@ import math
 import h5py
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq, fixed_point
 
@@ -62,6 +63,21 @@ def test_sir_mass_action():
     susceptible = 5000 / 10  # at the peak, N / R0
     peak = 5000 - susceptible + susceptible * math.log(susceptible / 4975)
     assert_mean(run("sir_mass_action", 200)["outcomes/peak_infected"], peak, 0.005)
+
+
+def test_cholera():
+    """The final size in a large town, from the equations of Codeço's model."""
+
+    def slopes(_, y, chlorine):
+        new = y[0] * 0.5 * y[2] / (1e6 + y[2])
+        return [-new, new - y[1] / 5, 25 * y[1] - (0.25 + chlorine) * y[2]]
+
+    left = solve_ivp(slopes, (0, 365), [9995, 5, 0], args=(0,), rtol=1e-8).y[0, -1]
+    result = run("cholera", 200)
+    nothing, chlorinated = result["outcomes/final_size"]
+    assert np.median(nothing) == pytest.approx(10000 - left, rel=0.005)
+    assert np.median(chlorinated) < 0.3 * np.median(nothing)
+    assert result["mean/Rt"][:, 0] == pytest.approx(2.5 * 0.9995)
 
 
 def test_sis():

@@ -43,7 +43,8 @@ void path_find_linear(Graph *graph, Path *path) {
     path->source = path->growth = NODE_NONE;
     Substitution derivative = derivative_create(graph);
     substitution_add(&derivative, cell, NODE_ONE);
-    const NodeId growth = is_linear ? substitute(&derivative, path->change) : NODE_NONE;
+    const NodeId growth =
+        is_linear && parts.count > 0 ? substitute(&derivative, path->change) : NODE_ZERO;
     if (is_linear && !graph_depends(graph, growth, DEPENDS_CONTINUOUS)) {
         Substitution empty = substitution_create(graph, DEPENDS_CONTINUOUS);
         substitution_add(&empty, cell, NODE_ZERO);
