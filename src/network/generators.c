@@ -235,7 +235,9 @@ static bool read_share_table(const Generator *generator, Sheet *sheet, size_t le
 static bool read_shares(const Generator *generator, const char *key, size_t least, Law *law) {
     const YamlNode *yaml = yaml_get(generator->spec, key);
     if (yaml_get(yaml, "file")) {
-        return read_share_table(generator, &(Sheet){generator->memory, .spec = yaml}, least, law);
+        return read_share_table(
+            generator, &(Sheet){generator->memory, .spec = yaml, .error = generator->reader->error},
+            least, law);
     }
     if (yaml->kind != YAML_MAPPING) {
         double value = 0;

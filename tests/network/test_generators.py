@@ -137,6 +137,7 @@ def test_every_machine_generates_the_recorded_graphs():
         ("degrees, degree: 3, exponent: 2", "one distribution"),
         ("degrees, degree: {two: 1}", "found 'two'"),
         ("degrees, degree: {2: 0}", "add up to 0"),
+        ("degrees, degree: {file: d.csv}", "index"),
         ("groups, size: 0", "must be at least 1"),
         ("groups, column: home", "needs a table of people"),
     ],

@@ -363,6 +363,9 @@ static ResultDimension listed_names(Export *export, const ResultVariable *variab
     for (char *rest = NULL, *name; (name = strtok_r(names, " ", &rest)); names = NULL) {
         VECTOR_PUSH(export->arena, words, name);
     }
+    if (words.count == 0) { // as for the one layer that `edges` makes
+        VECTOR_PUSH(export->arena, words, "");
+    }
     return (ResultDimension){.size = words.count, .labels = words.items};
 }
 
