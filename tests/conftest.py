@@ -1,6 +1,11 @@
 """Fixtures that every test may use."""
 
+import os
+
 import pytest
+
+# Most tests of tau are of its leaps, on models so small that it would take exact steps instead.
+os.environ["EPISIM_ALWAYS_LEAP"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@
 #include "individuals/row.h"
 #include "plan/lower.h"
 
-const char *const method_names[] = {"ssa", "tau", "binomial", "ode", NULL};
+const char *const method_names[] = {"ssa", "tau", "binomial", "ode", "auto", NULL};
 
 static const Engine ENGINES[] = {
     {.name = "ssa",
@@ -58,9 +58,9 @@ static const Engine ENGINES[] = {
      .copy = shard_copy},
 };
 
-const Engine *engine_of_method(int position) {
+const Engine *engine_named(const char *name) {
     const Engine *engine = ENGINES;
-    while (strcmp(engine->name, method_names[position]) != 0) {
+    while (strcmp(engine->name, name) != 0) {
         engine++;
     }
     return engine;

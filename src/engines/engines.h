@@ -7,8 +7,8 @@
 // What --method takes. The list ends with NULL.
 extern const char *const method_names[];
 
-// The engine of the method at a position among those names.
-const Engine *engine_of_method(int position);
+// That of any of those but "auto".
+const Engine *engine_named(const char *name);
 // The engine that one of the model's sections calls for, or NULL.
 const Engine *engine_of_section(const Model *model);
 

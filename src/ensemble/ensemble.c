@@ -431,11 +431,11 @@ static void set_attributes(const Run *run, double seconds, ResultWriter *writer)
     if (plan->model->description[0]) {
         result_writer_set_text(writer, RESULT_ROOT, "description", plan->model->description);
     }
-    result_writer_set_text(writer, RESULT_ROOT, "method", plan->options.engine->name);
+    result_writer_set_text(writer, RESULT_ROOT, "method", plan->options.method);
     if (plan->options.dt > 0) {
         result_writer_set_number(writer, RESULT_ROOT, "dt", plan->options.dt);
     }
-    if (plan->step_tolerance > 0) {
+    if (plan->step_tolerance > 0 || !text_equal(plan->options.method, plan->options.engine->name)) {
         result_writer_set_number(writer, RESULT_ROOT, "step_tolerance", plan->step_tolerance);
     }
     result_writer_set_text(writer, RESULT_ROOT, "precision",

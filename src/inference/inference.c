@@ -55,7 +55,7 @@ static bool write_common(Inference *inference, const char *devices, double secon
     if (model->description[0]) {
         result_writer_set_text(writer, RESULT_ROOT, "description", model->description);
     }
-    result_writer_set_text(writer, RESULT_ROOT, "method", plan->engine->name);
+    result_writer_set_text(writer, RESULT_ROOT, "method", plan->method);
     if (plan->dt > 0) {
         result_writer_set_number(writer, RESULT_ROOT, "dt", plan->dt);
     }

@@ -11,7 +11,7 @@
 #include "model/describe.h"
 #include "plan/stays/stays.h"
 
-enum { MOST_QUANTILES = 1001 };
+enum { MOST_QUANTILES = 1001, USUAL_REPLICAS = 1000 };
 
 // The 23 that the forecast hubs of the CDC and the ECDC ask for.
 static const char HUB_QUANTILES[] = "0.01,0.025,0.05,0.1,0.15,0.2,0.25,0.3,0.35,0.4,0.45,0.5,0.55,"
@@ -79,42 +79,16 @@ static bool read_tuning(Tuning *tuning, Error *error) {
     return true;
 }
 
-// With an engine that a section calls for, only the method that is most like it may be named: the
-// binomial one for hosts, and the exact one on a network.
-static const Engine *choose_engine(const Job *job, const Engine *method, Error *error) {
-    const Engine *engine = engine_of_section(job->model);
-    const bool given = words_contain(job->request.given, "method");
-    if (engine && (given || yaml_get(job->model->root, "method")) &&
-        (method->steps != engine->steps || method->continuous)) {
-        const bool is_exact = engine->steps == STEPS_NONE;
-        error_record(error, STATUS_INPUT, yaml_get_key(job->model->root, engine->section)->place,
-                     "%s %s cannot run '%s': %s", given ? "--method" : "the method", method->name,
-                     engine->section,
-                     is_exact ? "people on a network are simulated exactly, one by one"
-                              : "hosts move in fixed steps");
-        error_record_hint(error, "leave %s out%s", given ? "--method" : "'method'",
-                          is_exact ? "" : ", and choose the step with --dt");
-        return NULL;
-    }
-    return engine ? engine : method;
-}
-
-// --method overrules the model's own.
-static const Engine *choose_method(const ModelSettings *settings, const JobRequest *request,
-                                   const Model *model, Error *error) {
-    const YamlNode *own = yaml_get(model->root, "method");
-    int method = settings->method;
-    if (own && !yaml_choice(own, method_names, "'method'", &method, error)) {
-        return NULL;
-    }
-    return engine_of_method(words_contain(request->given, "method") ? settings->method : method);
-}
-
-static bool plan_job(const ModelSettings *settings, const Engine *method, Form form, Job *job,
+static bool plan_job(const ModelSettings *settings, uint64_t replicas, Form form, Job *job,
                      Error *error) {
-    const Engine *engine = choose_engine(job, method, error);
+    const JobRequest *request = &job->request;
+    const bool may_weigh = request->purpose != PURPOSE_FIT && !job->model->options.is_open;
+    if (!method_settle(job->model, replicas, may_weigh, &job->method, error)) {
+        return false;
+    }
+    const Engine *engine = job->method.engine;
     const void *section = NULL;
-    if (!engine || (engine->read && !(section = engine->read(job->model, error)))) {
+    if (engine->read && !(section = engine->read(job->model, error))) {
         return false;
     }
     if (settings->dt > 0 && engine->steps == STEPS_NONE && !job->model->has_noise &&
@@ -123,6 +97,7 @@ static bool plan_job(const ModelSettings *settings, const Engine *method, Form f
         return error_hint(error, "leave --dt out, or use --method binomial for fixed steps");
     }
     const PlanOptions options = {.engine = engine,
+                                 .method = job->method.name,
                                  .precision = job->precision,
                                  .form = form,
                                  .dt = engine->steps == STEPS_NONE ? 0 : job->model->dt,
@@ -151,7 +126,7 @@ static ModelOptions options_of_model(const JobRequest *request, const ModelSetti
                           .common_numbers = settings->common_numbers};
 }
 
-static bool load(const ModelSettings *settings, Job *job, Error *error) {
+static bool load(const ModelSettings *settings, uint64_t replicas, Job *job, Error *error) {
     const JobRequest *request = &job->request;
     Arena *arena = &job->simulation.arena;
     const ModelOptions options = options_of_model(request, settings);
@@ -165,25 +140,30 @@ static bool load(const ModelSettings *settings, Job *job, Error *error) {
     }
     job->precision = precision;
     Model *model = model_open(arena, text_format(arena, "%s", request->path), &options, error);
-    const Engine *method = model ? choose_method(settings, request, model, error) : NULL;
-    if (!method) {
+    const char *given =
+        words_contain(request->given, "method") ? method_names[settings->method] : NULL;
+    if (!model || !method_read(model, given, &job->method, error)) {
         return false;
     }
-    model->options.continuous = method->continuous;
+    model->options.continuous = job->method.engine->continuous;
     job->model = model_expand(model, error) ? model : NULL;
     return job->model && (model->fluid ? fluid_job_load(settings, job, error)
-                                       : plan_job(settings, method, form, job, error));
+                                       : plan_job(settings, replicas, form, job, error));
 }
 
-bool job_load(JobRequest request, const ModelSettings *settings, Job *job, Error *error) {
+static bool load_for(JobRequest request, const ModelSettings *settings, uint64_t replicas, Job *job,
+                     Error *error) {
     job->request = request;
+    if (job->model && !method_still_suits(&job->method, replicas)) {
+        job_unload(job);
+    }
     if (job->model) { // its options point into the memory of an earlier request
         const bool continuous = job->model->options.continuous;
         job->model->options = options_of_model(&request, settings);
         job->model->options.continuous = continuous;
         job->model->files.stand_ins = request.stand_ins;
     }
-    const bool ok = job->model || load(settings, job, error);
+    const bool ok = job->model || load(settings, replicas, job, error);
     for (size_t i = 0; request.warn && job->model && i < job->model->warnings.count; i++) {
         request.warn(request.context, job->model->warnings.items[i]);
     }
@@ -193,9 +173,14 @@ bool job_load(JobRequest request, const ModelSettings *settings, Job *job, Error
     return ok;
 }
 
+bool job_load(JobRequest request, const ModelSettings *settings, Job *job, Error *error) {
+    return load_for(request, settings, USUAL_REPLICAS, job, error);
+}
+
 void job_unload(Job *job) {
     simulation_unload(&job->simulation);
     job->model = NULL;
+    job->method = (MethodChoice){0};
     job->scheme = NULL;
 }
 
@@ -291,12 +276,17 @@ bool job_prepare(JobRequest request, const JobSettings *settings, Job *job, Erro
                          text_count(MAX_REPLICAS).text);
     }
     if (!read_quantiles(request.arena, settings->quantiles, &job->ensemble, error) ||
-        !read_tuning(&options.tuning, error) || !job_load(request, &settings->model, job, error)) {
+        !read_tuning(&options.tuning, error) ||
+        !load_for(request, &settings->model, options.replicas, job, error)) {
         return false;
     }
     job->simulation.options = options;
     if (job->scheme) {
         return fluid_job_check_options(job, error);
+    }
+    if (job->method.is_auto && request.note) {
+        request.note(request.context,
+                     text_format(request.arena, "--method auto chose %s", job->method.name));
     }
     spare_replicas(job);
     fill_pool(job);

@@ -28,7 +28,8 @@ const Option model_options[] = {
     OPTION("method", CHOICE, ModelSettings, method, .choices = method_names,
            .help =
                "ssa is exact, tau is quicker for large populations, binomial takes steps of --dt, "
-               "and ode solves differential equations (default: the model's own, or ssa)"),
+               "ode solves differential equations, and auto picks ssa or tau (default: the model's "
+               "own, or ssa)"),
     OPTION("dt", POSITIVE, ModelSettings, dt, .value = "TIME",
            .help =
                "the step of binomial, or the longest step of tau (default: chosen from the model)"),

@@ -4,6 +4,7 @@
 
 #include "ensemble/ensemble.h"
 #include "inference/options.h"
+#include "job/method.h"
 #include "job/settings.h"
 #include "sph/scheme.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     Simulation simulation; // a fluid uses only its arena and its devices
     Model *model;
     Precision precision;
+    MethodChoice method;
     Scheme *scheme; // of a fluid, or NULL
     EnsembleOptions ensemble;
     InferenceOptions *inference; // of a filter or a fit, or NULL

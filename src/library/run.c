@@ -59,8 +59,8 @@ static uint64_t hash_files(const Model *model) {
 
 // All that decides the job, less the options that a kept one takes anew in each run.
 static Words deciding_words(const EpisimModel *model, Arena *arena) {
-    static const char *const variables[] = {"EPISIM_DEVICE", "EPISIM_FORM", "EPISIM_WIDTH",
-                                            "EPISIM_GROUP", "EPISIM_TEAMS"};
+    static const char *const variables[] = {"EPISIM_DEVICE", "EPISIM_FORM",  "EPISIM_WIDTH",
+                                            "EPISIM_GROUP",  "EPISIM_TEAMS", "EPISIM_ALWAYS_LEAP"};
     Words words = {0};
     VECTOR_PUSH(arena, words, command_names[model->command]);
     for (size_t i = 0; i < model->stand_ins.all.count; i++) {

@@ -11,6 +11,7 @@
 #include "expr/build.h"
 #include "plan/arrivals.h"
 #include "plan/continuous/continuous.h"
+#include "plan/mean_field.h"
 #include "plan/rows.h"
 #include "plan/stays/stays.h"
 #include "plan/weighing.h"
@@ -256,6 +257,27 @@ static void define_common_macros(Plan *plan) {
     plan_define(plan, "START_SLACK", "REAL(%a)", 4 * DBL_EPSILON * fabs(plan->model->time.start));
 }
 
+static void add_rates(Plan *plan) {
+    const Model *model = plan->model;
+    plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);
+    for (size_t i = 0; i < model->channels.count; i++) {
+        plan->rates[i] = rate_of(plan, &model->channels.items[i]);
+    }
+}
+
+Plan *plan_sketch(Model *model, const Engine *engine) {
+    Plan *plan = ARENA_NEW(model->arena, Plan, 1);
+    *plan = (Plan){
+        .arena = model->arena, .model = model, .graph = model->graph, .options.engine = engine};
+    plan->signatures = ARENA_NEW(plan->arena, uint64_t, model->cells.count);
+    add_common_cells(plan);
+    add_rates(plan);
+    if (mean_field_follows(model)) {
+        schedule_lower_events(plan, &(Error){0}); // the real plan reports a fault
+    }
+    return plan;
+}
+
 Plan *plan_create(Model *model, const PlanOptions *options, const void *section, Error *error) {
     Plan *plan = ARENA_NEW(model->arena, Plan, 1);
     *plan = (Plan){.arena = model->arena,
@@ -275,10 +297,7 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
         rows_sign_cells(plan);
     }
     continuous_begin(plan);
-    plan->rates = ARENA_NEW(plan->arena, NodeId, model->channels.count);
-    for (size_t i = 0; i < model->channels.count; i++) {
-        plan->rates[i] = rate_of(plan, &model->channels.items[i]);
-    }
+    add_rates(plan);
     noise_lower(plan);
     Checks start_checks = {0};
     VECTOR_APPEND(plan->arena, start_checks, model->start_checks);

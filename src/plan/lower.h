@@ -7,6 +7,9 @@
 // Adds to the model's graph.
 Plan *plan_create(Model *model, const PlanOptions *options, const void *section, Error *error);
 
+// One with only the rates and the events, which is enough for the mean field. It comes first.
+Plan *plan_sketch(Model *model, const Engine *engine);
+
 // Has a cell that holds a time start where the replica does, which in a forecast is not at 0.
 void plan_start_clock(Plan *plan, NodeId cell);
 

@@ -97,6 +97,7 @@ typedef enum { FORM_AUTO, FORM_UNROLLED, FORM_TABLED } Form;
 
 typedef struct {
     const Engine *engine;
+    const char *method; // as a result names it
     Precision precision;
     Form form; // changes no bit of a result
     double dt; // 0 if the method takes none

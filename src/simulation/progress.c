@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/read/timeline.h"
+#include "plan/method_costs.h"
 
 // A shorter run makes no estimate, and the speed of its launches says little.
 static const double PATIENCE_SECONDS = 1.5;
@@ -39,10 +40,17 @@ static const char *warning(const RunProgress *progress, const Plan *plan, uint64
     if (done == 0 || left < SLOW_SECONDS) {
         return NULL;
     }
-    return text_format(arena,
-                       "simulating every event may take about %s; --method tau is much faster for "
-                       "large counts, and --method ode gives the mean field alone",
-                       text_duration(left).text);
+    const MethodCosts costs = estimate_method_costs(plan);
+    const double leaping = (progress->seconds + left) * costs.leaps / costs.exact;
+    return text_format(
+        arena,
+        "simulating every event may take about %s; --method tau %s, and --method ode gives the "
+        "mean field alone",
+        text_duration(left).text,
+        isnan(leaping) ? "is much faster for large counts"
+        : costs_favour_leaps(costs)
+            ? text_format(arena, "would take about %s", text_duration(fmax(leaping, 1)).text)
+            : "would be no faster");
 }
 
 double progress_update(RunProgress *progress, const Plan *plan, double seconds, uint64_t max_events,

@@ -17,7 +17,7 @@ int main(int count, char **words) {
     Error error = {0};
     Model *model = count == 6 ? model_load(&arena, words[1], &(ModelOptions){0}, &error) : NULL;
     Plan *plan =
-        model ? plan_create(model, &(PlanOptions){.engine = engine_of_method(0)}, NULL, &error)
+        model ? plan_create(model, &(PlanOptions){.engine = engine_named("ssa")}, NULL, &error)
               : NULL;
     if (plan) {
         const Observer observer = {.note = print_note};

@@ -390,6 +390,8 @@ static void describe_heading(const Summary *summary, Text *out) {
     const double tolerance = result_reader_number(reader, "step_tolerance");
     if (tolerance > 0) {
         text_printf(out, " in adaptive steps of %g%%", 100 * tolerance);
+    } else if (tolerance == 0) {
+        text_add(out, " in exact steps, which are quicker here");
     }
     const char *numbers = result_reader_text(reader, "sample_numbers");
     text_printf(out, ", %s precision, seed %" PRIu64 "%s\n",

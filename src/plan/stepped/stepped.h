@@ -5,6 +5,12 @@
 
 #include "plan/lower.h"
 
+// In a leap, a count, a rate or the time since the start may change by about this share of itself.
+#define TAU_EPSILON 0.03
+// A count is small if it would last for fewer firings than this, and a threshold near if that few
+// would reach it.
+#define TAU_FEW_FIRINGS 20.0
+
 // A step's number names its random streams.
 enum { MOST_STEPS = 2000000000 };
 

@@ -9,13 +9,8 @@
 #include "plan/arrivals.h"
 #include "plan/stepped/stepped.h"
 
-// In a leap, a count, a rate or the time since the start may change by about this share of itself.
-static const double EPSILON = 0.03;
-// A count is small if it would last for fewer firings than this, and a threshold near if that few
-// would reach it.
-static const double FEW_FIRINGS = 20;
-// A leap may go this share of the way to a threshold. From FEW_FIRINGS away, its chance to cross is
-// then that of 20 firings where 2 are expected: 6e-14.
+// A leap may go this share of the way to a threshold. From TAU_FEW_FIRINGS away, its chance to
+// cross is then that of 20 firings where 2 are expected: 6e-14.
 static const double APPROACH = 0.1;
 
 enum { MOST_FACTORS = 8 };
@@ -105,7 +100,7 @@ static NodeId inverse_leap_of(const Tau *tau, size_t cell) {
     const NodeId variance = ADD(ADD(gains, losses), exits_sum(&tau->exits, &flow->excess));
     flow->drift = SUBTRACT(gains, losses);
     const NodeId exits = IF(AND(NOT(count), gains), exits_sum(&tau->exits, &flow->hazard), losses);
-    const NodeId per_share = DIVIDE(NUMBER(1 / EPSILON), GREATEST(count, NODE_ONE));
+    const NodeId per_share = DIVIDE(NUMBER(1 / TAU_EPSILON), GREATEST(count, NODE_ONE));
     const NodeId per_change = LEAST(per_share, NODE_ONE);
     return GREATEST(
         MULTIPLY(per_change, GREATEST(UNARY(OP_ABS, flow->drift), MULTIPLY(variance, per_change))),
@@ -119,13 +114,13 @@ static NodeId is_critical(const Tau *tau, const Channel *channel) {
     for (size_t k = 0; k < channel->changes.count; k++) {
         const Change change = channel->changes.items[k];
         if (model_is_headcount(tau->plan->model, change.cell) && change.change != 0) {
-            const double few = FEW_FIRINGS * fmax(1, -change.change);
+            const double few = TAU_FEW_FIRINGS * fmax(1, -change.change);
             critical = OR(critical, LESS(tau->plan->model->cells.items[change.cell], NUMBER(few)));
         }
     }
     for (size_t k = 0; k < channel->arrivals.count; k++) {
         const NodeId count = tau->plan->model->cells.items[channel->arrivals.items[k].cell];
-        critical = OR(critical, LESS(count, NUMBER(FEW_FIRINGS)));
+        critical = OR(critical, LESS(count, NUMBER(TAU_FEW_FIRINGS)));
     }
     return critical;
 }
@@ -136,13 +131,13 @@ static NodeId is_near_threshold(const Tau *tau, const Channel *channel) {
     NodeId near = NODE_ZERO;
     for (size_t k = 0; k < channel->changes.count; k++) {
         const Change change = channel->changes.items[k];
-        near = OR(near, LESS(NUMBER(1 / (FEW_FIRINGS * abs(change.change))),
+        near = OR(near, LESS(NUMBER(1 / (TAU_FEW_FIRINGS * abs(change.change))),
                              tau->thresholds.nearness[change.cell]));
     }
     for (size_t k = 0; k < channel->arrivals.count; k++) {
         const Arrival *arrival = &channel->arrivals.items[k];
         const NodeId size = GREATEST(arrivals_mean(tau->plan, arrival), NODE_ONE);
-        near = OR(near, LESS(NUMBER(1 / FEW_FIRINGS),
+        near = OR(near, LESS(NUMBER(1 / TAU_FEW_FIRINGS),
                              MULTIPLY(size, tau->thresholds.nearness[arrival->cell])));
     }
     return near;
@@ -156,7 +151,7 @@ static void limit_by_cells(const Tau *tau, Assignments *sizing) {
     for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
         if (tau->flows[cell].changes) {
             const NodeId inverse_leap = inverse_leap_of(tau, cell);
-            const NodeId small = LESS(plan->model->cells.items[cell], NUMBER(FEW_FIRINGS));
+            const NodeId small = LESS(plan->model->cells.items[cell], NUMBER(TAU_FEW_FIRINGS));
             VECTOR_PUSH(plan->arena, of_all, inverse_leap);
             VECTOR_PUSH(plan->arena, of_large, IF(small, NODE_ZERO, inverse_leap));
         }
@@ -225,7 +220,7 @@ static void lower_midpoint(const Tau *tau) {
 }
 
 // model_bounds puts a bound over the window in the place of each rate that changes with time. One
-// that may change by more than EPSILON there is uneven, and is marked to fire one at a time.
+// that may change by more than TAU_EPSILON there is uneven, and is marked to fire one at a time.
 static void lower_bounds(const Tau *tau) {
     Plan *plan = tau->plan;
     Graph *graph = plan->graph;
@@ -242,7 +237,7 @@ static void lower_bounds(const Tau *tau) {
             const NodeId rate = plan->rates[exit->channel - plan->model->channels.items];
             const NodeId high = bound_magnitude(&bounder, rate);
             const NodeId low = GREATEST(bound_range(&bounder, rate).low, NODE_ZERO);
-            const NodeId even = AT_MOST(SUBTRACT(high, low), MULTIPLY(low, NUMBER(EPSILON)));
+            const NodeId even = AT_MOST(SUBTRACT(high, low), MULTIPLY(low, NUMBER(TAU_EPSILON)));
             plan_assign(plan, &bounds, exit->held, high);
             plan_assign(plan, &bounds, tau->criticalities + (NodeId)i, NOT(even));
             exits_add_term(&tau->exits, &uneven, exit, 1, IF(even, NODE_ZERO, high));
@@ -282,10 +277,10 @@ bool tau_lower(Plan *plan, Error *error) {
         return false;
     }
     Tau tau = {.plan = plan, .exits = exits_lower(plan)};
-    tau.thresholds = thresholds_find(&tau.exits, FEW_FIRINGS);
+    tau.thresholds = thresholds_find(&tau.exits, TAU_FEW_FIRINGS);
     tau.criticalities = plan_add_leaves(plan, "CRITICALITY", tau.exits.count, TRAIT_FINITE, false);
-    plan->step_tolerance = EPSILON;
-    plan_define(plan, "LEAP_EPSILON", "REAL(%a)", EPSILON);
+    plan->step_tolerance = TAU_EPSILON;
+    plan_define(plan, "LEAP_EPSILON", "REAL(%a)", TAU_EPSILON);
     find_flows(&tau);
     lower_leap_size(&tau);
     lower_midpoint(&tau);
