@@ -102,7 +102,7 @@ EVERY_RATE = """
     time: {end: 3, step: 1}
     parameters:
       beta: 1.2
-      season: {times: [0, 1.25], values: [1, 0.5], interpolation: step}
+      season: {times: [0, 1.25], values: [1, 0.5], interpolate: step}
     network:
       people: {file: people.csv, index: id, state: state, attributes: [risk, mood]}
       traits: {shedding: 0.5 + risk * risk}
@@ -127,7 +127,10 @@ EVERY_RATE = """
         from: S
         to: I
         rate: if(neighbours(I) > 1 + t / 2, beta, 0) * S
-      sought: {from: I, to: Q, per_capita: 0.7 + 0.3 * mood + (effort - 0.3) * neighbours(Q, home)}
+      sought:
+        from: I
+        to: Q
+        per_capita: 0.7 + 0.3 * mood + (effort - 0.3) * neighbours(Q, home)
       recovery: {from: I, to: {R: risk / 2, Q: 1 - risk / 2}, rate: 0.3}
       release: {from: Q, to: R, per_capita: 0.5}
     events:
