@@ -26,7 +26,7 @@ def line_list(result):
         for name, column in file["line_list"].items():
             if "names" in column.attrs:
                 columns[name] = np.array([*column.attrs["names"].split(" "), ""])[column[()]]
-            elif not column.is_scale and name != "identifier":
+            else:
                 columns[name] = column[()]
     return columns
 

@@ -8,6 +8,12 @@
 #define MOST_REJECTIONS 12
 #define TOTAL_LIMIT BY_PRECISION(0x1p1022, REAL_INFINITY)
 
+#ifdef CELL_BURN_IN_END
+#define RECORDS_BEGIN N(BURN_IN_END)
+#else
+#define RECORDS_BEGIN 0
+#endif
+
 // What is to be brought up to date at the present time.
 typedef struct {
     bool rates, events;
@@ -47,6 +53,9 @@ static inline INLINED real population_stop(const Population *n) {
 
 static inline INLINED void population_update(Population *n, Due due, real t) {
     Replica *r = &n->replica;
+    if (due.events && N(IS_RECORDING) == 0 && RECORDS_BEGIN <= t + time_slack(t)) {
+        people_begin_records(n, t);
+    }
     if (due.events && !replica_fire_events(r, t)) {
         return;
     }
@@ -107,6 +116,9 @@ static inline INLINED Due population_begin(Population *n, const Job *job) {
     replica_begin(&n->replica, job);
     N(CLOCK_REST) = 0;
     N(PRESENT) = N(CLOCK);
+#if DEADLINES
+    laws_write(n);
+#endif
     if (is_new && N(FAULT) == 0) {
         people_start(n, N(CLOCK));
     }
@@ -139,11 +151,13 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
     } else {
         const real output = job->times[(uint)N(OUTPUT)], stop = population_stop(n);
         const bool stops = stop <= output + time_slack(output);
+        const real limit = stops ? stop : output;
+        const bool ends = DEADLINES && N(DEADLINE) <= limit + time_slack(limit);
         const RandomBlock block = population_draw(n, draws, PURPOSE_WAIT);
         // In single precision, with what the clock's own digits have left out so far.
         const real wait = ep_wait(block.w[0], block.w[1]) / total + (SINGLE ? N(CLOCK_REST) : 0);
         const real next = N(CLOCK) + wait;
-        if (next <= (stops ? stop : output)) {
+        if (next <= (ends ? N(DEADLINE) : limit)) {
             N(CLOCK_REST) = SINGLE ? wait - (next - N(CLOCK)) : 0;
             N(CLOCK) = N(PRESENT) = next;
             N(PROPOSED) += RANGED;
@@ -153,6 +167,12 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
             N(REJECTED) += RANGED_IN_TIME && N(WASTED) != wasted;
             due.width = THINNED && N(REJECTED) >= MOST_REJECTIONS ? window_width(n) / 2 : 0;
             due.rates = due.width > 0 || ranges_wanted(n) != RANGES_KEPT;
+#if DEADLINES
+        } else if (ends) {
+            N(PRESENT) = ep_greater(N(DEADLINE), N(PRESENT));
+            what = stay_end(n, N(PRESENT));
+            is_stop = true;
+#endif
         } else if (stops) {
             due = population_pass_stop(n, stop);
             is_stop = true;

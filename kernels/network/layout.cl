@@ -29,13 +29,19 @@ typedef struct {
 } LayerRow;
 
 typedef struct {
-    uint people, most_weight; // the second keeps a tree's total within 32 bits
-    uint blocks, levels, tree_nodes;
+    uint levels, nodes;
     uint level_starts[MOST_LEVELS]; // in nodes; level 0 is the root
+} TreeShape;
+
+typedef struct {
+    uint people, most_weight; // the second keeps a tree's total within 32 bits
+    uint blocks;
+    TreeShape pools, deadlines;
     // The parts of a replica's state, in lines. Its people come last.
     uint state_lines, people_lines, cohort_lines;
-    uint at_weights, at_trees, at_ever, at_traits, at_deadlines; // in lines after the cohorts
-    uint attributes[32];                                         // in the reals
+    uint at_weights, at_trees, at_ever, at_traits, at_deadlines,
+        at_laws;         // in lines after the cohorts
+    uint attributes[32]; // in the reals
     // In the words: each person's given cohort, or GONE; by cohort, how many those are; by group,
     // where its other people begin in `members`.
     uint given, given_counts, groups, first_member, members;
@@ -45,14 +51,15 @@ typedef struct {
 // The other rows are in the plan's tables.
 
 typedef struct {
-    int first_pool, end_pool;     // that its members are in
-    int plain_pool;               // the one in which they all weigh 1, or ABSENT
-    int group;                    // of its people at the start, or ABSENT
-    int ever;                     // the bit of its compartment, or ABSENT
-    int is_listed;                // the line list names those who start in it
-    int element;                  // the first cohort of its stages
-    int wakes;                    // a bit for each layer along which proposals reach it
-    int first_ending, end_ending; // the channels that end its stay
+    int first_pool, end_pool; // that its members are in
+    int plain_pool;           // the one in which they all weigh 1, or ABSENT
+    int group;                // of its people at the start, or ABSENT
+    int ever;                 // the bit of its compartment, or ABSENT
+    int compartment;          // its number, or ABSENT
+    int element, stages;      // the first cohort of its stages, and how many they are
+    int wakes;                // a bit for each layer along which proposals reach it
+    // Its stay, unless the law is ABSENT. The endings are channels.
+    int law, first_argument, arguments, is_spread, first_ending, end_ending;
 } CohortRow;
 
 // The members of a cohort, each with a weight, from whom proposals come.

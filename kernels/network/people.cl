@@ -26,6 +26,9 @@ static inline INLINED void person_move(Population *n, Happening what, int to, re
             pool_weigh(n, pool, person, 0, t);
         }
     }
+#if DEADLINES
+    deadline_move(n, what, from, to, t);
+#endif
     person_mark(n, person, to);
     population_log(n, what, from, to, t);
     for (uint reach = move_reach(n, from, to); reach != 0;) {
@@ -62,9 +65,39 @@ static inline void agenda_move_hosts(Replica *r) {
 #define model_mark_due(r, t) (agenda_move_hosts(r), model_mark_due(r, t))
 #endif
 
-// How many of a cohort's first members are left for the replica to place.
+// Of a cohort's stages together.
+static inline INLINED uint stages_total(const Population *n, int cohort) {
+    uint total = 0;
+    for (int stage = 0; stage < COHORT(cohort).stages; stage++) {
+        total += (uint)GET(MODEL, COHORT(cohort).element + stage);
+    }
+    return total;
+}
+
+// How many are left for the replica to place in a cohort. At first, all are in first stages.
 static inline INLINED uint cohort_unplaced(const Population *n, int cohort) {
-    return (uint)GET(MODEL, cohort) - n->words[n->layout->given_counts + cohort];
+    return COHORT(cohort).element == cohort
+               ? stages_total(n, cohort) - n->words[n->layout->given_counts + cohort]
+               : 0;
+}
+
+// Deals people out to the stages in which the counts have them. It takes each from a count as it
+// goes, and then counts them again.
+static inline void stages_spread(Population *n, ulong *draws) {
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint person = 0; person < n->layout->people; person++) {
+            int cohort = people_cohorts(n)[person];
+            if (COHORT(cohort).stages > 1 && pass == 0) {
+                const RandomBlock block = population_draw(n, (*draws)++, PURPOSE_PLACE);
+                uint place = choose_below(block.w[0], block.w[1], stages_total(n, cohort));
+                while (place >= (uint)GET(MODEL, cohort)) {
+                    place -= (uint)GET(MODEL, cohort++);
+                }
+                people_cohorts(n)[person] = (ushort)cohort;
+            }
+            PUT(MODEL, cohort, GET(MODEL, cohort) + (pass ? 1 : -1));
+        }
+    }
 }
 
 // All of a group start in its largest cohort, and those of the others are then picked from there.
@@ -115,8 +148,7 @@ static inline void person_draw_traits(Population *n, uint person) {
 // The counts have their initial values. It leaves the pools that have weights stale.
 static inline void people_start(Population *n, real t) {
     __constant NetworkLayout *layout = n->layout;
-    // These lines hold the cohorts and the marks. The rest is written before it is read.
-    for (uint line = 0; line < layout->at_weights; line++) {
+    for (uint line = 0; line < layout->cohort_lines; line++) {
         *PEOPLE_PART(uint16, line) = 0;
     }
     for (uint person = 0; layout->given != 0 && person < layout->people; person++) {
@@ -126,16 +158,21 @@ static inline void people_start(Population *n, real t) {
     for (int group = 0; group < (int)layout->groups; group++) {
         group_place(n, group, &draws);
     }
+    if (SPREAD) {
+        stages_spread(n, &draws);
+    }
     for (uint person = 0; TRAITS && person < layout->people && N(FAULT) == 0; person++) {
         person_draw_traits(n, person);
     }
-    for (uint person = 0; (EVER_BYTES || n->is_logged) && person < layout->people; person++) {
+#if DEADLINES
+    deadlines_clear(n);
+    for (uint person = 0; person < layout->people; person++) {
         const int cohort = people_cohorts(n)[person];
-        person_mark(n, person, cohort);
-        if (n->is_logged && COHORT(cohort).is_listed) {
-            population_log(n, (Happening){(int)person, ABSENT, ABSENT, ABSENT}, GONE, cohort, t);
+        if (COHORT(cohort).law != ABSENT) {
+            deadline_set(n, person, t + person_draw_stay(n, cohort, COHORT(cohort).is_spread));
         }
     }
+#endif
     for (int pool = 0; pool < POOLS; pool++) {
         PUT(UNIT, pool, POOL(pool).slot == ABSENT ? 1 : STALE);
         if (POOL(pool).slot == ABSENT) {
@@ -145,7 +182,23 @@ static inline void people_start(Population *n, real t) {
     n->work += layout->people / (TRAITS ? 1 : 32);
 }
 
-// Adds to each of `bits` x people counts how many of a run of slots have that person's bit set.
+// Begins the marks and the line list, at the start or after a burn-in. The list leaves out those
+// who are in the first compartment.
+static inline void people_begin_records(Population *n, real t) {
+    N(IS_RECORDING) = 1;
+    for (uint line = n->layout->at_ever; line < n->layout->at_weights; line++) {
+        *PEOPLE_PART(uint16, line) = 0;
+    }
+    for (uint person = 0; (EVER_BYTES || n->is_logged) && person < n->layout->people; person++) {
+        const int cohort = people_cohorts(n)[person];
+        person_mark(n, person, cohort);
+        if (n->is_logged && COHORT(cohort).compartment > 0) {
+            population_log(n, (Happening){(int)person, ABSENT, ABSENT, ABSENT}, GONE, cohort, t);
+        }
+    }
+}
+
+// Counts, for each of the `bits` and each person, the slots of a run in which that mark is set.
 __kernel void count_ever(__global const uchar *states, __constant NetworkLayout *layout,
                          uint first_slot, uint end_slot, uint bits, __global uint *counts) {
     const ulong item = get_global_id(0);

@@ -28,7 +28,7 @@ typedef struct {
 #define LAYER(i) n->layout->layers[i]
 
 // The last word of a Philox counter. The draws of expressions keep clear of these.
-enum { PURPOSE_WAIT, PURPOSE_CONTACT, PURPOSE_EXTRA, PURPOSE_PLACE };
+enum { PURPOSE_WAIT, PURPOSE_CONTACT, PURPOSE_EXTRA, PURPOSE_PLACE, PURPOSE_STAY };
 
 static inline INLINED RandomBlock population_draw(const Population *n, ulong number, uint purpose) {
     return ep_philox(n->replica.seed, n->replica.id, (uint)number, (uint)(number >> 32), purpose);
@@ -125,7 +125,8 @@ typedef struct {
 } Happening;
 
 static inline INLINED void population_log(Population *n, Happening what, int from, int to, real t) {
-    if (!n->is_logged || (from != GONE && COHORT(from).element == COHORT(to).element)) {
+    if (!n->is_logged || N(IS_RECORDING) == 0 ||
+        (from != GONE && COHORT(from).element == COHORT(to).element)) {
         return;
     }
     const uint at = atomic_inc(&n->log->count);

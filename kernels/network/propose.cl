@@ -83,6 +83,24 @@ static inline INLINED int part_choose(Population *n, int pool, uint person, real
     return ABSENT;
 }
 
+// A person's whole hazard for a channel. For one that ends a stay, it is the branch's share.
+static inline Gathered hazard_gather(Population *n, int channel, uint person, real t) {
+    Gathered hazard = {0, 0};
+    for (int part = CHANNEL(channel).first_part; part < CHANNEL(channel).end_part; part++) {
+        const int sum = PART(part).sum;
+        const real value = ep_times(GET(COEFFICIENT, PART(part).coefficient),
+                                    factor_value(n, PART(part).factor, person, t));
+        const Gathered gathered = sum == ABSENT ? (Gathered){1, 1} : sum_value(n, sum, person, t);
+        hazard.total += ep_times(value, gathered.total);
+        hazard.size += ep_times(fabs(value), gathered.size);
+    }
+    // Parts that cancel may leave a little rounding.
+    if (!(hazard.total >= -64 * REAL_EPSILON * hazard.size)) {
+        population_fail(n, (int)person);
+    }
+    return hazard;
+}
+
 // Parts are proposed by their sizes. Where one may be negative, the whole hazard decides.
 static inline bool hazard_accepts(Population *n, int channel, uint person, real t) {
     const int first = CHANNEL(channel).first_part, end = CHANNEL(channel).end_part;
@@ -93,21 +111,9 @@ static inline bool hazard_accepts(Population *n, int channel, uint person, real 
     if (!is_signed) {
         return true;
     }
-    real hazard = 0, proposed = 0;
-    for (int part = first; part < end; part++) {
-        const int sum = PART(part).sum;
-        const real value = ep_times(GET(COEFFICIENT, PART(part).coefficient),
-                                    factor_value(n, PART(part).factor, person, t));
-        const Gathered gathered = sum == ABSENT ? (Gathered){1, 1} : sum_value(n, sum, person, t);
-        hazard += ep_times(value, gathered.total);
-        proposed += ep_times(fabs(value), gathered.size);
-    }
-    // Parts that cancel may leave a little rounding.
-    if (!(hazard >= -64 * REAL_EPSILON * proposed)) {
-        population_fail(n, (int)person);
-    }
+    const Gathered hazard = hazard_gather(n, channel, person, t);
     const RandomBlock block = population_draw(n, n->draws - 1, PURPOSE_EXTRA);
-    return ep_share(block.w[0], block.w[1], proposed) < hazard;
+    return ep_share(block.w[0], block.w[1], hazard.size) < hazard.total;
 }
 
 // Names a neighbour for a factor that reads some, in proportion to what each adds to its sums.
@@ -203,3 +209,23 @@ static inline INLINED Happening population_propose(Population *n, RandomBlock bl
     }
     return what;
 }
+
+#if DEADLINES
+// Chooses the branch that ends the earliest stay. The shares sum to 1, or the replica fails.
+static inline INLINED Happening stay_end(Population *n, real t) {
+    Happening what = {(int)deadline_person(n), ABSENT, ABSENT, ABSENT};
+    const CohortRow row = COHORT(people_cohorts(n)[what.person]);
+    const RandomBlock block = population_draw(n, n->draws++, PURPOSE_EXTRA);
+    real rest = ep_choice(block.w[0], block.w[1]);
+    model_exact(&n->replica, t);
+    for (int channel = row.first_ending; channel < row.end_ending && rest >= 0; channel++) {
+        const real share = hazard_gather(n, channel, (uint)what.person, t).total;
+        what.channel = share > 0 ? channel : what.channel;
+        rest -= share;
+    }
+    if (what.channel == ABSENT) {
+        population_fail(n, what.person);
+    }
+    return what;
+}
+#endif

@@ -25,7 +25,7 @@ static inline INLINED uint16 running_totals(uint16 x) {
 }
 
 static inline INLINED __global uint16 *pool_tree(const Population *n, int pool) {
-    return PEOPLE_PART(uint16, n->layout->at_trees + pool * n->layout->tree_nodes);
+    return PEOPLE_PART(uint16, n->layout->at_trees + pool * n->layout->pools.nodes);
 }
 
 static inline INLINED uint pool_total(const Population *n, int pool) {
@@ -44,8 +44,8 @@ static inline INLINED uint16 chunk_weights(const Population *n, int cohort, int 
 static inline INLINED uint pool_find(const Population *n, int pool, uint position) {
     __global const uint16 *tree = pool_tree(n, pool);
     uint at = 0;
-    for (uint level = 0; level < n->layout->levels; level++) {
-        __global const uint16 *node = tree + n->layout->level_starts[level] + at;
+    for (uint level = 0; level < n->layout->pools.levels; level++) {
+        __global const uint16 *node = tree + n->layout->pools.level_starts[level] + at;
         const uint child = count_at_most(*node, position) - 1;
         position -= ((__global const uint *)node)[child];
         at = at * NODE_WIDTH + child;
@@ -64,8 +64,8 @@ static inline INLINED uint pool_find(const Population *n, int pool, uint positio
 static inline INLINED void pool_add(Population *n, int pool, uint person, uint amount) {
     __global uint16 *tree = pool_tree(n, pool);
     uint at = person / (NODE_WIDTH * CHUNKS);
-    for (uint level = n->layout->levels; level-- > 0; at /= NODE_WIDTH) {
-        tree[n->layout->level_starts[level] + at / NODE_WIDTH] +=
+    for (uint level = n->layout->pools.levels; level-- > 0; at /= NODE_WIDTH) {
+        tree[n->layout->pools.level_starts[level] + at / NODE_WIDTH] +=
             as_uint16(POSITIONS > (int)(at % NODE_WIDTH)) & amount;
     }
     PUT(POOL_TOTAL, pool, FROM_WHOLE(pool_total(n, pool) + amount));
@@ -75,23 +75,25 @@ static inline INLINED void pool_add(Population *n, int pool, uint person, uint a
 static inline void pool_build(Population *n, int pool, bool is_empty) {
     __constant NetworkLayout *layout = n->layout;
     __global uint16 *tree = pool_tree(n, pool);
-    for (uint node = 0; node < layout->tree_nodes; node++) {
+    for (uint node = 0; node < layout->pools.nodes; node++) {
         tree[node] = 0;
     }
-    __global uint *totals = (__global uint *)(tree + layout->level_starts[layout->levels - 1]);
+    __global uint *totals =
+        (__global uint *)(tree + layout->pools.level_starts[layout->pools.levels - 1]);
     const int cohort = POOL(pool).cohort, slot = POOL(pool).slot;
     for (uint chunk = 0; !is_empty && chunk < layout->blocks * CHUNKS; chunk++) {
         totals[chunk / CHUNKS] += vector_total(chunk_weights(n, cohort, slot, chunk));
     }
     uint total = 0;
-    for (uint level = layout->levels, end = layout->tree_nodes; !is_empty && level-- > 0;) {
-        const uint first = layout->level_starts[level];
+    for (uint level = layout->pools.levels, end = layout->pools.nodes; !is_empty && level-- > 0;) {
+        const uint first = layout->pools.level_starts[level];
         for (uint node = first; node < end; node++) {
             const uint16 running = running_totals(tree[node]);
             tree[node] = running - tree[node];
             total = running.sf;
             if (level > 0) {
-                ((__global uint *)(tree + layout->level_starts[level - 1]))[node - first] = total;
+                ((__global uint *)(tree + layout->pools.level_starts[level - 1]))[node - first] =
+                    total;
             }
         }
         end = first;

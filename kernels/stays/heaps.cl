@@ -79,32 +79,6 @@ static inline real heap_remove(Replica *r, __global StayHeap *heap, uint i) {
     return removed;
 }
 
-// What is left of a stay that is met at a random moment of a steady flow: a uniform share of a
-// length that is drawn in proportion to itself.
-static inline real stay_draw_rest(RandomStream *stream, int law, StayArguments x, int count) {
-    real length = 0;
-    if (law == STAY_GAMMA) {
-        length = ep_gamma(stream, x[0] + 1, x[1]);
-    } else if (law == STAY_LOGNORMAL) {
-        length = ep_lognormal(stream, x[0] + x[1] * x[1], x[1]);
-    } else if (law == STAY_WEIBULL) {
-        length = x[1] * ep_pow(ep_gamma(stream, 1 + 1 / x[0], REAL(1.0)), 1 / x[0]);
-    } else if (law == STAY_UNIFORM) {
-        length = sqrt(ep_uniform(stream, x[0] * x[0], x[1] * x[1]));
-    } else {
-        real rest = 0;
-        for (int i = 0; i < count; i += 2) {
-            rest += x[i] * x[i + 1];
-        }
-        rest = ep_uniform(stream, REAL(0.0), rest);
-        for (int i = 0; i < count && rest >= 0; i += 2) {
-            length = x[i + 1] > 0 ? x[i] : length;
-            rest -= x[i] * x[i + 1];
-        }
-    }
-    return ep_uniform(stream, REAL(0.0), length);
-}
-
 // The time that this share of a kept state's individuals outlast.
 static inline real kept_quantile(StayArguments kept, real share) {
     int i = 1;

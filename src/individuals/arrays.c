@@ -34,16 +34,17 @@ bool arrays_follow(const Individuals *individuals, int layer) {
 
 // The state.
 
-static void lay_out_trees(NetworkLayout *layout) {
+static TreeShape shape_tree(size_t leaves) {
+    TreeShape tree = {0};
     size_t nodes[MOST_LEVELS];
-    size_t below = layout->blocks;
     do {
-        below = nodes[layout->levels++] = size_divide_up(below, NODE_WIDTH);
-    } while (below > 1);
-    for (size_t level = 0; level < layout->levels; level++) {
-        layout->level_starts[level] = layout->tree_nodes;
-        layout->tree_nodes += (uint)nodes[layout->levels - 1 - level];
+        leaves = nodes[tree.levels++] = size_divide_up(leaves, NODE_WIDTH);
+    } while (leaves > 1);
+    for (size_t level = 0; level < tree.levels; level++) {
+        tree.level_starts[level] = tree.nodes;
+        tree.nodes += (uint)nodes[tree.levels - 1 - level];
     }
+    return tree;
 }
 
 void arrays_lay_out_state(Plan *plan) {
@@ -56,18 +57,22 @@ void arrays_lay_out_state(Plan *plan) {
     *layout = (NetworkLayout){.people = (uint)people,
                               .most_weight = (uint)size_min(UINT16_MAX, UINT32_MAX / people),
                               .blocks = (uint)size_divide_up(people, chunks * NODE_WIDTH)};
-    lay_out_trees(layout);
+    layout->pools = shape_tree(layout->blocks);
+    layout->deadlines = model->stays ? shape_tree(people) : (TreeShape){0};
     const size_t padded = layout->blocks * chunks * NODE_WIDTH;
     layout->cohort_lines = (uint)size_divide_up(padded * sizeof(uint16_t), LINE_BYTES);
     layout->at_ever = layout->cohort_lines;
     layout->at_weights = layout->at_ever + (uint)size_divide_up(people * marks, LINE_BYTES);
     layout->at_trees = layout->at_weights + (uint)shape->slots * layout->cohort_lines;
-    layout->at_traits = layout->at_trees + (uint)shape->pools * layout->tree_nodes;
+    layout->at_traits = layout->at_trees + (uint)shape->pools * layout->pools.nodes;
     layout->at_deadlines =
         layout->at_traits + 2 * (uint)model->people->traits.count * layout->cohort_lines;
-    layout->people_lines = layout->at_deadlines;
-    plan->trailing_cells =
-        (size_t)layout->people_lines * LINE_BYTES / precision_bytes(plan->options.precision);
+    const size_t cells_a_line = LINE_BYTES / precision_bytes(plan->options.precision);
+    layout->at_laws =
+        layout->at_deadlines + layout->deadlines.nodes * (uint)(NODE_WIDTH / cells_a_line);
+    layout->people_lines =
+        layout->at_laws + (uint)size_divide_up(shape->law_arguments, cells_a_line);
+    plan->trailing_cells = layout->people_lines * cells_a_line;
     plan->point_sums = individuals->marked.count * people;
     plan->sums = plan->graph->points * plan->point_sums;
     plan->observed_bytes = (double)plan->sums * sizeof(double);

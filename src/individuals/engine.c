@@ -134,6 +134,23 @@ static bool write_ever(const Shard *shard, const Frame *frame, int person, Error
     return ok;
 }
 
+// The number by which the line list knows each person, beside their identifiers.
+static bool write_numbers(const Contacts *contacts, const Frame *frame, int person, Error *error) {
+    Arena scratch = {0};
+    double *numbers = ARENA_NEW(&scratch, double, contacts->people);
+    for (size_t i = 0; i < contacts->people; i++) {
+        numbers[i] = (double)i;
+    }
+    const ResultDeclaration declaration = {
+        .name = "number", .type = RESULT_INT64, .rank = 1, .dimensions = &person};
+    const ResultNode group = result_writer_group(frame->writer, RESULT_ROOT, "people");
+    const bool ok = result_writer_write(frame->writer,
+                                        result_writer_variable(frame->writer, group, &declaration),
+                                        NULL, NULL, numbers, error);
+    arena_free(&scratch);
+    return ok;
+}
+
 bool individuals_write(const Shard *shard, const Frame *frame, int time, Error *error) {
     (void)time;
     const NetworkEngine *engine = shard->engine;
@@ -149,5 +166,6 @@ bool individuals_write(const Shard *shard, const Frame *frame, int time, Error *
                                           .numbered = !contacts->identifiers,
                                           .first = 1});
     return write_ever(shard, frame, person, error) &&
-           (!has_list || line_list_write(engine->line_list, frame, person, error));
+           (!has_list || (write_numbers(contacts, frame, person, error) &&
+                          line_list_write(engine->line_list, frame, error)));
 }

@@ -8,6 +8,7 @@
 
 #include "expr/build.h"
 #include "expr/separate.h"
+#include "model/stay.h"
 
 enum { MOST_TERMS = 4000000, MOST_CANCELLED_DEPTH = 8 };
 
@@ -53,7 +54,7 @@ static NodeId cancel(Graph *graph, NodeId id, NodeId count, int depth) {
 static int add_coefficient(Analysis *analysis, NodeId common, NodeId count) {
     Hazards *hazards = analysis->hazards;
     Graph *graph = hazards->plan->graph;
-    NodeId value = cancel(graph, common, count, MOST_CANCELLED_DEPTH);
+    NodeId value = count == NODE_ONE ? common : cancel(graph, common, count, MOST_CANCELLED_DEPTH);
     value = value == NODE_NONE ? IF(count, DIVIDE(common, count), NODE_ZERO) : value;
     if (find_node(&analysis->coefficients, value) == MAP_ABSENT) {
         map_put(&analysis->coefficients, &value, sizeof value, (int)hazards->coefficients.count);
@@ -140,19 +141,22 @@ static bool may_be_negative(const Hazards *hazards, int factor) {
                       TRAIT_NONNEGATIVE);
 }
 
-static void add_part(Analysis *analysis, Product product, int from, ChannelRow *channel) {
+// Nobody proposes the parts of a channel that `ends` a stay.
+static void add_part(Analysis *analysis, Product product, int from, bool ends,
+                     ChannelRow *channel) {
     Hazards *hazards = analysis->hazards;
     const Model *model = hazards->plan->model;
     const PartRow part = {
         .channel = (int)hazards->channels.count,
         .from = from,
-        .coefficient = add_coefficient(analysis, product.common, model->cells.items[from]),
+        .coefficient =
+            add_coefficient(analysis, product.common, ends ? NODE_ONE : model->cells.items[from]),
         .factor = add_factor(analysis, product.own),
         .sum = product.linear == NODE_ONE ? ABSENT : find_node(&analysis->sums, product.linear)};
     channel->is_signed |= may_be_negative(hazards, part.factor);
-    if (part.sum == ABSENT) {
+    if (!ends && part.sum == ABSENT) {
         add_term(analysis, from, part.factor, ABSENT);
-    } else {
+    } else if (!ends) {
         const SumRow sum = hazards->sums.items[part.sum];
         channel->is_signed |= may_be_negative(hazards, sum.factor);
         hazards->factors.items[part.factor].row.has_peak = part.factor != 0;
@@ -161,6 +165,20 @@ static void add_part(Analysis *analysis, Product product, int from, ChannelRow *
         }
     }
     VECTOR_PUSH(model->arena, hazards->parts, part);
+}
+
+// Whether a channel ends a stay. If so, its branch's share takes the place of its rate.
+static bool take_ending(Plan *plan, size_t number) {
+    const Model *model = plan->model;
+    const int place = stays_find(model, model->channels.items[number].source);
+    const Stay *stay = place < 0 ? NULL : &model->stays->list.items[place];
+    for (size_t i = 0; stay && i < stay->exits.count; i++) {
+        if (stay->exits.items[i].channel == number) {
+            plan->rates[number] = piecewise_rewrite(&plan->steps, stay->exits.items[i].share);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void add_channel(Analysis *analysis, size_t number) {
@@ -179,9 +197,10 @@ static void add_channel(Analysis *analysis, size_t number) {
     }
     row.end_change = (int)hazards->listed.count;
     const Separation separation = {plan->graph, DEPENDS_HOST, DEPENDS_NEIGHBOURS, false};
+    const bool ends = take_ending(plan, number);
     const Products products = separate(&separation, faults_checked_rate(plan, number));
     for (size_t i = 0; channel->source >= 0 && i < products.count; i++) {
-        add_part(analysis, products.items[i], channel->source, &row);
+        add_part(analysis, products.items[i], channel->source, ends, &row);
     }
     row.end_part = (int)hazards->parts.count;
     VECTOR_PUSH(plan->arena, hazards->channels, row);

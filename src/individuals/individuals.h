@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     NetworkLayout layout; // all but where the network's arrays lie
     size_t pools, slots;  // the second is the most weights that a person has
+    size_t law_arguments; // of all the stays
     unsigned watched;     // a bit for each layer in which a factor reads neighbours
 } StateShape;
 

@@ -207,7 +207,7 @@ static const char *names_of(Sheet *sheet, SymbolKind kind, Arena *arena) {
     return text_string(&names);
 }
 
-static Sheet declare_columns(const Plan *plan, const Frame *frame, int person) {
+static Sheet declare_columns(const Plan *plan, const Frame *frame) {
     static const char *const names[] = {"point", "replica",    "time",   "person", "from",
                                         "to",    "transition", "source", "layer"};
     const Contacts *contacts = plan->model->contacts;
@@ -219,11 +219,6 @@ static Sheet declare_columns(const Plan *plan, const Frame *frame, int person) {
         sheet.columns[i] = result_writer_growing(writer, group, names[i],
                                                  i == TIME ? RESULT_FLOAT64 : RESULT_INT64, 0);
     }
-    // The identifiers come with any variable that has their dimension.
-    result_writer_variable(
-        writer, group,
-        &(ResultDeclaration){
-            .name = "identifier", .rank = 1, .dimensions = &person, .sparse = true});
     const char *units = store_time_units(&plan->model->time, frame->arena);
     if (units) {
         result_writer_set_text(writer, sheet.columns[TIME], "units", units);
@@ -295,9 +290,9 @@ bool line_list_is_written(LineList *list) {
     return is_wanted(list->shard);
 }
 
-bool line_list_write(LineList *list, const Frame *frame, int person, Error *error) {
+bool line_list_write(LineList *list, const Frame *frame, Error *error) {
     const Shard *shard = list->shard;
-    const Sheet sheet = declare_columns(shard->plan, frame, person);
+    const Sheet sheet = declare_columns(shard->plan, frame);
     if (!list->logs) {
         list_kept(list);
     }

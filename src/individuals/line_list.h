@@ -15,9 +15,8 @@ Buffer *line_list_buffer(const LineList *list);
 bool line_list_open(LineList *list, const Launch *launch, bool is_first, Error *error);
 bool line_list_drain(LineList *list, const Launch *launch, bool is_last, Error *error);
 
-// Simulates again those replicas that this device has not logged whole. `person` is the number of
-// that dimension.
-bool line_list_write(LineList *list, const Frame *frame, int person, Error *error);
+// Simulates again those replicas that this device has not logged whole.
+bool line_list_write(LineList *list, const Frame *frame, Error *error);
 // Whether that would write anything. If it is left out for its size, this says so.
 bool line_list_is_written(LineList *list);
 

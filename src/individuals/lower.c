@@ -11,6 +11,7 @@
 #include "expr/build.h"
 #include "individuals/arrays.h"
 #include "individuals/hazards.h"
+#include "model/stay.h"
 
 // A range reaches this share beyond an input that transitions or the time change.
 static const double RANGE_MARGIN = 0.125;
@@ -255,16 +256,55 @@ static void add_table(Plan *plan, const char *name, const void *rows, size_t byt
 
 static CohortRow cohort_row(const Individuals *individuals, size_t number) {
     const PeopleCohort *cohort = &individuals->cohorts[number];
-    CohortRow row = {.plain_pool = ABSENT, .group = ABSENT, .ever = ABSENT};
+    CohortRow row = {.plain_pool = ABSENT,
+                     .group = ABSENT,
+                     .ever = ABSENT,
+                     .compartment = cohort->number,
+                     .law = ABSENT};
     if (cohort->compartment) {
         row.group = (int)people_group(individuals->model, cohort->compartment, cohort->element);
-        row.is_listed = cohort->number > 0;
+        row.stages = cohort->compartment->chains[cohort->element].stages;
         row.element = cohort->compartment->chains[cohort->element].first_cell;
     }
     for (size_t i = 0; i < individuals->marked.count; i++) {
         row.ever = individuals->marked.items[i] == cohort->compartment ? (int)i : row.ever;
     }
     return row;
+}
+
+// Fills in the cohorts' stays, and compiles model_laws.
+static void lower_stays(Plan *plan, CohortRow *rows, StateShape *shape) {
+    const Model *model = plan->model;
+    Routine laws = {.name = "laws", .reuse = REUSE_DRAWS};
+    for (size_t i = 0; model->stays && i < model->stays->list.count; i++) {
+        const Stay *stay = &model->stays->list.items[i];
+        CohortRow *row = &rows[stay->cell];
+        if (stay->exits.count == 0) {
+            continue;
+        }
+        row->law = (int)stay->law;
+        row->first_argument = (int)laws.outputs.count;
+        row->arguments = (int)stay->arguments.count;
+        row->is_spread = stay->is_spread;
+        row->first_ending = (int)stay->exits.items[0].channel;
+        row->end_ending = row->first_ending + (int)stay->exits.count;
+
+        VECTOR_APPEND(plan->arena, laws.outputs, stay->arguments);
+    }
+    shape->law_arguments = laws.outputs.count;
+    routine_compile(plan, laws);
+    plan_define(plan, "DEADLINES", "%d", model->stays != NULL);
+}
+
+// Whether anybody may start in a stage other than the first.
+static bool is_spread(const Model *model, const CohortRow *rows) {
+    bool found = false;
+    for (size_t i = 0; i < model->start.count; i++) {
+        const Assignment start = model->start.items[i];
+        found |= model_is_headcount(model, start.cell) && start.value != NODE_ZERO &&
+                 rows[start.cell].element != start.cell;
+    }
+    return found;
 }
 
 static void tabulate_cohorts(const Lowering *lowering) {
@@ -285,6 +325,8 @@ static void tabulate_cohorts(const Lowering *lowering) {
             rows[hazards->parts.items[hazards->listed.items[term]].from].wakes |= 1 << pool->layer;
         }
     }
+    lower_stays(plan, rows, lowering->individuals->shape);
+    plan_define(plan, "SPREAD", "%d", is_spread(plan->model, rows));
     add_table(plan, "COHORT_TABLE", rows, count * sizeof *rows);
     plan_define(plan, "COHORTS", "%zu", count);
 }
@@ -348,9 +390,9 @@ static void add_cells(Plan *plan, size_t pools) {
     add_run(plan, "CYCLE", is_temporal * contacts->layers.count, DEPENDS_SCRATCH);
     add_run(plan, "UNIT", pools, DEPENDS_SCRATCH);
     add_run(plan, "POOL_TOTAL", pools, DEPENDS_SCRATCH);
-    for (const char *const *name =
-             YAML_WORDS("DRAWS", "DRAWS_HIGH", "FIRED", "FIRED_HIGH", "CLOCK_REST", "PRESENT",
-                        "REJECTED", "PROPOSED", "WASTED", "IDLE", "HAS_RESTING");
+    for (const char *const *name = YAML_WORDS(
+             "DRAWS", "DRAWS_HIGH", "FIRED", "FIRED_HIGH", "CLOCK_REST", "PRESENT", "REJECTED",
+             "PROPOSED", "WASTED", "IDLE", "HAS_RESTING", "IS_RECORDING", "DEADLINE");
          *name; name++) {
         plan_add_working(plan, *name, true);
     }
@@ -375,10 +417,13 @@ bool individuals_lower(Plan *plan, Error *error) {
     }
     plan->widest = 1;
     plan->has_stops = true;
-    plan_add_files(plan,
-                   YAML_WORDS("network/layout.cl", "network/population.cl", "network/tree.cl",
-                              "network/edges.cl", "network/weights.cl", "network/people.cl",
-                              "model/replica.cl", "network/propose.cl", "network/advance.cl"));
+    if (plan->model->stays) {
+        plan_add_files(plan, YAML_WORDS("stays/law_kinds.cl", "stays/laws.cl"));
+    }
+    plan_add_files(plan, YAML_WORDS("network/layout.cl", "network/population.cl", "network/tree.cl",
+                                    "network/edges.cl", "network/weights.cl",
+                                    "network/deadlines.cl", "network/people.cl", "model/replica.cl",
+                                    "network/propose.cl", "network/advance.cl"));
     const Tracking tracking = trackers_lower(plan);
     const unsigned traits = TRAIT_FINITE | TRAIT_NONNEGATIVE;
     lowering.window.low = plan_add_leaf(plan, "WINDOW_START", DEPENDS_EPOCH, traits, true);

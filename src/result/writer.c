@@ -369,9 +369,7 @@ bool result_writer_write_sparse(ResultWriter *writer, ResultNode variable, size_
 
 ResultNode result_writer_growing(ResultWriter *writer, ResultNode group, const char *name,
                                  ResultType type, size_t columns) {
-    return add_node(writer, (Node){.kind = NODE_GROWING,
-                                   .parent = group,
-                                   .name = free_name(writer, group, name),
+    return add_node(writer, (Node){.kind = NODE_GROWING, .parent = group, .name = legal_name(writer, name),
                                    .type = type,
                                    .rank = columns ? 2 : 1,
                                    .sizes = (size_t[]){0, columns}});

@@ -39,8 +39,8 @@ TOWN = """
         to: E
         per_capita: >
           beta * (neighbours(shedding * vigour * I, home) + 3 * open * neighbours(I, school))
-      onset[age]: {from: E, to: I, duration: 2, stages: 2}
-      recovery[age]: {from: I, to: {R: 0.9, none: 0.1}, duration: 4}
+      onset[age]: {from: E, to: I, duration: 2, stages: 2, initial_stages: spread}
+      recovery[age]: {from: I, to: {R: 0.9, none: 0.1}, stay: 'gamma(4, 1)'}
     events:
       close: {when: total(I) >= closing, set: {open: 0}}
       vaccinate: {at: 0, move: {from: 'S["adult"]', to: 'R["adult"]', count: 20}}

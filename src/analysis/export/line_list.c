@@ -344,15 +344,12 @@ static bool open_study(Export *export, Error *error) {
     return true;
 }
 
-static const ResultVariable *find(Export *export, const char *name, Error *error) {
+static const ResultVariable *find(Export *export, const char *group, const char *name,
+                                  Error *error) {
     const ResultVariable *variable = NULL;
-    // A variable that is named like a dimension is stored with a "_" at the end.
-    const char *stored = text_format(export->arena, "%s_", name);
     const bool found =
-        result_reader_find(export->reader, "line_list", stored, &variable, error) &&
-        (variable || result_reader_find(export->reader, "line_list", name, &variable, error)) &&
-        ((variable && variable->rank == 1) ||
-         result_reader_damaged(export->reader, "line_list", error));
+        result_reader_find(export->reader, group, name, &variable, error) &&
+        ((variable && variable->rank == 1) || result_reader_damaged(export->reader, group, error));
     return found ? variable : NULL;
 }
 
@@ -371,9 +368,9 @@ static ResultDimension listed_names(Export *export, const ResultVariable *variab
 
 static bool open_columns(Export *export, Error *error) {
     LineList *list = export->layout;
-    const ResultVariable *people = find(export, "identifier", error);
+    const ResultVariable *people = find(export, "people", "number", error);
     for (int i = 0; people && i < COLUMNS; i++) {
-        const ResultVariable *variable = find(export, COLUMN_NAMES[i], error);
+        const ResultVariable *variable = find(export, "line_list", COLUMN_NAMES[i], error);
         if (!variable) {
             return false;
         }
