@@ -37,7 +37,7 @@ static inline INLINED uint deadline_person(const Population *n) {
     for (uint level = 0; level < n->layout->deadlines.levels; level++) {
         const int16 is_earliest =
             convert_int16(vload16(0, deadline_node(n, level, at)) == N(DEADLINE));
-        const uint bits = vector_total(as_uint16(is_earliest & (0x8000 >> POSITIONS)));
+        const uint bits = vector_total(as_uint16(is_earliest & ((int16)0x8000 >> POSITIONS)));
         at = at * NODE_WIDTH + clz(bits) - NODE_WIDTH;
     }
     return at;
