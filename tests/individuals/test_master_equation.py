@@ -163,7 +163,11 @@ def test_rates_of_every_kind(precision):
             effort, season = 0.25 if inside < 0.75 else 1, 1 if inside < 1.25 else 0.5
             work = matrix(5, present(SPELLS, inside, 1.5))
             shed = ((0.5 + RISK**2) * i + 0.25 * q) @ home
-            yield "S", "I", beta * season * np.exp(-effort * RISK) * shed * (1 + 0.8 * np.sin(4 * t))
+            yield (
+                "S",
+                "I",
+                beta * season * np.exp(-effort * RISK) * shed * (1 + 0.8 * np.sin(4 * t)),
+            )
             share = (i @ work) / np.maximum((s | i | r) @ work, 1e-9)
             yield "S", "I", beta * share / (1 + RISK * r.sum(1, keepdims=True))
             yield "S", "I", beta * (i @ (home + work) > 1 + inside / 2)

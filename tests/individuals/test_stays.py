@@ -43,7 +43,9 @@ def test_each_person_has_a_stay_of_their_own():
 
     ended = rows["time"][rows["transition"] == "ending"] + burn_in
     assert_law(
-        (stay.cdf(ended) - stay.cdf(burn_in)) / stay.sf(burn_in), stats.uniform(), stats.beta(1.05, 1)
+        (stay.cdf(ended) - stay.cdf(burn_in)) / stay.sf(burn_in),
+        stats.uniform(),
+        stats.beta(1.05, 1),
     )
     infected = ever(result, "E")[COUNT : 2 * COUNT]
     assert_mean(infected, 1 - stay.expect(lambda length: np.exp(-0.3 * length)))
@@ -52,7 +54,9 @@ def test_each_person_has_a_stay_of_their_own():
 
     def times_of(transition):
         own = rows["transition"] == transition
-        return dict(zip(rows["replica"][own] * 1000 + rows["person"][own], rows["time"][own], strict=True))
+        return dict(
+            zip(rows["replica"][own] * 1000 + rows["person"][own], rows["time"][own], strict=True)
+        )
 
     onsets = times_of("onset")
     assert [onsets[key] - time for key, time in times_of("infection").items()] == pytest.approx(

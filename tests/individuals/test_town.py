@@ -113,7 +113,9 @@ def test_the_line_list_gives_the_trajectories_and_the_chances():
 
 
 def test_first_cases_and_events_pick_people_evenly_within_their_strata():
-    result = run(town(), replicas=20_000, trajectories=0, settings={"time.end": "2024-01-02", "beta": 1e-9})
+    result = run(
+        town(), replicas=20_000, trajectories=0, settings={"time.end": "2024-01-02", "beta": 1e-9}
+    )
     seeded, vaccinated = ever(result, "I")[0], ever(result, "R")[0][~IS_CHILD]
     assert not seeded[~IS_CHILD].any()
     for chances, share in ((seeded[IS_CHILD], 3 / 100), (vaccinated, 20 / 200)):
@@ -128,15 +130,21 @@ def test_recorded_bits(precision):
 
 def test_the_form_the_groups_and_the_memory_change_no_bit():
     plain = run(town(), output="plain.h5", **OPTIONS)
-    assert_same_people(plain, run(town(), env={"EPISIM_FORM": "tabled", "EPISIM_GROUP": 4}, **OPTIONS))
+    assert_same_people(
+        plain, run(town(), env={"EPISIM_FORM": "tabled", "EPISIM_GROUP": 4}, **OPTIONS)
+    )
     assert_same_people(plain, run(town(), memory="2M", **OPTIONS))
-    assert_same_bits(plain, run(write(TOWN.replace("traits:", "line_list: false\n      traits:")), **OPTIONS))
+    assert_same_bits(
+        plain, run(write(TOWN.replace("traits:", "line_list: false\n      traits:")), **OPTIONS)
+    )
 
 
 @pytest.mark.parametrize("workers", ["twins", pytest.param(2, marks=needs_mpi)])
 def test_several_workers_give_the_same_people(workers):
     options = {"replicas": 40, "trajectories": 30}
-    assert_same_people(run_on(1, town(), output="alone.h5", **options), run_on(workers, town(), **options))
+    assert_same_people(
+        run_on(1, town(), output="alone.h5", **options), run_on(workers, town(), **options)
+    )
 
 
 def test_a_resumed_run_gives_the_same_people():
