@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "plan/continuous/paths.h"
+
 const Symbol *state_find(const Simulation *simulation, const char *name, Error *error) {
     const Model *model = simulation->plan->model;
     const Symbol *symbol = model_find(model, SYMBOL_COMPARTMENT, name);
@@ -152,6 +154,11 @@ bool state_write_values(Simulation *simulation, const Symbol *symbol, const doub
             put(&states, cells, 0, get(&states, cells, 0) + (values[i] - total));
         } else if (ok && values[i] < total) {
             shrink(&states, cells, total, values[i]);
+        }
+        if (symbol->equation) { // or its old path would overrule it
+            const int has_begun =
+                model_cell_index(states.plan->model, states.plan->paths->has_begun);
+            put(&states, (Cells){cells.replica, has_begun, 1}, 0, 0);
         }
     }
     Buffer *buffer = ok ? simulation->shards->states : NULL;

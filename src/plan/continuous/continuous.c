@@ -153,7 +153,7 @@ static void compile_values(Plan *plan, const char *name, const NodeId *values, A
 static void lower_values(Plan *plan) {
     Graph *graph = plan->graph;
     const size_t count = plan->paths->changes.count;
-    const NodeId has_begun = plan_add_working(plan, NULL, true);
+    const NodeId has_begun = plan->paths->has_begun = plan_add_working(plan, NULL, true);
     NodeId *values = ARENA_NEW(plan->arena, NodeId, count);
     for (size_t i = 0; i < count; i++) {
         const ContinuousState *state = plan->paths->items[i].state;

@@ -35,7 +35,8 @@ typedef struct Paths {
     Nodes changes; // by state
     Path *items;   // likewise
     VECTOR(Group *) groups;
-    NodeId until; // a cell: where the pieces end; or NODE_ZERO if no group has any
+    NodeId until;     // a cell: where the pieces end; or NODE_ZERO if no group has any
+    NodeId has_begun; // a cell: while it is 0, the paths are taken from the states' own cells
     Substitution to_paths, kept;
 } Paths;
 
