@@ -323,3 +323,29 @@ def test_a_run_with_rows_survives_a_checkpoint(market):
     options = {"replicas": 20000, "trajectories": 10}
     interrupt(1, market, **options)
     assert_same_bits(resume(1, market, **options), run(market, output="whole.h5", **options))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("method", "farms"), [("ssa", 60), ("tau", 3)])
+def test_moves_and_bursts_keep_the_time_that_is_left_of_a_stay(method, farms):
+    """The row before the start falls within the burn-in, and does not happen."""
+    write("day,a,b,n\n-1,1,3,50\n2,1,2,30\n3,2,3,10\n", "moves.csv")
+    model = """
+        time: {at: [0, 3.8, 4.2, 4.8, 5.2], burn_in: 1.5}
+        dimensions: {farm: farms}
+        parameters: {farms: 3, burst: 3}
+        compartments: {"E[farm]": 100 * (farm == 1), "R[farm]": 0, P: 0, Z: 0}
+        transitions:
+          onset[farm]: {from: E, to: R + burst P, stay: 5.5}
+          fade: {from: P, to: Z, stay: 1}
+        events:
+          trade[a in farm, b in farm]:
+            rows: {file: moves.csv, time: day, index: [a, b], value: n}
+            move: {from: "E[a]", to: "E[b]", count: value}
+        outputs: {lately: "recent(trade, 1)"}
+        """
+    result = run(model, method=method, settings={"farms": farms}, replicas=5)
+    assert (result["trajectories/R"][:, 1] == 0).all()
+    assert (result["trajectories/R"][:, 2, :3] == [70, 20, 10]).all()
+    assert (result["trajectories/P"] == [0, 0, 300, 300, 0]).all()
+    assert (result["trajectories/lately"] == [0, 30, 10, 10, 0]).all()
