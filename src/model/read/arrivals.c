@@ -74,6 +74,10 @@ static bool expand_count(const Scope *outer, const Syntax *syntax, Arrival *arri
     Substitution mean = substitution_create(graph, DEPENDS_SCRATCH);
     mean.replace = take_mean;
     arrival->mean = substitute(&mean, value);
+    // A formula such as I - 1 is a count wherever its transition can fire, but not at I = 0.5.
+    if (!graph_has(graph, arrival->mean, TRAIT_NONNEGATIVE)) {
+        arrival->mean = GREATEST(arrival->mean, NODE_ZERO);
+    }
     const NodeId firings = model->arrival_cells.firings;
     const NodeId sum = has_draw(graph, value) ? sum_of(graph, value, firings) : NODE_NONE;
     if (sum != NODE_NONE) {

@@ -61,7 +61,7 @@ bool move_locate(const Scope *scope, const Syntax *end, bool is_source, Endpoint
     side->count = 0;
     side->outside = false;
     for (size_t i = 0; i < end->operands.count && !side->outside; i++) {
-        const Syntax alone = {.operands = {&end->operands.items[i], 1}};
+        const Syntax alone = {.operands = {.items = &end->operands.items[i], .count = 1}};
         Endpoints found;
         if (!endpoints_locate(scope, &alone, &found)) {
             return false;

@@ -79,7 +79,8 @@ static bool keep_rows_of_run(Model *model, RowEvent *event, const JoinRows *tabl
                   "%s: %s of its %s rows, whose times are outside the run", table->source->name,
                   text_count(table->count - (last - first)).text, text_count(table->count).text);
     }
-    const NodeId due = rows_before(table, end - state_slack(model, end)) < last;
+    const NodeId due =
+        rows_before(table, end - state_slack(model, end)) < last ? NODE_ONE : NODE_ZERO;
     state_keep(model, STATE_DUE, event->whole, arena_copy(model->arena, &due, 1, sizeof due));
     event->rows = table->items + first;
     event->count = last - first;
