@@ -348,9 +348,11 @@ void stays_finish(Plan *plan) {
             (int32_t)i;
     }
     if (plan->queues.grow) {
+        plan->graph->is_built = true; // what is read for a guess can still be bound again
         // A heap's last level may be nearly empty, and the queues grow by doubling.
         plan->queues.expected =
             plan->queues.cells + (size_t)fmin(3 * estimate_most_in_stays(plan), 0x1p30);
+        plan->graph->is_built = false;
     }
 }
 
