@@ -150,6 +150,12 @@ static bool find_index(Sheet *sheet, size_t count, size_t *columns) {
                           : sheet->headed ? "their names, as in 'index: [i, j]',"
                                           : "their numbers, as in 'index: [1, 2]',");
     }
+    const char *first = sheet_header(sheet, columns[0]);
+    if (count == 2 && (table_names_agree(first, "to") || table_names_agree(first, "target"))) {
+        const size_t to = columns[0];
+        columns[0] = columns[1];
+        columns[1] = to;
+    }
     for (size_t i = 0; i < count; i++) {
         sheet->uses[columns[i]] |= USE_LABELS;
     }

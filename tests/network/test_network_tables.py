@@ -59,6 +59,11 @@ def test_directed_edges_are_listed_from_both_ends():
     assert network.entries(side="in") == {("b", "a"): 1, ("a", "b"): 2, ("a", "c"): 3}
 
 
+def test_the_headings_say_which_way_an_edge_leads():
+    network = Network("{edges: {file: e.csv, directed: true}}", e="Target,Source\na,b\n")
+    assert network.entries() == {("b", "a"): 1}
+
+
 def test_a_random_table_gives_its_own_matrix():
     random = np.random.default_rng(1)
     i, j = random.zipf(1.3, (2, 5000)) % 300
