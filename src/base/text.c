@@ -58,7 +58,7 @@ char *text_format(Arena *arena, const char *format, ...) {
 }
 
 bool text_equal(const char *a, const char *b) {
-    return strcmp(a, b) == 0;
+    return a[0] == b[0] && strcmp(a, b) == 0;
 }
 
 const char *text_plural(uint64_t count) {

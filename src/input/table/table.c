@@ -434,7 +434,9 @@ static Evidence gather_evidence(const Table *table, TableRange range, const bool
     for (size_t row = range.row; row < range.row + range.rows; row++) {
         for (size_t i = 0; i < range.columns && (!wanted || wanted[row]); i++) {
             const char *text = table_text(table, row, range.column + i);
-            if (!strpbrk(text, ".,")) {
+            // One more cell with a single point says nothing new, and most tables have no other.
+            const char *mark = strpbrk(text, ".,");
+            if (!mark || (evidence.point.text && *mark == '.' && !strpbrk(mark + 1, ".,"))) {
                 continue;
             }
             double value;
