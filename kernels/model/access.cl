@@ -41,6 +41,9 @@ typedef struct {
     ulong queue_cells;
     volatile __global uint *wanted;
 #endif
+#if ASSISTED
+    __local struct Orders *orders; // see ssa/assistants.cl
+#endif
 } Replica;
 
 // All the lanes of a work-item together.

@@ -265,7 +265,7 @@ static inline bool replica_record(Replica *r, Job *job, uint slot) {
 // that ends on this keeps them in step. NVIDIA's would otherwise drift apart for good after a
 // branch that holds an atomic operation, and run one at a time.
 static inline INLINED bool neighbours_go_on(bool wanted) {
-#if NVIDIA
+#if NVIDIA && !ASSISTED
     uint any;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, -1; "
                      "selp.u32 %0, 1, 0, p; }"

@@ -7,8 +7,10 @@
 // The rounds that a lane may take before its neighbours can use the slow path.
 #if QUICK_OUTPUTS
 #define BURST (THINNED || HAS_TRIGGERS ? 8 : 32)
+#elif BY_REJECTION
+#define BURST (BLOCKS_IN_A_ROUND < 16 ? 4 : 1)
 #else
-#define BURST (TABLED && !BY_REJECTION && !THINNED && !HAS_TRIGGERS ? 8 : 1)
+#define BURST (TABLED && !THINNED && !HAS_TRIGGERS ? 8 : 1)
 #endif
 
 // A CPU's work-items claim replicas in runs. Its cores would otherwise share lines of the cache at
@@ -192,7 +194,18 @@ __kernel void advance(ADVANCE_PARAMETERS) {
     const Worker worker = {states, counters, budget,
                            clamp(share / PACKS / 4, 1U, (uint)LONGEST_RUN)};
     const Job job = ADVANCE_JOB;
-    const Replica replica = {0, constants, series, tables, 0, seed, 0};
+    Replica replica = {0, constants, series, tables, 0, seed, 0};
+#if ASSISTED
+    __local struct Orders orders;
+    replica.orders = &orders;
+    if (get_local_id(0) > 0) {
+        assistants_serve(&replica, (int)get_local_id(0) - 1);
+        return;
+    }
+#endif
     worker_run(worker, job, replica, lane_constants, (__global HeldSlots *)held + get_global_id(0),
                (int)min(share, (uint)PACKS));
+#if ASSISTED
+    assistants_order(&replica, TASK_LEAVE, 0, 0, 0);
+#endif
 }

@@ -11,8 +11,6 @@
 // interval moves out as soon as its count passes it. Ends move in only when the rejections have
 // cost about as much as moving them all will. So the bounds always hold, and the law is exact.
 
-// The hot loop makes this many blocks of random bits at once, and returns when it has used them.
-#define BLOCKS_IN_A_ROUND 16
 // After this many rejections the intervals are tightened.
 #define MOST_WASTED (32 + GROUPS)
 
@@ -74,7 +72,7 @@ static OUTLINED void solver_rebuild(Replica replica) {
     }
     for (bool is_exact = LIMITS == 0;; is_exact = true) {
         do {
-            model_rates(r, M(CELL_CLOCK));
+            work_do(r, TASK_RATES, M(CELL_CLOCK), ALL_RATES);
         } while (limits_follow(r));
         if (tokens_cover_all(r) || is_exact) {
             return;
@@ -90,9 +88,9 @@ static inline INLINED void solver_update(Replica *r) {
 }
 
 // Works out a slice of model_rates, and covers the groups that are listed.
-static inline INLINED void solver_refresh(Replica *r, Tokens *tokens, real t, int2 stale,
+static inline INLINED void solver_refresh(Replica *r, Tokens *tokens, real t, Work stale,
                                           int groups) {
-    model_rates_slice(r, t, stale.x, stale.y);
+    work_do(r, TASK_RATES, t, stale);
 #pragma unroll 1
     for (int group; (group = r->tables[groups]) >= 0; groups++) {
         tokens_cover(r, tokens, group, group_count(r, group));
@@ -153,10 +151,10 @@ static inline INLINED int choose_rival(Replica *r, int rivals, real count, real 
 
 // A rejection counts against the intervals or against the window of time, whichever bound it owes.
 // The slow path counts the second kind among the idle draws.
-static inline INLINED bool accept(Replica *r, real t, int2 exact, real rest, uint *idle) {
+static inline INLINED bool accept(Replica *r, real t, Work exact, real rest, uint *idle) {
     M(CELL_AT_COUNTS) = REAL_INFINITY;
     M(CELL_EXACT) = REAL_INFINITY;
-    model_exact_slice(r, t, exact.x, exact.y);
+    work_do(r, TASK_EXACT, t, exact);
     const real at_counts = M(CELL_AT_COUNTS), rate = M(CELL_EXACT);
     if (!(at_counts >= 0 && rate >= 0)) {
         return replica_fail(r, FAULT_RATE);
@@ -190,7 +188,7 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, Exit
         exit = (&ROW(Exit, 0))[choose_rival(r, exit.rivals, count, &rest)];
     }
     const Effects effects = ROW(Effects, exit.effects ? exit.effects : NO_EFFECTS);
-    if (HAS_BOUNDS && effects.exact.x != effects.exact.y &&
+    if (HAS_BOUNDS && effects.exact.begin != effects.exact.end &&
         !accept(r, t, effects.exact, rest, idle)) {
         return;
     }
@@ -218,31 +216,6 @@ static inline INLINED bool fire_plainly(Replica *r, Tokens *tokens, int from, re
     M(to) = before + 1;
     tokens_cover(r, tokens, min(to, COUNTED), before + 1);
     return CAN_OVERFLOW && before >= COUNT_LIMIT && !replica_fail(r, FAULT_OVERFLOW);
-}
-
-typedef struct {
-    real wait, choice;
-#if SINGLE
-    real share; // a choice has too few digits to be used within a token as well
-#endif
-} Draw;
-
-// Compilers make this loop a vector's work.
-static inline INLINED void draws_fill(Replica *r, Draw *draws, uint first) {
-    const word period = real_to_bits(M(CELL_DRAWS_HIGH));
-    for (uint i = 0; i < BLOCKS_IN_A_ROUND; i++) {
-        const RandomBlock block = ep_philox(r->seed, r->id, first + i, period, PURPOSE_TRANSITIONS);
-        real waits[2];
-        ep_waits(block, waits);
-        draws[2 * i] = (Draw){waits[0], ep_choice(block.w[0], block.w[1])};
-        draws[2 * i + 1] = (Draw){waits[1], ep_choice(block.w[2], block.w[3])};
-#if SINGLE
-        const RandomBlock more =
-            ep_philox(r->seed, r->id, (first + i) | COUNTER_PERIOD, period, PURPOSE_TRANSITIONS);
-        draws[2 * i].share = ep_choice(more.w[0], more.w[1]);
-        draws[2 * i + 1].share = ep_choice(more.w[2], more.w[3]);
-#endif
-    }
 }
 
 // Makes one proposal. Returns whether it may call for the slow path or for solver_update.
@@ -284,8 +257,8 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
         return 1;
     }
     const uint first = lanes_draws(&lanes) >> 1;
-    Draw draws[2 * BLOCKS_IN_A_ROUND];
-    draws_fill(r, draws, first);
+    Draw room[2 * BLOCKS_IN_A_ROUND];
+    DRAW_SPACE const Draw *draws = draws_fill(r, room, first);
     Tokens tokens = tokens_of(r);
     const real limit = M(CELL_LIMIT), per_unit = M(CELL_PER_UNIT);
     real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = clock;

@@ -1,9 +1,14 @@
 // The rows of the rejection method's tables. Compiled as C too. A list is a place in the tables,
-// where it ends with -1. A slice is a run of a routine's statements.
+// where it ends with -1.
 
 typedef struct {
     int cell, amount;
 } CountChange;
+
+typedef struct {
+    int begin, end; // among the routine's slices
+    int levels;     // a list of where its levels end, if assistants are to share it; or 0
+} Work;
 
 // A channel. The tables start with the first exit of each group, in the order of the groups.
 typedef struct {
@@ -22,18 +27,19 @@ typedef struct {
 } Rival;
 
 typedef struct {
-    int2 exact;  // a slice of model_exact that gives its true rate; empty if the weight is that
-    int2 stale;  // a slice of model_rates
+    Work exact;  // of model_exact that gives its true rate; empty if the weight is that
+    Work stale;  // of model_rates
     int changes; // a list of its further CountChanges
-    int groups;  // a list of those whose hazards are in the slice
+    int groups;  // a list of those whose hazards are in that
     int limits;  // a list of the places of those whose counts it changes
-    int unused;
-} Effects;
+    int unused[3];
+} __attribute__((aligned(16))) Effects;
 
 // One end of a loose count's interval.
 typedef struct {
     int count, end; // cells
-    int2 stale;     // when the end moves
+    Work stale;     // when the end moves
     int groups;     // likewise
     int direction;  // 1 for an upper end, and -1 for a lower one
-} Limit;
+    int unused;
+} __attribute__((aligned(16))) Limit;

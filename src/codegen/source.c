@@ -408,7 +408,8 @@ KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     prelude_add(&out, plan->options.precision, width, parts);
     prelude_add_both_forms(&out, "model/operations.cl");
     write_macros(plan, &out);
-    text_printf(&out, "#define TEAMED %d\n", teamed);
+    text_printf(&out, "#define TEAMED %d\n#define ASSISTED %d\n", teamed && !plan->takes_assistants,
+                teamed && plan->takes_assistants);
     text_add(&out, embedded_kernel("model/launch.cl"));
     text_add(&out, embedded_kernel("model/access.cl"));
     write_roots(plan, &out, &source.tables);

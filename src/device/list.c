@@ -287,6 +287,8 @@ static DeviceType device_type(cl_device_id id) {
     return bits & CL_DEVICE_TYPE_GPU ? DEVICE_GPU : DEVICE_ACCELERATOR;
 }
 
+enum { NV_COMPUTE_CAPABILITY_MAJOR = 0x4000, VOLTA = 7 };
+
 static DeviceInfo describe(Arena *arena, cl_platform_id platform, cl_device_id id) {
     const cl_device_fp_config single = device_ulong(id, CL_DEVICE_SINGLE_FP_CONFIG);
     const char *extensions = device_string(arena, id, CL_DEVICE_EXTENSIONS);
@@ -306,6 +308,8 @@ static DeviceInfo describe(Arena *arena, cl_platform_id platform, cl_device_id i
         .single_denormals = (single & CL_FP_DENORM) != 0,
         .atomics64 = strstr(extensions, "cl_khr_int64_base_atomics") != NULL,
         .shares_host_memory = device_uint(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+        .warps_meet = strstr(extensions, "cl_nv_device_attribute_query") &&
+                      device_uint(id, NV_COMPUTE_CAPABILITY_MAJOR) >= VOLTA,
         .platform_id = platform,
         .device_id = id,
     };

@@ -26,6 +26,7 @@ typedef struct {
     bool single_denormals;
     bool atomics64;
     bool shares_host_memory;
+    bool warps_meet; // a warp's work-items can wait for each other from different places
     void *platform_id, *device_id; // the driver's handles
 } DeviceInfo;
 

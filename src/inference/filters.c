@@ -21,7 +21,8 @@ enum { LARGEST_GROUP = 512 };
 
 static bool is_teamed(const Filters *filters) {
     const Shard *shard = filters->shard;
-    return device_info(shard->device)->type != DEVICE_CPU || shard->options->tuning.teamed;
+    return device_info(shard->device)->type != DEVICE_CPU ||
+           shard->options->tuning.teams == TEAMS_ALWAYS;
 }
 
 bool filters_open(Filters *filters, Error *error) {

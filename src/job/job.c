@@ -71,7 +71,7 @@ static bool read_tuning(Tuning *tuning, Error *error) {
     if (!read_variable("EPISIM_WIDTH", YAML_WORDS("auto", "1", "2", "4", "8", "16"), &width,
                        error) ||
         !read_variable("EPISIM_GROUP", sizes, &group, error) ||
-        !read_variable("EPISIM_TEAMS", YAML_WORDS("auto", "always"), &teamed, error)) {
+        !read_variable("EPISIM_TEAMS", YAML_WORDS("auto", "always", "never"), &teamed, error)) {
         return false;
     }
     // Position 0, "auto", gives 0, and position k gives 2^(k - 1).

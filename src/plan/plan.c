@@ -13,6 +13,7 @@
 #include "base/number.h"
 #include "expr/build.h"
 #include "maths/root.h"
+#include "plan/levels.h"
 
 int plan_add_cell(Plan *plan, bool saved) {
     VECTOR_PUSH(plan->arena, plan->saved, saved || (plan->tabled && !plan_has_workspace(plan)));
@@ -175,77 +176,6 @@ void node_info_update(Plan *plan) {
         }
         info->moves |= info->signature != 0 || graph_depends(graph, id, DEPENDS_CONTINUOUS);
     }
-}
-
-// A team of work-items shares a tabled routine by levels. No statement reads or writes what another
-// of its level writes, so only the levels need barriers between them.
-
-typedef struct {
-    int32_t level, statement;
-    uint64_t shape; // the same for statements that share their code
-} Rank;
-
-// The last levels in which a cell was used.
-typedef struct {
-    int32_t read, written;
-} Use;
-
-static int32_t later(int32_t a, int32_t b) {
-    return a > b ? a : b;
-}
-
-// The first level after all that the statement reads is written, and all that it writes is read.
-static Rank rank_statement(const Routine *routine, int32_t number, Use *uses) {
-    const Statement *statement = &routine->statements.items[number];
-    const Atom *atoms = &routine->atoms.items[statement->first];
-    Use *target = statement->target.kind == ATOM_CELL ? &uses[statement->target.index] : &(Use){0};
-    Rank rank = {1 + later(target->read, target->written), number, 0};
-    for (size_t i = 0; i < statement->count; i++) {
-        const uint8_t shape[] = {atoms[i].kind, atoms[i].op, atoms[i].guarded};
-        rank.shape = hash_bytes(rank.shape, shape, sizeof shape);
-        if (atoms[i].kind == ATOM_CELL) {
-            rank.level = later(rank.level, 1 + uses[atoms[i].index].written);
-        }
-    }
-    for (size_t i = 0; i < statement->count; i++) {
-        if (atoms[i].kind == ATOM_CELL) {
-            uses[atoms[i].index].read = later(uses[atoms[i].index].read, rank.level);
-        }
-    }
-    target->written = rank.level;
-    return rank;
-}
-
-// Like statements go together: neighbours on a GPU then take one branch, and a CPU predicts it.
-static int compare_ranks(const void *left, const void *right) {
-    const Rank *a = left;
-    const Rank *b = right;
-    if (a->level != b->level) {
-        return a->level - b->level;
-    }
-    return a->shape == b->shape ? a->statement - b->statement : a->shape < b->shape ? -1 : 1;
-}
-
-// Reorders the routine's first slice, and fills its `level_ends`.
-static void levels_arrange(const Plan *plan, Routine *routine) {
-    const size_t count = routine->statements.count;
-    if (count == 0) {
-        return;
-    }
-    Arena scratch = {0};
-    Use *uses = ARENA_NEW(&scratch, Use, plan->saved.count);
-    Rank *ranks = ARENA_NEW(&scratch, Rank, count);
-    for (size_t i = 0; i < count; i++) {
-        ranks[i] = rank_statement(routine, (int32_t)i, uses);
-    }
-    qsort(ranks, count, sizeof *ranks, compare_ranks);
-    for (size_t i = 0; i < count; i++) {
-        routine->slices.items[i] = ranks[i].statement;
-        if (i + 1 == count || ranks[i + 1].level != ranks[i].level) {
-            VECTOR_PUSH(plan->arena, routine->level_ends, (int32_t)i + 1);
-        }
-    }
-    arena_free(&scratch);
 }
 
 // From assignments to statements.

@@ -137,6 +137,7 @@ struct Plan {
     // Between any two launches, the states are all that it takes to go on with a slab that is not
     // the first.
     bool pausable;
+    bool takes_assistants;     // the rest of a warp can help the work-item that has a replica
     const double *point_steps; // if each point has a `dt` of its own; options.dt is the shortest
     double step_tolerance;     // the share by which a count may change in an adaptive step; or 0
     bool vector_draws;         // the kernel files call the samplers
@@ -188,7 +189,7 @@ struct Plan {
     VECTOR(NodeInfo) node_info;
 };
 
-enum { LARGEST_TEAM = 512 };
+enum { WARP = 32, LARGEST_TEAM = 512 };
 
 // Whether the kernel keeps its copies of states in global memory, where teams can work on them.
 static inline bool plan_has_workspace(const Plan *plan) {

@@ -14,7 +14,7 @@
 #include "simulation/queues.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
-enum { GPU_WARP = 32, GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32 };
+enum { GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32, MOST_CACHED_CELLS = 8192 };
 
 static const double LAUNCH_SECONDS = 0.1;
 
@@ -148,7 +148,7 @@ static size_t default_group(const DeviceInfo *info, const Plan *plan) {
     if (info->type == DEVICE_CPU) {
         return 1;
     }
-    size_t group = plan->tabled ? GPU_WARP : GPU_GROUP;
+    size_t group = plan->tabled ? WARP : GPU_GROUP;
     while (plan_has_workspace(plan) && group < LARGEST_TEAM &&
            group * CELLS_A_MEMBER < plan->saved.count) {
         group *= 2;
@@ -156,9 +156,23 @@ static size_t default_group(const DeviceInfo *info, const Plan *plan) {
     return group;
 }
 
+// Assistants make one replica quicker, but leave room for few at a time. With many replicas whose
+// states are too large for the caches, it is better to wait for memory in all of them at once.
+static bool wants_assistants(const DeviceInfo *info, const Plan *plan, uint64_t replicas) {
+    return replicas * plan->graph->points <= (uint64_t)info->compute_units * GPU_GROUPS_A_UNIT ||
+           plan->saved_cells <= MOST_CACHED_CELLS;
+}
+
 // A CPU would gain nothing from a team, and PoCL takes many minutes over so many barriers.
-static bool is_teamed(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
-    return plan_has_workspace(plan) && (info->type != DEVICE_CPU || tuning.teamed);
+static bool is_teamed(const DeviceInfo *info, const Plan *plan, const SimulationOptions *options) {
+    const Teams teams = options->tuning.teams;
+    if (plan->takes_assistants) {
+        return info->warps_meet && !options->tuning.group &&
+               (teams == TEAMS_AUTO ? wants_assistants(info, plan, options->replicas)
+                                    : teams == TEAMS_ALWAYS);
+    }
+    return plan_has_workspace(plan) &&
+           (teams == TEAMS_AUTO ? info->type != DEVICE_CPU : teams == TEAMS_ALWAYS);
 }
 
 static int chosen_width(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
@@ -166,8 +180,10 @@ static int chosen_width(const DeviceInfo *info, const Plan *plan, Tuning tuning)
     return width < plan->widest ? width : plan->widest;
 }
 
-KernelSource shard_source(const DeviceInfo *info, const Plan *plan, Tuning tuning) {
-    return codegen_source(plan, chosen_width(info, plan, tuning), is_teamed(info, plan, tuning));
+KernelSource shard_source(const DeviceInfo *info, const Plan *plan,
+                          const SimulationOptions *options) {
+    return codegen_source(plan, chosen_width(info, plan, options->tuning),
+                          is_teamed(info, plan, options));
 }
 
 static size_t teams_for(const Shard *shard, uint64_t slots) {
@@ -196,9 +212,10 @@ static bool compile(Shard *shard, Error *error) {
     const Plan *plan = shard->plan;
     Tuning tuning = shard->options->tuning;
     tuning.width = chosen_width(info, plan, tuning);
-    shard->thins_groups = !tuning.group && plan->tabled && !plan_has_workspace(plan);
+    const bool teamed = is_teamed(info, plan, shard->options);
+    shard->thins_groups = !tuning.group && plan->tabled && !teamed;
     tuning.group = tuning.group ? tuning.group : default_group(info, plan);
-    const KernelSource source = shard_source(info, plan, tuning);
+    const KernelSource source = shard_source(info, plan, shard->options);
     Program *program = program_build(shard->device, source.text, error);
     shard->kernel = program ? program_kernel(program, "advance", error) : NULL;
     if (!shard->kernel) {
@@ -206,7 +223,7 @@ static bool compile(Shard *shard, Error *error) {
     }
     tuning.group = size_min(tuning.group, kernel_max_group(shard->kernel));
     shard->tuning = tuning;
-    shard->team = is_teamed(info, plan, tuning) ? tuning.group : 1;
+    shard->team = teamed ? tuning.group : 1;
     shard->teams = size_max(info->compute_units, 1) *
                    (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / shard->team;
     shard->budget = FIRST_BUDGET;

@@ -12,11 +12,13 @@
 // Replicas are numbered with 32 bits.
 #define MAX_REPLICAS UINT32_MAX
 
+typedef enum { TEAMS_AUTO, TEAMS_ALWAYS, TEAMS_NEVER } Teams;
+
 // How the work is laid out on the device. None of it changes a bit of the result.
 typedef struct {
     int width;    // lanes to a work-item; 0 for what suits the device
     size_t group; // work-items to a group; likewise
-    bool teamed;  // on a CPU too, a group shares its lanes where the plan allows
+    Teams teams;  // whether a group shares its lanes, where the plan and the device allow
 } Tuning;
 
 typedef struct {
@@ -92,7 +94,8 @@ struct Shard {
 uint32_t shard_stream(uint32_t number);
 
 // What shard_start compiles for this device.
-KernelSource shard_source(const DeviceInfo *info, const Plan *plan, Tuning tuning);
+KernelSource shard_source(const DeviceInfo *info, const Plan *plan,
+                          const SimulationOptions *options);
 // Begins a run through the model's output times. The first call compiles the kernel.
 bool shard_start(Shard *shard, Error *error);
 // Replaces the output times from number `first` on.

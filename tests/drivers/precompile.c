@@ -48,8 +48,7 @@ static void compile(Arena *arena, Words words, Device *device) {
     if (job_prepare(request, &settings.job, &job, &error) && job.simulation.plan) {
         const Simulation *simulation = &job.simulation;
         program_build(
-            device,
-            shard_source(device_info(device), simulation->plan, simulation->options.tuning).text,
+            device, shard_source(device_info(device), simulation->plan, &simulation->options).text,
             &error);
     }
     job_close(&job);

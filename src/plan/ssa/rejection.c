@@ -136,8 +136,8 @@ static void add_tokens(Lowering *lowering) {
 // The tables.
 
 static int32_t add_row(Plan *plan, const void *row, size_t bytes) {
-    // Rows hold vectors.
-    while (plan->tables.count % 2 != 0) {
+    // A GPU reads four items at a time.
+    while (plan->tables.count % 4 != 0) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
     const int32_t place = (int32_t)plan->tables.count;
@@ -153,6 +153,10 @@ static int32_t end_list(const Lowering *lowering, size_t begin) {
     }
     VECTOR_PUSH(plan->arena, plan->tables, -1);
     return (int32_t)begin;
+}
+
+static Work work_of(Slicer *slicer, Slice slice) {
+    return (Work){slice.x, slice.y, slicer_share(slicer, slice)};
 }
 
 // The slice that is the whole routine.
@@ -203,12 +207,12 @@ static int32_t list_limits(const Lowering *lowering, const Changes *changes, Sli
 static Effects effects_of(const Lowering *lowering, Changes *changes, bool adds_sums,
                           int32_t also) {
     Changes sums = {0};
-    Effects effects = {.changes = lowering->nothing};
-    effects.stale =
+    const Slice stale =
         slicer_after(lowering->stale, changes->items, changes->count, adds_sums ? &sums : NULL);
     VECTOR_APPEND(lowering->plan->arena, *changes, sums);
-    effects.groups = list_groups(lowering, effects.stale, also);
-    effects.limits = list_limits(lowering, changes, effects.stale);
+    Effects effects = {.stale = work_of(lowering->stale, stale), .changes = lowering->nothing};
+    effects.groups = list_groups(lowering, stale, also);
+    effects.limits = list_limits(lowering, changes, stale);
     return effects;
 }
 
@@ -224,8 +228,12 @@ static void add_limits(Lowering *lowering) {
         if (stale.x == stale.y) {
             continue;
         }
-        const Limit limit = {cell_of(plan, loose->count), cell_of(plan, end), stale,
-                             list_groups(lowering, stale, INT32_MAX), i % 2 ? 1 : -1};
+        const Limit limit = {cell_of(plan, loose->count),
+                             cell_of(plan, end),
+                             work_of(lowering->stale, stale),
+                             list_groups(lowering, stale, INT32_MAX),
+                             i % 2 ? 1 : -1,
+                             0};
         VECTOR_PUSH(plan->arena, limits, limit);
         if (limit.direction < 0) {
             plan_assign(plan, &plan->start, end, graph_literal(plan->graph, INFINITY));
@@ -273,10 +281,12 @@ static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t num
     const Routine *exact = lowering->exact;
     const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t *ends = &lowering->exact_ends.items[number];
-    effects.exact = slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends);
-    const bool is_idle = effects.exact.x == effects.exact.y && effects.stale.x == effects.stale.y &&
-                         effects.changes == lowering->nothing &&
-                         effects.limits == lowering->nothing;
+    effects.exact =
+        work_of(lowering->needed,
+                slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends));
+    const bool is_idle =
+        effects.exact.begin == effects.exact.end && effects.stale.begin == effects.stale.end &&
+        effects.changes == lowering->nothing && effects.limits == lowering->nothing;
     return (Exit){.first = change_of(lowering, &changes, 0),
                   .second = change_of(lowering, &changes, 1),
                   .effects = is_idle ? 0 : add_row(plan, &effects, sizeof effects)};
@@ -353,6 +363,10 @@ void ssa_lower_rejection(Ssa *ssa) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
     add_common_lists(&lowering);
+    const Slice whole = {0, (int32_t)lowering.rates->statements.count};
+    plan_define(plan, "ALL_RATES", "(Work){0, %d, %d}", whole.y,
+                slicer_share(lowering.stale, whole));
+    plan->takes_assistants = true;
     add_limits(&lowering);
     add_exits(&lowering);
     if (ssa->has_touches) {

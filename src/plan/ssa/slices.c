@@ -5,6 +5,10 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "plan/levels.h"
+
+// In operands: what it costs to begin a statement, a level, and a shared slice.
+enum { STATEMENT_COST = 8, LEVEL_COST = 12, SHARING_COST = 40 };
 
 struct Slicer {
     Plan *plan;
@@ -16,6 +20,8 @@ struct Slicer {
     bool *found;      // by statement
     int64_t *changes; // by cell: a count's exact change, or else whether it changed
     VECTOR(int32_t) list;
+    const Rank *ranks; // by statement
+    int32_t whole;     // what slicer_share gave for the whole routine, or -1
 };
 
 static const Atom *atoms_of(const Slicer *slicer, int32_t statement, size_t *count) {
@@ -34,7 +40,9 @@ Slicer *slicer_create(Plan *plan, Routine *routine) {
                        .readers = ARENA_NEW(arena, int32_t, routine->atoms.count),
                        .writers = ARENA_NEW(arena, int32_t, cells),
                        .found = ARENA_NEW(arena, bool, routine->statements.count),
-                       .changes = ARENA_NEW(arena, int64_t, cells)};
+                       .changes = ARENA_NEW(arena, int64_t, cells),
+                       .ranks = levels_rank(plan, routine, arena),
+                       .whole = -1};
     for (size_t i = 0; i < routine->atoms.count; i++) {
         if (routine->atoms.items[i].kind == ATOM_CELL) {
             slicer->first_reader[routine->atoms.items[i].index + 2]++;
@@ -162,4 +170,47 @@ Slice slicer_before(Slicer *slicer, int32_t first, int32_t end) {
     const Slice slice = add_slice(slicer, false, NULL);
     clear(slicer);
     return slice;
+}
+
+// Work-items of a warp that take different branches take turns.
+static bool is_worth_sharing(const Routine *routine, const Rank *ranks, size_t count) {
+    size_t alone = 0, shared = SHARING_COST;
+    for (size_t i = 0, alike = 0; i < count; i++, alike++) {
+        const bool is_next_level = i == 0 || ranks[i].level != ranks[i - 1].level;
+        alike = is_next_level || ranks[i].shape != ranks[i - 1].shape ? 0 : alike;
+        const size_t cost = STATEMENT_COST + routine->statements.items[ranks[i].statement].count;
+        alone += cost;
+        shared += (is_next_level ? LEVEL_COST : 0) + (alike % (WARP - 1) == 0 ? cost : 0);
+    }
+    return 3 * shared < 2 * alone;
+}
+
+int32_t slicer_share(Slicer *slicer, Slice slice) {
+    Plan *plan = slicer->plan;
+    const size_t count = (size_t)(slice.y - slice.x);
+    if (count < 3 || (slice.x == 0 && slicer->whole >= 0)) {
+        return count < 3 ? 0 : slicer->whole;
+    }
+    int32_t *items = slicer->routine->slices.items + slice.x;
+    Arena scratch = {0};
+    Rank *ranks = ARENA_NEW(&scratch, Rank, count);
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = slicer->ranks[items[i]];
+    }
+    levels_sort(ranks, count);
+    const bool is_shared = is_worth_sharing(slicer->routine, ranks, count);
+    const int32_t place = is_shared ? (int32_t)plan->tables.count : 0;
+    for (size_t i = 0; is_shared && i <= count; i++) {
+        if (i == count || (i > 0 && ranks[i].level != ranks[i - 1].level)) {
+            VECTOR_PUSH(plan->arena, plan->tables, slice.x + (int32_t)i);
+        }
+        if (i < count) {
+            items[i] = ranks[i].statement;
+        } else {
+            VECTOR_PUSH(plan->arena, plan->tables, -1);
+        }
+    }
+    arena_free(&scratch);
+    slicer->whole = slice.x == 0 ? place : slicer->whole;
+    return place;
 }

@@ -29,5 +29,8 @@ Slicer *slicer_create(Plan *plan, Routine *routine);
 Slice slicer_after(Slicer *slicer, const Change *changes, size_t count, Changes *sums);
 // The statements from `first` up to `end`, and the intermediate values that they need.
 Slice slicer_before(Slicer *slicer, int32_t first, int32_t end);
+// If several work-items would get through the slice much sooner than one, puts it in levels and
+// lists their ends in the plan's tables, up to a -1. Returns where, or 0.
+int32_t slicer_share(Slicer *slicer, Slice slice);
 
 #endif
