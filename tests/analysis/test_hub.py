@@ -111,7 +111,9 @@ def test_the_table_of_a_hub():
     for kind, group, ids in [("quantile", "quantiles", 23), ("sample", "trajectories", 3)]:
         own = cases[cases.output_type == kind]
         assert own.output_type_id.nunique() == ids
-        np.testing.assert_allclose(own.value, result[f"{group}/cases"][:, :, 2:].ravel(), rtol=1e-15)
+        np.testing.assert_allclose(
+            own.value, result[f"{group}/cases"][:, :, 2:].ravel(), rtol=1e-15
+        )
     medians = cases.query("output_type == 'quantile' and output_type_id == 0.5")
     high = medians.query("scenario_id == 'high' and location == '36'")
     np.testing.assert_allclose(high.value, 2 * 3 * 7, atol=2)

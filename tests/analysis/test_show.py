@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from scipy import stats
 
 from stored_results import write_ensemble
 from support import DRIVERS, EPISIM, episim, execute
@@ -17,18 +18,19 @@ def show(path="a.h5"):
 
 
 def expected_outcome(values):
+    """Of an outcome that is no probability. Student's t is good to four digits."""
     lower, median, upper = np.nanquantile(values, [0.025, 0.5, 0.975])
-    return pytest.approx(
-        {
-            "mean": np.nanmean(values),
-            "sd": np.nanstd(values, ddof=1),
-            "median": median,
-            "lower": lower,
-            "upper": upper,
-            "nan": np.isnan(values).sum(),
-        },
-        rel=1e-10,
-    )
+    mean, sd, count = np.nanmean(values), np.nanstd(values, ddof=1), (~np.isnan(values)).sum()
+    margin = stats.t.ppf(0.975, count - 1) * sd / np.sqrt(count)
+    exact = {"mean": mean, "sd": sd, "median": median, "lower": lower, "upper": upper}
+    error = 1e-4 * margin + 1e-10 * abs(mean)
+    return {
+        **{name: pytest.approx(value, rel=1e-10) for name, value in exact.items()},
+        "nan": np.isnan(values).sum(),
+        "is_probability": False,
+        "mean_lower": pytest.approx(mean - margin, abs=error),
+        "mean_upper": pytest.approx(mean + margin, abs=error),
+    }
 
 
 def test_the_summary_reads_at_a_glance():
@@ -87,9 +89,8 @@ def test_outcomes_equal_numpys(replicas):
     shown = show()["outcomes"]
     for name, values in outcomes.items():
         assert shown[name] == expected_outcome(values), name
-    assert shown["never"] == dict.fromkeys(["mean", "sd", "median", "lower", "upper"]) | {
-        "nan": replicas
-    }
+    undefined = ["mean", "sd", "median", "lower", "upper", "mean_lower", "mean_upper"]
+    assert shown["never"] == dict.fromkeys(undefined) | {"is_probability": False, "nan": replicas}
 
 
 def test_shares_are_shown_apart_or_by_their_range():

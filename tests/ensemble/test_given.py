@@ -12,9 +12,19 @@ import xarray as xr
 from scipy import stats
 
 from checkpoints import Life
-from ensembles import Result, assert_same_bits, failure, reference, refusal, run, write
+from ensembles import (
+    Result,
+    as_file,
+    assert_same_bits,
+    failure,
+    flags,
+    reference,
+    refusal,
+    run,
+    write,
+)
 from host_cases import maps, snapshots
-from support import episim
+from support import EPISIM, episim, execute, needs_oclgrind
 from workers import needs_mpi, run_on
 
 MODEL = """
@@ -121,6 +131,20 @@ def test_it_is_resumed_in_either_stage(turns, saves):
     assert lives > 1
     assert_same_bits(Result("result.h5"), reference(MODEL, **options))
     episim("compare", "--exact", "result.h5", reference(MODEL, **options).path)
+
+
+@needs_oclgrind
+@pytest.mark.slow
+def test_the_kernels_of_a_gpu():
+    """Oclgrind takes the paths of a GPU, where teams pack and sort, and checks every access."""
+    options = {"given": "major", "replicas": 20, "settings": {"time.end": 6, "least": 3}}
+    words = [as_file(MODEL), *flags(trajectories="all", output="result.h5", **options)]
+    done = execute("oclgrind", "--data-races", EPISIM, "run", *words)
+    assert "Invalid" not in done.stderr and "race" not in done.stderr
+    result = Result("result.h5")
+    assert "Oclgrind" in result.attrs["device"]
+    assert len(set(stored(result, "given/replicas"))) == 3
+    assert_same_bits(result, reference(MODEL, **options))
 
 
 def test_the_summary_gives_the_shares_and_the_pairs():

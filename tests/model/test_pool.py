@@ -40,9 +40,7 @@ def _pool(_work_in_scratch_folder):
     Path("pool.csv").write_text("chain,hazard[young],hazard[old],scale,X\n" + "".join(lines))
 
 
-@pytest.mark.parametrize(
-    "method", ["ssa", pytest.param("tau", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("method", ["ssa", pytest.param("tau", marks=pytest.mark.slow)])
 def test_the_band_is_that_of_a_mixture_of_binomials(method):
     result = run(MODEL, pool="pool.csv", method=method, replicas=9000, first_replica=3)
     assert "'chain'" in result.messages
@@ -88,7 +86,9 @@ def test_a_forecast_keeps_each_state_with_its_row():
     later = {"from": "first.h5", "settings": {"time.end": 3}, "replicas": 8}
     forecast = run(MODEL, **later)
     states = np.arange(8) % 4
-    np.testing.assert_array_equal(forecast["parameters/scale"], first["parameters/scale"][:, states])
+    np.testing.assert_array_equal(
+        forecast["parameters/scale"], first["parameters/scale"][:, states]
+    )
     starts = forecast["trajectories/X"][:, :, 0]
     np.testing.assert_array_equal(starts, first["outcomes/left"][:, states])
     assert "leave --pool out" in failure(MODEL, status=2, pool="pool.csv", **later)

@@ -94,7 +94,9 @@ def test_an_appraisal():
         read("cost_effectiveness", f"mean_differences/{name}")[0, 0]
         for name in ("cost", "qalys_lost")
     )
-    assert ratio == pytest.approx(cost / -qalys) and shares == sorted(shares)
+    assert ratio == pytest.approx(cost / -qalys)
+    without, babies, _ = read("cost_effectiveness", "outcomes/net_loss")
+    assert shares[1] == (babies < without).mean()
 
 
 @pytest.mark.slow
