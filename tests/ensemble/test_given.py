@@ -205,7 +205,7 @@ def test_a_forecast_starts_from_the_replicas_that_met_it():
     met = stored(first, "given/met") == 1
     rows = np.arange(200) % met.sum()
     ended = stored(forecast, "given/met") == 1
-    assert forecast.attrs["from_states"] == met.sum() and 0 < ended.sum()
+    assert forecast.attrs["from_states"] == met.sum() and ended.any()
     for found, expected in [
         (forecast["trajectories/R"][:, 0], first["outcomes/size"]),
         (forecast["parameters/beta"][ended], first["parameters/beta"]),

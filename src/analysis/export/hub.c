@@ -169,10 +169,9 @@ static bool place_moments(Hub *hub, const ResultVariable *mean, size_t axis, Mom
 
 // The columns.
 
-static Task *find_task(const Hub *hub, const char *name, bool by_heading) {
+static Task *find_task(const Hub *hub, const char *heading) {
     for (Task *task = hub->tasks.items; task < hub->tasks.items + hub->tasks.count; task++) {
-        const char *own = by_heading ? task->heading : task->source;
-        if (own && text_equal(own, name)) {
+        if (text_equal(task->heading, heading)) {
             return task;
         }
     }
@@ -185,8 +184,12 @@ static bool is_task_axis(const Part *part, size_t axis) {
 
 // A dimension with the name of a fixed column is told apart by the place of its task.
 static Task *task_of_dimension(const Hub *hub, const char *name) {
-    const Hub later = {.tasks = {hub->tasks.items + FIXED_TASKS, hub->tasks.count - FIXED_TASKS}};
-    return find_task(&later, name, false);
+    for (size_t i = FIXED_TASKS; i < hub->tasks.count; i++) {
+        if (hub->tasks.items[i].source && text_equal(hub->tasks.items[i].source, name)) {
+            return &hub->tasks.items[i];
+        }
+    }
+    return NULL;
 }
 
 static bool add_part(Hub *hub, Part part, Error *error) {
@@ -287,7 +290,7 @@ static bool rename_task(Hub *hub, const char *word, Error *error) {
         return false;
     }
     Task *task = task_of_dimension(hub, pair[0]);
-    task = task ? task : find_task(hub, pair[0], true);
+    task = task ? task : find_task(hub, pair[0]);
     if (task) {
         task->heading = pair[1];
         return true;
@@ -305,7 +308,7 @@ static bool add_constant(Hub *hub, const char *word, Error *error) {
     if (!split_pair(hub, "column", word, "location=US", pair, error)) {
         return false;
     }
-    Task *task = find_task(hub, pair[0], true);
+    Task *task = find_task(hub, pair[0]);
     const char *cell = export_label(hub->export, pair[0], pair[1], hub->export->arena);
     if (task && task < hub->tasks.items + FIXED_TASKS) {
         return error_set(error, STATUS_INPUT, "--column: the table has a column '%s' already",

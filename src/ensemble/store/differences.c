@@ -87,7 +87,7 @@ typedef struct {
 
 static bool write_box(Box *box, size_t scenario, Error *error) {
     const size_t strata = box->strata;
-    const size_t most = size_max(BLOCK_VALUES / (box->points * strata), 1);
+    const size_t most = size_max(BLOCK_VALUES / size_max(box->points * strata, 1), 1);
     memset(box->sums, 0, box->points * strata * sizeof *box->sums);
     for (size_t first = 0; first < box->replicas; first += most) {
         const size_t count = box->count[box->axis] = size_min(most, box->replicas - first);
