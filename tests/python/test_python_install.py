@@ -13,14 +13,7 @@ RUN = """
 import episim
 result = episim.Model("sir.yaml").run(replicas=50)
 result.save("python.h5")
-print(episim.__file__, episim.devices(json=True)[0]["platform"])
-"""
-BESIDE_OTHER_HDF5 = """
-import {}
-episim.load("python.h5").save("again.h5")
-with h5py.File("again.h5") as first, netCDF4.Dataset("again.h5") as second:
-    size = episim.load("again.h5")["outcomes/final_size"][0]
-    assert first["outcomes/final_size"][0] == second["outcomes/final_size"][0] == size
+print(episim.__file__)
 """
 
 
@@ -36,18 +29,11 @@ def test_pip_installs_the_package_the_command_and_a_driver(monkeypatch):
     Path("no_drivers").mkdir()
     hidden = {"OCL_ICD_VENDORS": Path("no_drivers").resolve()}
     execute(command, "example", "sir")
-    where, driver = execute(python, "-c", RUN, env=hidden).stdout.split(maxsplit=1)
-    assert where.startswith(os.getcwd()) and "Intel" in driver
+    execute(BUILD / "episim", "devices", env=hidden, status=3)
+    where = execute(python, "-c", RUN, env=hidden).stdout.strip()
+    assert where.startswith(os.getcwd())
     assert (Path(where).parent / "py.typed").exists()
     execute(command, "run", "sir.yaml", "-n", 50, "-o", "command.h5", env=hidden)
     episim("run", MODELS / "sir.yaml", "-n", 50)
     for other in ("python.h5", "command.h5"):
         episim("compare", "sir.h5", other, "--exact")
-
-    beside = {"PYTHONPATH": Path(where).parent.parent}
-    for order in ("episim, h5py, netCDF4", "netCDF4, h5py, episim"):
-        execute(sys.executable, "-c", BESIDE_OTHER_HDF5.format(order), env=beside)
-
-    execute(*pip, "uninstall", "--yes", "intel-opencl-rt", "intel-cmplr-lib-rt")
-    failure = execute(python, "-c", RUN, env=hidden, status=1).stderr
-    assert "episim.RunError: no OpenCL driver" in failure and "pip install 'episim[cpu]'" in failure

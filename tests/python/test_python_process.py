@@ -12,8 +12,13 @@ from pathlib import Path
 import pytest
 
 import episim
-from support import BUILD, MODELS, execute
+from support import BUILD, execute
 
+MISTAKEN = """parameters: {beta: 1}
+compartments: {S: bta}
+transitions: {}
+time: {end: 1}
+"""
 ENDLESS = {"replicas": 10**7, "quantiles": "none"}
 
 
@@ -23,11 +28,11 @@ def sir():
 
 
 def test_an_error_has_its_place_and_its_hint():
-    Path("a:b.yaml").write_text((MODELS / "sir.yaml").read_text().replace("beta * S", "bta * S"))
-    with pytest.raises(episim.InputError, match=r"a:b.yaml:18:11: error") as caught:
+    Path("a:b.yaml").write_text(MISTAKEN)
+    with pytest.raises(episim.InputError, match=r"a:b.yaml:2:19: error") as caught:
         episim.Model("a:b.yaml")
     error = pickle.loads(pickle.dumps(caught.value))
-    assert (error.file, error.line, error.column) == (os.path.abspath("a:b.yaml"), 18, 11)
+    assert (error.file, error.line, error.column) == (os.path.abspath("a:b.yaml"), 2, 19)
     assert "'bta'" in error.message and error.hint == "did you mean 'beta'?"
 
 
@@ -116,3 +121,24 @@ def test_a_forked_child_works_before_the_parents_first_run_and_is_refused_after_
     done = execute(sys.executable, "-c", FORKING, env={"PYTHONPATH": BUILD / "python"}, timeout=200)
     size, *others = done.stdout.split()
     assert others == [size, "True", "True", "True", "True", size]
+
+
+BESIDE_OTHER_HDF5 = """
+import {}
+episim.load("sir.h5").save("again.h5")
+with h5py.File("again.h5") as first, netCDF4.Dataset("again.h5") as second:
+    size = episim.load("again.h5")["outcomes/final_size"][0]
+    assert first["outcomes/final_size"][0] == second["outcomes/final_size"][0] == size
+try:
+    episim.example("sir").run()
+except episim.RunError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize("order", ["episim, h5py, netCDF4", "netCDF4, h5py, episim"])
+def test_it_reads_results_beside_other_copies_of_hdf5_and_says_how_to_get_a_driver(sir, order):
+    sir.run(replicas=2, output="sir.h5")
+    env = {"PYTHONPATH": BUILD / "python", "OCL_ICD_VENDORS": Path.cwd(), "OCL_ICD_FILENAMES": ""}
+    printed = execute(sys.executable, "-c", BESIDE_OTHER_HDF5.format(order), env=env).stdout
+    assert "no OpenCL driver" in printed and "pip install 'episim[cpu]'" in printed

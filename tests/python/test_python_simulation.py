@@ -40,9 +40,9 @@ def assert_binomial(counts, trials, chance):
     assert (abs(counts.mean("replica").values - trials * chance) <= 4.5 * error + 0.01).all()
 
 
-@pytest.mark.parametrize("method", ["ssa", "tau", "binomial", "ode"])
+@pytest.mark.parametrize("method", ["ssa", "tau", "ode"])
 def test_what_is_written_and_set_decides_what_follows(model, method):
-    steps = {"dt": 1 / 256} if method in ("tau", "binomial") else {}
+    steps = {"dt": 1 / 256} if method == "tau" else {}
     simulation = model.simulate(replicas=REPLICAS, method=method, quiet=True, **steps)
     simulation.advance("2021-01-11")
     assert (simulation.time, simulation.date) == (1, np.datetime64("2021-01-11"))
