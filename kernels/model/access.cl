@@ -44,6 +44,9 @@ typedef struct {
 #if ASSISTED
     __local struct Orders *orders; // see ssa/assistants.cl
 #endif
+#ifdef PEOPLE_MOVE
+    struct Population *population; // of which it, or what it is a copy of, is part
+#endif
 } Replica;
 
 // All the lanes of a work-item together.

@@ -102,12 +102,30 @@ static inline real rows_take(Replica *r, __global const RowsItem *item, Side fro
     return moved;
 }
 
+#ifdef PEOPLE_MOVE
+// See network/people.cl.
+static inline uint people_choose(Replica *r, int from, uint count);
+static inline void people_send(Replica *r, int to, uint count);
+#endif
+
 static inline void rows_give(Replica *r, __global const RowsItem *item, Side from, Side to) {
+#ifdef PEOPLE_MOVE
+    for (int i = 0; i < from.count; i++) {
+        people_choose(r, from.cells[i], (uint)TAKEN(i));
+    }
+    for (int i = 0; item->to_members == 0 && i < from.count; i++) {
+        people_send(r, 0, (uint)TAKEN(i));
+    }
+#endif
     for (int member = 0; item->to_members > 0 && member < item->from_members; member++) {
         const int target = item->to_members == 1 ? 0 : member, first = to.starts[target];
         const int last = item->keeps_stage >> member & 1 ? to.starts[target + 1] - 1 : first;
         for (int i = from.starts[member]; i < from.starts[member + 1]; i++) {
-            cell_add(r, to.cells[min(first + i - from.starts[member], last)], TAKEN(i));
+            const int cell = to.cells[min(first + i - from.starts[member], last)];
+            cell_add(r, cell, TAKEN(i));
+#ifdef PEOPLE_MOVE
+            people_send(r, cell, (uint)TAKEN(i));
+#endif
         }
     }
 }

@@ -265,6 +265,9 @@ static inline INLINED void population_save(Population *n, __global real *states)
 KERNEL_BODY void population_run(Population population, Job job, __global real *states,
                                 __global int *held, Counters counters, int budget) {
     Population *n = &population;
+#ifdef PEOPLE_MOVE
+    n->replica.population = n;
+#endif
 #if !TABLED
     real cells[CELLS];
     n->replica.cells = cells;
@@ -293,7 +296,7 @@ KERNEL_BODY void population_run(Population population, Job job, __global real *s
         goes_on = n->work < budget;
         is_loaded = is_running && goes_on;
         if (!is_loaded) {
-            if (N(FAULT) == FAULT_RATE && !WEIGHED) {
+            if (!WEIGHED && N(FAULT) == FAULT_RATE) {
                 population_explain(n);
             }
             population_save(n, states);

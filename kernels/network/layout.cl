@@ -37,10 +37,9 @@ typedef struct {
     uint people, most_weight; // the second keeps a tree's total within 32 bits
     uint blocks;
     TreeShape pools, deadlines;
-    // The parts of a replica's state, in lines. Its people come last.
+    // The parts of a replica's state, in lines. Its people come last, from their cohorts on.
     uint state_lines, people_lines, cohort_lines;
-    uint at_weights, at_trees, at_ever, at_traits, at_deadlines,
-        at_laws;         // in lines after the cohorts
+    uint at_ever, at_weights, at_trees, at_traits, at_deadlines, at_laws, at_chosen;
     uint attributes[32]; // in the reals
     // In the words: each person's given cohort, or GONE; by cohort, how many those are; by group,
     // where its other people begin in `members`.
@@ -96,6 +95,11 @@ typedef struct {
     int first_part, end_part;
     int is_signed; // one of its factors may be negative
 } ChannelRow;
+
+// The cell `tally` counts those whom an event has moved between two cohorts.
+typedef struct {
+    int from, to, tally;
+} TransferRow;
 
 // A row of the line list. The time is a real, in the first one or two words.
 typedef struct {

@@ -42,27 +42,67 @@ static inline INLINED void person_move(Population *n, Happening what, int to, re
     }
 }
 
-#if TRANSFERS
-// Moves the people whom an event has just counted, of whom every set is as likely as another.
-static inline void agenda_move_hosts(Replica *r) {
-    Population *n = (Population *)r;
-    __global const int *transfer = r->tables + TRANSFER_TABLE;
-    for (int i = 0; i < TRANSFERS; i++, transfer += 3) {
-        const int pool = COHORT(transfer[0]).plain_pool;
-        const uint count = (uint)GET(MODEL, transfer[2]);
-        for (uint moved = 0; moved < count && pool_total(n, pool) > 0; moved++) {
-            const RandomBlock block = population_draw(n, n->draws++, PURPOSE_EXTRA);
-            const uint position = choose_below(block.w[0], block.w[1], pool_total(n, pool));
-            const Happening what = {(int)pool_find(n, pool, position), ABSENT, ABSENT, ABSENT};
-            person_move(n, what, transfer[1], N(PRESENT));
-        }
-        n->work += count;
-        PUT(MODEL, transfer[2], 0);
+#ifdef PEOPLE_MOVE
+// An event's people are all chosen before any is sent, so that nobody is moved twice who need not
+// be. The chosen wait in a list. Until the first is sent, this bit of their cohort hides them.
+enum { HIDDEN = 0x8000 };
+
+// Lists up to `count` members of a cohort, of whom every set is as likely as another. Returns how
+// many.
+static inline uint people_choose(Replica *r, int from, uint count) {
+    Population *n = r->population;
+    const int pool = COHORT(from).plain_pool;
+    count = min(count, pool_total(n, pool));
+    for (uint i = 0; i < count; i++) {
+        const RandomBlock block = population_draw(n, n->draws++, PURPOSE_EXTRA);
+        const uint person =
+            pool_find(n, pool, choose_below(block.w[0], block.w[1], pool_total(n, pool)));
+        people_cohorts(n)[person] |= HIDDEN;
+        pool_add(n, pool, person, UINT_MAX);
+        PEOPLE_PART(uint, n->layout->at_chosen)[n->chosen++] = person;
+    }
+    n->work += count;
+    return count;
+}
+
+// Moves the next `count` of the list.
+static inline void people_send(Replica *r, int to, uint count) {
+    Population *n = r->population;
+    __global const uint *list = PEOPLE_PART(uint, n->layout->at_chosen);
+    for (uint i = 0; count > 0 && n->sent == 0 && i < n->chosen; i++) {
+        people_cohorts(n)[list[i]] &= ~HIDDEN;
+        pool_add(n, COHORT(people_cohorts(n)[list[i]]).plain_pool, list[i], 1);
+    }
+    for (uint i = 0; i < count; i++) {
+        person_move(n, (Happening){(int)list[n->sent++], ABSENT, ABSENT, ABSENT}, to, N(PRESENT));
+    }
+    if (n->sent == n->chosen) {
+        n->sent = n->chosen = 0;
     }
 }
 
-// The next event is looked for after each one.
-#define model_mark_due(r, t) (agenda_move_hosts(r), model_mark_due(r, t))
+// Moves those whom the last event has counted. A move that takes more than were there before the
+// event waits for them to arrive.
+static inline void people_follow_event(Replica *r) {
+    Population *n = r->population;
+    __global const TransferRow *rows = ROWS(Transfer, TRANSFER);
+    for (bool again = true; again;) {
+        for (int i = 0; i < TRANSFER_COUNT; i++) {
+            const real wanted = GET(MODEL, rows[i].tally);
+            PUT(TRANSFER, i, (real)people_choose(r, rows[i].from, (uint)wanted));
+        }
+        again = n->chosen > 0;
+        for (int i = 0; i < TRANSFER_COUNT; i++) {
+            people_send(r, rows[i].to, (uint)GET(TRANSFER, i));
+            PUT(MODEL, rows[i].tally, again ? GET(MODEL, rows[i].tally) - GET(TRANSFER, i) : 0);
+        }
+    }
+}
+
+// The next event is looked for after each one, which is soon enough for an agenda too.
+#define model_mark_due(r, t) (people_follow_event(r), model_mark_due(r, t))
+static inline void agenda_move_hosts(Replica *r) {
+}
 #endif
 
 // Of a cohort's stages together.

@@ -1,7 +1,6 @@
 // A replica on a network: its cells, and its people in the rest of its state.
 
-// A pointer to the first member is one to the whole.
-typedef struct {
+typedef struct Population {
     Replica replica;
     __constant NetworkLayout *layout;
     __global const uint *words;
@@ -15,6 +14,7 @@ typedef struct {
     int work;    // done since the launch began, in proposals
     int culprit; // the person whose hazard is at fault, or ABSENT
     bool has_stale_pool;
+    uint chosen, sent; // by the event at hand
 } Population;
 
 #define ROWS(type, table) ((__global const type##Row *)(n->replica.tables + table##_TABLE))
@@ -48,8 +48,9 @@ static inline INLINED real run_get(const Population *n, int first, int count, in
 #if IN_REGISTERS
     real value = 0;
     UNROLLED
-    for (int k = 0; k < count; k++) {
-        value = k == i ? M(first + k) : value;
+    for (int k = 0; k < CELLS; k++) {
+        const real item = M(k);
+        value = k >= first && k < first + count && k - first == i ? item : value;
     }
     return value;
 #else
@@ -61,8 +62,9 @@ static inline INLINED void run_set(Population *n, int first, int count, int i, r
     Replica *r = &n->replica;
 #if IN_REGISTERS
     UNROLLED
-    for (int k = 0; k < count; k++) {
-        M(first + k) = k == i ? value : M(first + k);
+    for (int k = 0; k < CELLS; k++) {
+        const real item = M(k);
+        M(k) = k >= first && k < first + count && k - first == i ? value : item;
     }
 #else
     M(first + i) = value;

@@ -51,7 +51,6 @@ static const Engine ENGINES[] = {
      .section = "network",
      .read = individuals_read,
      .lower = individuals_lower,
-     .describe = individuals_describe,
      .start = individuals_start,
      .advance = individuals_advance,
      .observe = individuals_write,

@@ -70,8 +70,8 @@ void arrays_lay_out_state(Plan *plan) {
     const size_t cells_a_line = LINE_BYTES / precision_bytes(plan->options.precision);
     layout->at_laws =
         layout->at_deadlines + layout->deadlines.nodes * (uint)(NODE_WIDTH / cells_a_line);
-    layout->people_lines =
-        layout->at_laws + (uint)size_divide_up(shape->law_arguments, cells_a_line);
+    layout->at_chosen = layout->at_laws + (uint)size_divide_up(shape->law_arguments, cells_a_line);
+    layout->people_lines = layout->at_chosen + 2 * individuals->has_moves * layout->cohort_lines;
     plan->trailing_cells = layout->people_lines * cells_a_line;
     plan->point_sums = individuals->marked.count * people;
     plan->sums = plan->graph->points * plan->point_sums;

@@ -241,8 +241,11 @@ bool hazards_analyse(Plan *plan, Hazards *hazards, Error *error) {
         add_channel(&analysis, i);
     }
     // Events pick from the plain pools. The kernel needs one pool at least.
-    for (size_t i = 0; i < model->transfers.count; i++) {
-        pool_of(&analysis, model->transfers.items[i].from, 0, ABSENT);
+    const Individuals *individuals = plan->section;
+    for (int i = 0; i < (int)individuals->cohort_count; i++) {
+        if (individuals->cohorts[i].is_picked) {
+            pool_of(&analysis, i, 0, ABSENT);
+        }
     }
     if (analysis.pools.count == 0) {
         pool_of(&analysis, GONE, 0, ABSENT);

@@ -13,7 +13,8 @@
 typedef struct {
     const Symbol *compartment;
     int64_t element;
-    int number; // of its compartment, in the order of the file; or ABSENT
+    int number;     // of its compartment, in the order of the file; or ABSENT
+    bool is_picked; // events move people from it
 } PeopleCohort;
 
 // What lowering decides of a replica's state.
@@ -31,6 +32,7 @@ typedef struct {
     PeopleCohort *cohorts;
     size_t cohort_count;
     VECTOR(const Symbol *) marked; // the compartments of which it is noted who was ever in them
+    bool has_moves;                // some event moves people
     Wanted line_list;
     StateShape *shape;
 } Individuals;

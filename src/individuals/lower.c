@@ -12,6 +12,7 @@
 #include "individuals/arrays.h"
 #include "individuals/hazards.h"
 #include "model/stay.h"
+#include "plan/continuous/continuous.h"
 
 // A range reaches this share beyond an input that transitions or the time change.
 static const double RANGE_MARGIN = 0.125;
@@ -366,11 +367,16 @@ static void tabulate(Lowering *lowering) {
     plan_define(plan, "TRANSFER_TABLE", "%zu", plan->tables.count);
     for (size_t i = 0; i < model->transfers.count; i++) {
         const Transfer transfer = model->transfers.items[i];
-        const int row[] = {transfer.from, transfer.to == NOBODY ? GONE : transfer.to,
-                           transfer.tally};
-        plan_add_row(plan, &plan->tables, row, sizeof row);
+        const TransferRow row = {transfer.from, transfer.to == NOBODY ? GONE : transfer.to,
+                                 transfer.tally};
+        plan_add_row(plan, &plan->tables, &row, sizeof row);
     }
-    plan_define(plan, "TRANSFERS", "%zu", model->transfers.count);
+    add_run(plan, "TRANSFER", model->transfers.count, DEPENDS_SCRATCH);
+    if (lowering->individuals->has_moves) {
+        plan_define(plan, "PEOPLE_MOVE", "1");
+        plan_define(plan, "TRANSFERS",
+                    "1"); // events then work on the replica itself, not on a copy
+    }
     plan_define(plan, "POOLS", "%zu", hazards->pools.count);
     plan_define(plan, "SUMS", "%zu", hazards->sums.count);
     plan_define(plan, "WATCHED", "%d", lowering->individuals->shape->watched != 0);
@@ -439,6 +445,7 @@ bool individuals_lower(Plan *plan, Error *error) {
     routine_add(plan, "exact", REUSE_EPOCH, lowering.exact);
     Assignments after = tracking.after_transitions;
     plan_assign(plan, &after, plan_add_working(plan, "TRIGGERED", false), plan->triggered);
+    continuous_follow(plan, &after);
     routine_add_vector(plan, "after", after);
     recording_lower(plan, &tracking);
     shape_pools(&lowering);

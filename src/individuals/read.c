@@ -1,7 +1,7 @@
 // Lists the cohorts of a model on a network, reads what its result is to hold of each person, and
 // refuses what individuals cannot do.
-#include "model/read/read.h"
 #include "individuals/individuals.h"
+#include "model/rows.h"
 
 enum { MOST_COHORTS = 20000, USUAL_MOST_MARKS = 1 << 27 };
 
@@ -28,7 +28,7 @@ static bool list_cohorts(Individuals *individuals, Error *error) {
         for (int64_t element = 0; symbol->chains && element < symbol->elements; element++) {
             const StageChain *chain = &symbol->chains[element];
             for (int stage = 0; stage < chain->stages; stage++) {
-                cohorts[chain->first_cell + stage] = (PeopleCohort){symbol, element, number};
+                cohorts[chain->first_cell + stage] = (PeopleCohort){symbol, element, number, false};
             }
         }
         number += symbol->chains != NULL;
@@ -38,13 +38,6 @@ static bool list_cohorts(Individuals *individuals, Error *error) {
 }
 
 static bool check_channels(const Model *model, Error *error) {
-    if (model->continuous_states.count > 0) {
-        return error_at(error, yaml_get_key(model->root, "continuous")->place,
-                        "continuous states cannot be run with 'network'") ||
-               error_hint(
-                   error,
-                   "keep the quantity in a variable, which an event updates 'every' short time");
-    }
     for (size_t i = 0; i < model->channels.count; i++) {
         const Channel *channel = &model->channels.items[i];
         if (channel->arrivals.count > 0) {
@@ -56,6 +49,33 @@ static bool check_channels(const Model *model, Error *error) {
             return error_at(error, channel->transition->place,
                             "on a network, '%s' cannot be counted: it changes nobody's compartment",
                             channel->transition->name);
+        }
+    }
+    return true;
+}
+
+// Notes the cohorts from which events pick people.
+static bool list_picked(Individuals *individuals, Error *error) {
+    const Model *model = individuals->model;
+    for (size_t i = 0; i < model->transfers.count; i++) {
+        individuals->cohorts[model->transfers.items[i].from].is_picked = true;
+        individuals->has_moves = true;
+    }
+    for (size_t i = 0; i < model->row_events.count; i++) {
+        const RowEvent *event = model->row_events.items[i];
+        for (size_t k = 0; k < event->items.count; k++) {
+            const RowItem *item = &event->items.items[k];
+            if (item->kind == ITEM_SET_COUNT || item->from.members == 0) {
+                return people_refuse_new(event->symbol->place, error);
+            }
+            for (size_t c = 0; item->kind != ITEM_SET_VARIABLE && c < item->from.chains.count;
+                 c++) {
+                const StageChain *chain = &item->from.chains.items[c];
+                for (int stage = 0; stage < chain->stages; stage++) {
+                    individuals->cohorts[chain->first_cell + stage].is_picked = true;
+                }
+                individuals->has_moves = true;
+            }
         }
     }
     return true;
@@ -98,7 +118,7 @@ const void *individuals_read(Model *model, Error *error) {
     *individuals = (Individuals){.model = model, .shape = ARENA_NEW(model->arena, StateShape, 1)};
     Wanted ever = UNWANTED;
     if (!list_cohorts(individuals, error) || !check_channels(model, error) ||
-        !read_wanted(model, "ever", &ever, error) ||
+        !list_picked(individuals, error) || !read_wanted(model, "ever", &ever, error) ||
         !read_wanted(model, "line_list", &individuals->line_list, error)) {
         return NULL;
     }
@@ -109,9 +129,4 @@ const void *individuals_read(Model *model, Error *error) {
                    "nothing reads neighbours(), so the network's edges change no transition");
     }
     return individuals;
-}
-
-void individuals_describe(const Plan *plan, Text *out) {
-    const size_t bytes = plan->saved_cells * precision_bytes(plan->options.precision);
-    text_printf(out, "state        %s a replica\n\n", text_size(bytes).text);
 }

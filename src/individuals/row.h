@@ -7,7 +7,6 @@
 
 const void *individuals_read(Model *model, Error *error);
 bool individuals_lower(Plan *plan, Error *error);
-void individuals_describe(const Plan *plan, Text *out);
 bool individuals_start(Shard *shard, Program *program, Error *error);
 bool individuals_advance(Shard *shard, Launch *launch, Error *error);
 bool individuals_write(const Shard *shard, const Frame *frame, int time, Error *error);

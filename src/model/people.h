@@ -53,6 +53,9 @@ int64_t people_element(const Model *model, const Symbol *compartment, size_t per
 // The group whose people an element of a compartment holds, or -1 if it is not of one group.
 int64_t people_group(const Model *model, const Symbol *compartment, int64_t element);
 
+// Reports an event that would create people.
+bool people_refuse_new(Place place, Error *error);
+
 // expand/neighbours.c
 
 // The leaf of an attribute or a trait, or NODE_NONE.

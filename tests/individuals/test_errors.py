@@ -55,7 +55,7 @@ REFUSED = {
     "it takes several people at once": MODEL + "  meeting: {from: S + I, to: 2 I, rate: S * I}",
     "creates people": MODEL + "  cluster: {from: S, to: poisson(2) I, rate: 1}",
     "an event can only move people": MODEL + "events: {e: {at: 1, set: {I: 2}}}",
-    "continuous states cannot": MODEL + "continuous: {W: {initial: 0, change: I - W}}",
+    "cannot be read here": MODEL + "continuous: {W: {initial: 0, change: neighbours(I) - W}}",
     "total of people is 6, but the network has 3": MODEL.replace(COUNTS, "S: 1, I: 5, R: 0"),
     "total of people is 2, but the network has 3": MODEL.replace(COUNTS, "S: 1, I: 1, R: 0"),
     "S is -2, but a count cannot be negative": MODEL.replace("I: 1,", "I: 5,"),

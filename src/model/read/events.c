@@ -7,6 +7,7 @@
 
 #include "base/size.h"
 #include "expr/build.h"
+#include "model/people.h"
 #include "model/read/moves.h"
 #include "model/read/timeline.h"
 #include "model/state.h"
@@ -122,10 +123,7 @@ static void set_compartment(Effects *effects, const Endpoint *member, NodeId val
 
 static bool refuse_new_hosts(const Scope *scope, Place place) {
     if (scope->model->contacts) {
-        return error_at(
-                   scope->error, place,
-                   "on a network, an event can only move people: a new one would have no edges") ||
-               error_hint(scope->error, "write it as in move: {from: S, to: I, count: 2}");
+        return people_refuse_new(place, scope->error);
     }
     error_record(
         scope->error, STATUS_INPUT, place,

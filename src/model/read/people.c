@@ -244,6 +244,12 @@ bool people_declare(Model *model, Error *error) {
            form_groups(model, section->place, error) && read_states(model, error);
 }
 
+bool people_refuse_new(Place place, Error *error) {
+    return error_at(error, place,
+                    "on a network, an event can only move people: a new one would have no edges") ||
+           error_hint(error, "write it as in move: {from: S, to: I, count: 2}");
+}
+
 NodeId people_initial_value(Model *model, const Symbol *compartment, int64_t element,
                             NodeId written) {
     Graph *graph = model->graph;

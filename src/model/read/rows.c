@@ -272,10 +272,9 @@ static bool read_items(Model *model, RowEvent *event, const Source *source, Erro
 }
 
 bool rows_read(Model *model, Symbol *symbol, Error *error) {
-    if (model->particles || model->contacts) {
+    if (model->particles) {
         return error_at(error, yaml_get_key(symbol->yaml, "rows")->place,
-                        "an event with 'rows' cannot be run with '%s'",
-                        model->particles ? "particles" : "network") ||
+                        "an event with 'rows' cannot be run with 'particles'") ||
                error_hint(error, "give the event an index over the rows, and 'at'");
     }
     RowEvent *event = ARENA_NEW(model->arena, RowEvent, 1);
