@@ -142,7 +142,8 @@ static void explain_events(const FaultReport *report, const FailedReplica *failu
     const Model *model = report->plan->model;
     const double next = failure->output_times[(size_t)leaf_value(report, model->output_index)];
     const bool stepped = report->plan->options.engine->steps != STEPS_NONE;
-    error_record(report->error, STATUS_FAILURE, yaml_get_key(model->root, "transitions")->place,
+    const YamlNode *transitions = yaml_get_key(model->root, "transitions");
+    error_record(report->error, STATUS_FAILURE, (transitions ? transitions : model->root)->place,
                  "replica %" PRIu64 " has more than %s %s by t = %s", replica,
                  text_count(stepped && max_events > MOST_STEPS ? MOST_STEPS : max_events).text,
                  stepped ? "steps" : "events", timeline_format(&model->time, next).text);

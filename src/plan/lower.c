@@ -20,12 +20,15 @@
 // run.
 enum { MOST_UNROLLED_CHANNELS = 128, MOST_UNROLLED_OPERANDS = 6000, MOST_UNROLLED_CELLS = 400 };
 
+// What the plan adds for a continuous state, roughly.
+enum { OPERANDS_OF_A_PATH = 400 };
+
 static const double LARGEST_NARROW_COUNT = 0x1p24;
 
 // An agenda's actions are tabled anyway, but what they read of draws and points takes cells.
 static bool is_large(const Model *model) {
     const Graph *graph = model->graph;
-    size_t operands = 0;
+    size_t operands = OPERANDS_OF_A_PATH * model->continuous_states.count;
     size_t cells = model->cells.count + 2 * model->agenda.timers;
     for (NodeId id = 0; id < (NodeId)graph->nodes.count; id++) {
         if (id < model->agenda.first_node || id >= model->agenda.end_node) {

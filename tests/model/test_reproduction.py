@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -236,10 +237,14 @@ def by_numpy(scale, susceptible):
 )
 def test_each_replica_has_the_eigenvalues_of_its_own_state(method):
     result = run(AGES, method=method, replicas=5)
-    numbers, rates = (result[f"trajectories/{name}"] for name in ("reproduction_number", "growth_rate"))
+    numbers, rates = (
+        result[f"trajectories/{name}"] for name in ("reproduction_number", "growth_rate")
+    )
     for replica, scale in enumerate(result["parameters/R0"]):
         for output, t in enumerate(result.time):
-            exact = by_numpy(scale * (1 if t < 28 else 0.9), result["trajectories/S"][replica, output])
+            exact = by_numpy(
+                scale * (1 if t < 28 else 0.9), result["trajectories/S"][replica, output]
+            )
             found = numbers[replica, output], rates[replica, output]
             assert found == pytest.approx(exact, rel=1e-11, abs=1e-13)
     assert np.array_equal(result["outcomes/at_start"], numbers[:, 0])
@@ -274,6 +279,22 @@ USE = "outputs: {x: reproduction_number()}"
 )
 def test_what_cannot_be_defined(model, message):
     assert message in refusal(model)
+
+
+@pytest.mark.parametrize(
+    ("force", "omitted"),
+    [("I + D", "D"), ("I + A", "A"), ("I + W", "W"), ("I * exp(-D - W) / (S + I + A + D)", None)],
+)
+def test_a_way_of_transmission_that_is_not_listed(force, omitted):
+    model = model_of(
+        "S: 9, I: 1, A: 0, D: 0",
+        "I",
+        f"from: S, to: {{I: 0.5, A: 0.5}}, per_capita: {force}",
+        "from: I, to: D, duration: 1",
+        more=f"continuous: {{W: {{change: I - W}}}}\n{USE}",
+    )
+    warned = re.findall(r"warning: (\w+) seems to pass the infection on", check(model).stderr)
+    assert warned == ([omitted] if omitted else [])
 
 
 def test_check_says_why_there_is_no_r0():

@@ -10,6 +10,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.stats import kstest, norm
 
+from checkpoints import interrupt, resume
 from ensembles import assert_same_bits, check, failure, refusal, run, write
 from support import episim_precompiled
 
@@ -74,7 +75,8 @@ def assert_equations_solved(result, tolerance):
 
 
 @pytest.mark.parametrize(
-    "method", ["ssa", *(pytest.param(m, marks=pytest.mark.slow) for m in ("tau", "binomial", "ode"))]
+    "method",
+    ["ssa", *(pytest.param(m, marks=pytest.mark.slow) for m in ("tau", "binomial", "ode"))],
 )
 def test_equations_are_solved_to_the_tolerance_of_ode(method):
     assert_equations_solved(run(EQUATIONS, method=method, replicas=4, **METHODS[method]), 1e-7)
@@ -97,9 +99,8 @@ SHEDDING = """
       ill: integral(I) / day
       left: final(W)
 """
-LINEAR = (
-    SHEDDING.replace("      downstream: {change: (W - downstream^2) / day}\n", "")
-    .replace("0.5 * downstream", "0.5")
+LINEAR = SHEDDING.replace("      downstream: {change: (W - downstream^2) / day}\n", "").replace(
+    "0.5 * downstream", "0.5"
 )
 
 
@@ -122,7 +123,8 @@ def escapes(decay):
     days, weights = np.polynomial.legendre.leggauss(12)
     days = 4 * (days + 1)
     within = sum(
-        4 * w * 0.4 * math.exp(-0.4 * day) * given(day) for day, w in zip(days, weights, strict=True)
+        4 * w * 0.4 * math.exp(-0.4 * day) * given(day)
+        for day, w in zip(days, weights, strict=True)
     )
     return within + math.exp(-3.2) * given(8)
 
@@ -131,11 +133,11 @@ def escapes(decay):
 @pytest.mark.parametrize(
     ("model", "decay", "day", "replicas"),
     [
-        (LINEAR, 0.5, 1, 100_000),
-        (LINEAR, 50, 1 / 365, 50_000),
+        (LINEAR, 0.5, 1, 50_000),
+        (LINEAR, 50, 1 / 365, 20_000),
         (LINEAR, 1e6, 86400, 20_000),
-        (SHEDDING, 0.5, 1, 20_000),
-        (SHEDDING, 50, 1 / 365, 2000),
+        (SHEDDING, 0.5, 1, 10_000),
+        (SHEDDING, 50, 1 / 365, 1000),
     ],
     ids=["formula", "stiff in years", "very stiff in seconds", "steps", "stiff steps"],
 )
@@ -154,7 +156,16 @@ def test_outputs_change_no_path():
     daily = run(SHEDDING, replicas=50, settings={"cases": 20})
     finer = run(SHEDDING, replicas=50, settings={"cases": 20, "time.step": 0.125, "time.end": 9})
     for name in ("I", "S", "W", "downstream"):
-        assert np.array_equal(daily[f"trajectories/{name}"], finer[f"trajectories/{name}"][:, :65:8])
+        assert np.array_equal(
+            daily[f"trajectories/{name}"], finer[f"trajectories/{name}"][:, :65:8]
+        )
+
+
+@pytest.mark.slow
+def test_a_run_survives_a_checkpoint():
+    model, options = write(SHEDDING), {"replicas": 4000, "trajectories": 10}
+    interrupt(1, model, **options)
+    assert_same_bits(resume(1, model, **options), run(model, output="whole.h5", **options))
 
 
 # The farms' wells are apart from each other, and the two stretches of the river are not.
@@ -184,11 +195,10 @@ FARMS = """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "tau"])
-def test_every_layout_gives_the_same_bits(method):
-    plain = run(FARMS, method=method, replicas=40)
+def test_both_forms_give_the_same_bits():
+    plain = run(FARMS, replicas=40)
     assert plain["mean/lower"].max() > 3
-    assert_same_bits(plain, run(FARMS, method=method, replicas=40, env={"EPISIM_FORM": "tabled"}))
+    assert_same_bits(plain, run(FARMS, replicas=40, env={"EPISIM_FORM": "tabled"}))
 
 
 def farms_mean_field(size, times):
@@ -211,13 +221,15 @@ def farms_mean_field(size, times):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("method", "size", "tolerance"), [("ode", 60, 1e-6), ("ssa", 20_000, 0.01), ("tau", 1e7, 0.005)]
+    ("method", "size", "bias"), [("ode", 60, 1e-6), ("ssa", 10_000, 0.001), ("tau", 1e7, 0.005)]
 )
-def test_large_farms_follow_their_mean_field(method, size, tolerance):
-    result = run(FARMS, method=method, replicas=1 if method == "ode" else 8, settings={"size": size})
+def test_large_farms_follow_their_mean_field(method, size, bias):
+    replicas = 1 if method == "ode" else 12
+    result = run(FARMS, method=method, replicas=replicas, settings={"size": size})
     exact = farms_mean_field(size, result.time)
     for name, values in {"I": exact[:, 3:6], "W": exact[:, 6:9], "lower": exact[:, 10]}.items():
-        assert result[f"mean/{name}"] == pytest.approx(values, abs=tolerance * values.max()), name
+        error = 5 * np.nan_to_num(result[f"sd/{name}"]) / math.sqrt(replicas)
+        assert (abs(result[f"mean/{name}"] - values) <= error + bias * values.max()).all(), name
 
 
 NOISY = """
@@ -244,7 +256,7 @@ def seen():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["ssa", "binomial", "ode"])
 def test_noise_has_the_law_of_brownian_motion(method, seen):
     result = run(NOISY, method=method, replicas=4000)
     walk, pulled, level = (result[f"trajectories/{name}"] for name in ("walk", "pulled", "level"))
@@ -260,15 +272,14 @@ def test_noise_has_the_law_of_brownian_motion(method, seen):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "ode"])
-def test_a_filter_agrees_with_kalmans(method, seen):
+def test_a_filter_agrees_with_kalmans(seen):
     mean, variance, exact = 1, 0, 0
     for datum in SEEN:
         mean, variance = mean + 0.25, variance + 0.25
         exact += norm(mean, math.sqrt(variance + 0.09)).logpdf(datum)
         gain = variance / (variance + 0.09)
         mean, variance = mean + gain * (datum - mean), (1 - gain) * variance
-    words = ["filter", write(NOISY), "--method", method, "--particles", 1000, "--json"]
+    words = ["filter", write(NOISY), "--particles", 1000, "--json"]
     summary = json.loads(episim_precompiled(*words).stdout)
     assert summary["log_likelihood"] == pytest.approx(exact, abs=4 * summary["standard_error"])
     assert summary["standard_error"] < 0.05

@@ -58,7 +58,14 @@ static bool check_infections(Model *model, Place place, Error *error) {
                      model_individuals(model));
         return error_hint(error, "take the growth of count(infection) in place of it");
     }
+    const bool is_first = !model->infected->is_linear;
     infected_linearise(model);
+    if (is_first && model->infected->omitted) {
+        model_warn(model, yaml_get_key(model->root, "infected")->place, "add it to the list",
+                   "%s seems to pass the infection on, but is not in 'infected', so reproduction "
+                   "numbers and growth rates leave it out",
+                   model->infected->omitted->name);
+    }
     if (model->infected->infections.count + model->infected->begun_at_ends.count == 0) {
         error_record(error, STATUS_INPUT, place,
                      "no transition makes a new infection at a rate that rises with what "

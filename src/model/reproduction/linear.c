@@ -13,8 +13,7 @@
 #include "expr/build.h"
 #include "model/stay.h"
 
-static void add_element(Model *model, const Symbol *symbol, int64_t element) {
-    Infected *infected = model->infected;
+static void add_element(Model *model, Infected *infected, const Symbol *symbol, int64_t element) {
     const StageChain own = {.first_cell = symbol->first_cell + (int)element, .stages = 1};
     const StageChain *chain = symbol->chains ? &symbol->chains[element] : &own;
     for (int cell = chain->first_cell; cell < chain->first_cell + chain->stages; cell++) {
@@ -44,7 +43,7 @@ static bool read_item(Model *model, const YamlNode *yaml, Error *error) {
         return error_at(error, yaml->place, "this is outside the dimensions of '%s'", symbol->name);
     }
     for (int64_t i = first; first >= 0 && i < (is_whole ? symbol->elements : first + 1); i++) {
-        add_element(model, symbol, i);
+        add_element(model, model->infected, symbol, i);
     }
     return first >= 0;
 }
@@ -383,6 +382,71 @@ static NodeId *find_shares(const Model *model) {
     return shares;
 }
 
+// What the list leaves out.
+
+// By cell: whether it is not listed, but the infected feed it.
+static bool *find_suspects(Lineariser *lineariser, const Exchange *exchanges) {
+    const Model *model = lineariser->model;
+    bool *suspects = ARENA_NEW(model->arena, bool, model->cells.count);
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const NodeId rate = substitute(&lineariser->to_cells, model->channels.items[i].rate);
+        const Exchange *exchange = &exchanges[i];
+        const bool is_fed = (exchange->taken.count > 0 && exchange->susceptible < 0) ||
+                            gradient_of(lineariser, rate).vanishes;
+        for (size_t k = 0; is_fed && k < exchange->given.count; k++) {
+            suspects[exchange->given.items[k].cell] = exchange->given.items[k].state < 0;
+        }
+    }
+    for (size_t i = 0; i < model->continuous_states.count; i++) {
+        const ContinuousState *state = &model->continuous_states.items[i];
+        const int cell = model_cell_index(model, state->cell);
+        suspects[cell] = place_of(lineariser->infected, cell) < 0 &&
+                         gradient_of(lineariser, state->change).terms.count > 0;
+    }
+    for (size_t i = 0; i < lineariser->infected->states.count; i++) {
+        const int susceptible = lineariser->infected->states.items[i].susceptible;
+        suspects[susceptible < 0 ? 0 : susceptible] = false;
+    }
+    return suspects;
+}
+
+// Lists the suspects too, and looks for a new infection that is 0 without them all, and rises with
+// one of them.
+static const Symbol *find_omitted(Lineariser *lineariser, const Exchange *exchanges) {
+    Model *model = lineariser->model;
+    const Infected *listed = lineariser->infected;
+    const bool *suspects = find_suspects(lineariser, exchanges);
+    Infected wider = {.cells = listed->cells,
+                      .places =
+                          arena_copy(model->arena, listed->places, listed->cells, sizeof(int))};
+    VECTOR_APPEND(model->arena, wider.states, listed->states);
+    for (size_t i = 0; i < model->symbols.count; i++) {
+        const Symbol *symbol = model->symbols.items[i];
+        for (int64_t k = 0; (symbol->chains || symbol->equation) && k < symbol->elements; k++) {
+            if (suspects[symbol->chains ? symbol->chains[k].first_cell : symbol->first_cell + k]) {
+                add_element(model, &wider, symbol, k);
+            }
+        }
+    }
+    Lineariser trial = {model, &wider, .known = {.arena = model->arena}};
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Exchange *exchange = &exchanges[i];
+        if (exchange->susceptible < 0 || exchange->given.count == 0 ||
+            exchange->given.items[0].state < 0) {
+            continue;
+        }
+        const Gradient gradient =
+            gradient_of(&trial, substitute(&lineariser->to_cells, model->channels.items[i].rate));
+        const int64_t last =
+            gradient.terms.count > 0 ? gradient.terms.items[gradient.terms.count - 1].position : -1;
+        if (gradient.vanishes && last >= (int64_t)listed->states.count &&
+            wider.states.items[last].cell != exchange->susceptible) {
+            return wider.states.items[last].symbol;
+        }
+    }
+    return NULL;
+}
+
 void infected_linearise(Model *model) {
     Infected *infected = model->infected;
     if (infected->is_linear) {
@@ -407,4 +471,5 @@ void infected_linearise(Model *model) {
     for (size_t i = 0; i < model->channels.count; i++) {
         add_channel(&lineariser, &model->channels.items[i], &exchanges[i], shares[i]);
     }
+    infected->omitted = find_omitted(&lineariser, exchanges);
 }

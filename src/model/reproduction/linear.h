@@ -31,6 +31,7 @@ typedef struct Infected {
     Fluxes infections, transfers; // F, and what lies off the diagonal of -V
     Fluxes at_ends,
         begun_at_ends;     // likewise, for each stay that ends in place of each unit of time
+    const Symbol *omitted; // something that passes the infection on but is not listed, or NULL
     NodeId number, growth; // the two functions, or NODE_ZERO until they are needed
 } Infected;
 

@@ -137,6 +137,11 @@ void reproduction_describe(Model *model, Text *out) {
     text_printf(out, "\nSpread of the infection%s%s\n",
                 model->graph->points > 1 ? ", at the study's first point" : "",
                 spread.has_draws ? ", with the mean of each draw" : "");
+    if (model->infected->omitted) {
+        text_printf(out,
+                    "  These leave out %s, which seems to pass it on but is not in 'infected'.\n",
+                    model->infected->omitted->name);
+    }
     if (spread.problem) {
         text_printf(out, "  R0 is not known: %s\n", utf8_printable(model->arena, spread.problem));
     } else {

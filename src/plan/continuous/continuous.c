@@ -69,6 +69,9 @@ void continuous_begin(Plan *plan) {
         path->state = &plan->model->continuous_states.items[i];
         path->change = piecewise_rewrite(&pieces, path->state->change);
         path_find_linear(plan->graph, path);
+        if (plan->options.resumable && has_paths(plan)) {
+            path->written = plan_add_working(plan, NULL, true);
+        }
         VECTOR_PUSH(plan->arena, paths->changes, path->change);
     }
     VECTOR_APPEND(plan->arena, plan->stops, pieces.breaks);
@@ -136,6 +139,9 @@ static void compile_values(Plan *plan, const char *name, const NodeId *values, A
     for (size_t i = 0; i < plan->paths->changes.count; i++) {
         const ContinuousState *state = plan->paths->items[i].state;
         plan_assign(plan, &list, state->cell, values[i]);
+        if (plan->paths->items[i].written != NODE_ZERO) {
+            plan_assign(plan, &list, plan->paths->items[i].written, values[i]);
+        }
         const Check check = {NOT(LESS(UNARY(OP_ABS, values[i]), NUMBER(INFINITY))),
                              values[i],
                              state->symbol->place,
@@ -157,7 +163,10 @@ static void lower_values(Plan *plan) {
     NodeId *values = ARENA_NEW(plan->arena, NodeId, count);
     for (size_t i = 0; i < count; i++) {
         const ContinuousState *state = plan->paths->items[i].state;
-        values[i] = has_paths(plan) ? IF(has_begun, state->path, state->cell) : state->cell;
+        const NodeId written = plan->paths->items[i].written;
+        const NodeId follows =
+            written == NODE_ZERO ? has_begun : AND(has_begun, EQUAL(state->cell, written));
+        values[i] = has_paths(plan) ? IF(follows, state->path, state->cell) : state->cell;
     }
     compile_values(plan, "continuous_show", values, (Assignments){0});
     Assignments arrive = {0};
@@ -304,6 +313,11 @@ static void attempt_piece(Plan *plan, Assignments *list) {
 static void lower_renewals(Plan *plan) {
     const Paths *paths = plan->paths;
     Assignments renew = {0};
+    for (size_t i = 0; i < paths->changes.count; i++) {
+        if (paths->items[i].written != NODE_ZERO) {
+            plan_assign(plan, &renew, paths->items[i].written, paths->items[i].state->cell);
+        }
+    }
     for (size_t i = 0; i < paths->groups.count; i++) {
         const Group *group = paths->groups.items[i];
         if (!group_has_pieces(group)) {

@@ -12,6 +12,9 @@ typedef struct {
     NodeId source, growth; // if the change is source + growth * the state; or both NODE_NONE
     // Cells: the value at the group's origin, and for a polynomial its other coefficients.
     NodeId terms[PATH_DEGREE + 1];
+    // In a resumable plan, a cell: what the kernel last left in the state's own. If that differs,
+    // the caller has set it between two advances. Otherwise NODE_ZERO.
+    NodeId written;
 } Path;
 
 // A cell that has what `value` was when the paths were last worked out.
