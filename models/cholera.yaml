@@ -12,7 +12,7 @@ parameters:
   decay: 0.25         # of the bacteria, a day
   days_ill: 5
   alarm: 5000         # bacteria in a ml, at which chlorination begins
-  chlorine: 0         # further decay that chlorination adds, a day
+  chlorine: 0.1       # further decay that chlorination adds, a day; 0.4 is enough
 variables:
   chlorinated: 0
 compartments:
@@ -34,6 +34,3 @@ outcomes:
   final_size: final(R)
   peak_bacteria: peak(W)
   under_control: first_time(reproduction_number() < 1)
-scenarios:
-  nothing: {}
-  chlorination: {chlorine: 0.5}

@@ -66,6 +66,31 @@ def sir_demography(times):
     return series("SIR", y) | outcomes | {"outcomes/fade_out": gone}
 
 
+def cholera(times):
+    def slopes(decay):
+        def of_state(_, s, i, r, w):
+            new = s * 0.5 * w / (1e6 + w)
+            return -new, new - i / 5, i / 5, 25 * i - decay * w
+
+        return of_state
+
+    def number(s, w, decay):
+        return s * 0.5 / (1e6 + w) * 25 / decay * 5
+
+    early = solve(slopes(0.25), (9995, 5, 0, 0), times, events=lambda _, y: y[3] - 5000)
+    alarm = early.t_events[0][0]
+    events = [lambda _, y: 25 * y[1] - 0.35 * y[3], lambda _, y: number(y[0], y[3], 0.35) - 1]
+    late = solve(slopes(0.35), early.y_events[0][0], [alarm, *times[times > alarm]], events=events)
+    y = np.hstack([early.y[:, times <= alarm], late.y[:, 1:]])
+    return series("SIRW", y) | {
+        "mean/cases": -increments(y[0]),
+        "mean/Rt": number(y[0], y[3], np.where(times > alarm, 0.35, 0.25)),
+        "outcomes/final_size": y[2, -1],
+        "outcomes/peak_bacteria": late.y_events[0][:, 3].max(),
+        "outcomes/under_control": late.t_events[1][0],
+    }
+
+
 def eyam(times):
     y, _, gone = sir_like(times, (254, 7), 0.0212, 3.39)
     return series("SIR", y) | {"outcomes/escaped": y[0, -1], "outcomes/last_case": gone}

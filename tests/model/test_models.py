@@ -9,6 +9,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq, fixed_point
 
+import mean_fields
 from support import MODELS, episim, precompile
 
 
@@ -66,18 +67,12 @@ def test_sir_mass_action():
 
 
 def test_cholera():
-    """The final size in a large town, from the equations of Codeço's model."""
-
-    def slopes(_, y, chlorine):
-        new = y[0] * 0.5 * y[2] / (1e6 + y[2])
-        return [-new, new - y[1] / 5, 25 * y[1] - (0.25 + chlorine) * y[2]]
-
-    left = solve_ivp(slopes, (0, 365), [9995, 5, 0], args=(0,), rtol=1e-8).y[0, -1]
+    """An outbreak that takes off has about the size that the differential equations give."""
     result = run("cholera", 200)
-    nothing, chlorinated = result["outcomes/final_size"]
-    assert np.median(nothing) == pytest.approx(10000 - left, rel=0.005)
-    assert np.median(chlorinated) < 0.3 * np.median(nothing)
-    assert result["mean/Rt"][:, 0] == pytest.approx(2.5 * 0.9995)
+    expected = mean_fields.cholera(np.arange(366.0))["outcomes/final_size"]
+    sizes = result["outcomes/final_size"]
+    assert_mean(sizes[sizes > 1000], expected, 0.005)
+    assert result["mean/Rt"][0] == pytest.approx(2.5 * 0.9995)
 
 
 def test_sis():
