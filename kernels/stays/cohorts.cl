@@ -16,7 +16,8 @@
 
 // A smaller share of a law is left out.
 #define NEGLIGIBLE_SHARE BY_PRECISION(1e-10, 1e-7f)
-// Up to this many, individuals are picked one by one.
+// Up to these many, individuals are picked and placed one by one.
+#define FEW_PLACED 12
 #define FEW_TAKEN 24
 
 typedef struct {
@@ -116,7 +117,8 @@ static OUTLINED void cohorts_place(Replica *r, RandomStream *stream, int stay, r
     }
     const real negligible = NEGLIGIBLE_SHARE * before;
     int j = 0;
-    for (; j < ring.size && count > 0; j++) {
+    const real few = STAYS_WHOLE && how == PLACE_FRESH ? FEW_PLACED : 0;
+    for (; j < ring.size && count > few; j++) {
         const real left = first + (real)j * ring.width, span = j > 0 ? ring.width : first;
         const real slack = time_slack(t + left);
         real after = how == PLACE_FRESH ? r->queues[law.weights + j]
@@ -133,7 +135,17 @@ static OUTLINED void cohorts_place(Replica *r, RandomStream *stream, int stay, r
         count -= due;
         before = after;
     }
-    COHORT(EXTENT) = ep_greater(COHORT(EXTENT), (real)j);
+    int end = j;
+    for (; few > 0 && j < ring.size && count > 0; count--) {
+        const real share = ep_uniform(stream, REAL(0.0), before);
+        int own = j;
+        while (own < ring.size && r->queues[law.weights + own] > share) {
+            own++;
+        }
+        *(own < ring.size ? &RING(own) : &COHORT(LATE)) += 1;
+        end = max(end, min(own + 1, ring.size));
+    }
+    COHORT(EXTENT) = ep_greater(COHORT(EXTENT), (real)end);
     COHORT(LATE) += count;
 }
 

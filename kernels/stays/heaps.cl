@@ -67,12 +67,23 @@ static inline real heap_remove(Replica *r, __global StayHeap *heap, uint i) {
         STAY_HEADER->spare[level] = heap->levels[level] + last;
     }
     if (i < last) {
-        for (__global real *gap = &DUE(i); 2 * i < last;) {
-            __global real *child = &DUE(2 * i);
-            const uint later = 2 * i + 1 < last ? child[1] < child[0] : 0;
-            *gap = child[later];
+        __global real *const cells = r->queues, *gap = &DUE(i);
+        __global const uint *level = heap->levels + (32 - clz(i));
+        // Times are never negative, so their bits are in order, and a processor need not branch.
+        for (; 2 * i + 1 < last; level++) {
+            __global real *child = cells + (*level + 2 * i);
+#if __x86_64__ || __aarch64__
+            __builtin_prefetch((const void *)(ulong)(cells + (level[2] + 8 * i)));
+#endif
+            const word first = real_to_bits(child[0]), second = real_to_bits(child[1]);
+            const uint later = (uint)((second - first) >> (8 * sizeof(word) - 1));
+            *gap = real_from_bits(min(first, second));
             gap = child + later;
             i = 2 * i + later;
+        }
+        if (2 * i < last) {
+            i *= 2;
+            *gap = DUE(i);
         }
         heap_raise(r, heap, i, due);
     }

@@ -16,7 +16,7 @@ typedef struct {
 // Under the exact method: see stays/heaps.cl.
 typedef struct {
     uint size;
-    uint levels[QUEUE_LEVELS]; // where each lies, less the number of its first place
+    uint levels[QUEUE_LEVELS + 2]; // where each lies, less the number of its first place
 } StayHeap;
 
 // Under the others, a stay's cohorts follow these cells: see stays/cohorts.cl.
