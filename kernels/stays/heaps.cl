@@ -220,7 +220,7 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     }
     RandomStream stream = stays_open(r);
     for (int stay = 0; stay < STAYS; stay++) {
-        HEAP(stay)->size = 0;
+        *HEAP(stay) = (StayHeap){0};
         heap_fill(r, &stream, stay, t, true);
     }
     stays_close(r, &stream);
