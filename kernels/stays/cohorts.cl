@@ -373,7 +373,7 @@ static OUTLINED void stays_begin(Replica *r, real t, bool starts) {
     if (!starts) {
         return;
     }
-    *STAY_HEADER = (StayHeader){STAY_CELLS_USED};
+    *STAY_HEADER = (StayHeader){(uint)r->queue_cells};
     M(CELL_STAY_SINCE) = t;
     cohorts_set_tick(r, (int)((t + time_slack(t)) / M(CELL_STAY_STEP)) + 1);
     RandomStream stream = stays_open(r);

@@ -52,8 +52,8 @@ static void abandon(void *writer) {
     result_writer_abandon(writer);
 }
 
-bool job_run(Job *job, const char *device_choice, const char *output, const Observer *observer,
-             ResultReader **reader, Error *error) {
+static bool run_once(Job *job, const char *device_choice, const char *output,
+                     const Observer *observer, ResultReader **reader, Error *error) {
     if (!workers_lead(job->request.world)) {
         return simulate(job, device_choice, observer, NULL, error);
     }
@@ -77,6 +77,31 @@ bool job_run(Job *job, const char *device_choice, const char *output, const Obse
         result_writer_abandon(writer);
     }
     return ok && result_writer_commit(writer, reader, error);
+}
+
+// Stays may turn out to need more memory than the batches were chosen for. The run then starts
+// again with smaller ones, from its checkpoint if it has one. Ranks would not all know to do so.
+bool job_run(Job *job, const char *device_choice, const char *output, const Observer *observer,
+             ResultReader **reader, Error *error) {
+    Plan *plan = job->simulation.plan;
+    if (!plan || !plan->queues.grow || job->request.world->link.count > 1) {
+        return run_once(job, device_choice, output, observer, reader, error);
+    }
+    QueueSizes *sizes = &plan->queues;
+    sizes->may_start_again = true;
+    while (!run_once(job, device_choice, output, observer, reader, error)) {
+        if (sizes->refused <= sizes->expected || sizes->refused > INT32_MAX) {
+            return false;
+        }
+        sizes->expected = sizes->refused;
+        simulation_release(&job->simulation);
+        job->ensemble.checkpoint.resume = job->ensemble.checkpoint.path != NULL;
+        *error = (Error){0};
+        observer_note(observer,
+                      "more individuals are in stays than was foreseen, so the run starts "
+                      "again with fewer replicas at a time");
+    }
+    return true;
 }
 
 bool job_run_as_set(Job *job, const RunSettings *settings, const char *output,

@@ -5,7 +5,8 @@
 
 const Option model_options[] = {
     OPTION("set", LIST, ModelSettings, settings, .value = "NAME=VALUE",
-           .help = "change a parameter, an initial count, time.end or time.step; you can give this "
+           .help = "change a parameter, an initial count, time.end, time.step or time.burn_in; you "
+                   "can give this "
                    "several times"),
     OPTION("sweep", LIST, ModelSettings, sweeps, .value = "NAME=VALUES",
            .help = "run at each of several values, such as beta=0.1,0.2,0.4, or beta=0.1:0.5:9 for "
@@ -31,8 +32,8 @@ const Option model_options[] = {
                "ode solves differential equations, and auto picks ssa or tau (default: the model's "
                "own, or ssa)"),
     OPTION("dt", POSITIVE, ModelSettings, dt, .value = "TIME",
-           .help =
-               "the step of binomial, or the longest step of tau (default: chosen from the model)"),
+           .help = "the step of binomial and of the cohorts of stays, or the longest step of tau "
+                   "(default: chosen from the model)"),
     OPTION("precision", TEXT, ModelSettings, precision, .value = "double|single",
            .help = "how precisely the device calculates (default: double; single for a fluid)"),
     {0},

@@ -120,6 +120,8 @@ typedef struct ArrivalsPlan ArrivalsPlan;
 typedef struct {
     size_t cells, expected; // that it needs at least, and will probably need
     bool grow;              // it may need more, and then asks for them
+    bool may_start_again;   // whoever runs it will do that, expecting more, if cells are refused
+    _Atomic size_t refused; // a number of cells that a device had no room for; or 0
 } QueueSizes;
 
 struct Plan {

@@ -54,19 +54,20 @@ bool queues_allocate(Queues *queues, size_t cells, Error *error) {
 // A buffer that is not of queues is copied whole.
 static bool copy(const Queues *queues, Buffer *to, const Buffer *from, const Buffer *sources,
                  uint32_t count, bool are_queues, Error *error) {
-    Program *program = program_build(queues->device, embedded_kernel("simulation/queues.cl"), error);
+    Program *program =
+        program_build(queues->device, embedded_kernel("simulation/queues.cl"), error);
     Kernel *kernel = program ? program_kernel(program, "copy_queues", error) : NULL;
     const size_t column = sizeof(uint32_t) * queues->slots;
     const uint32_t members = device_info(queues->device)->type == DEVICE_CPU ? 1 : GPU_GROUP;
     const uint32_t cell_words = are_queues ? (uint32_t)(cell_bytes(queues) / sizeof(uint32_t)) : 0;
-    return kernel &&
-           kernel_launch(kernel, (size_t)count * members, size_min(GPU_GROUP, kernel_max_group(kernel)),
-                         ARGUMENTS(argument_buffer(to), argument_buffer(from),
-                                   argument_buffer(sources), argument_uint(count),
-                                   argument_ulong(buffer_size(to) / column),
-                                   argument_ulong(buffer_size(from) / column),
-                                   argument_uint(cell_words), argument_uint(members)),
-                         error);
+    return kernel && kernel_launch(kernel, (size_t)count * members,
+                                   size_min(GPU_GROUP, kernel_max_group(kernel)),
+                                   ARGUMENTS(argument_buffer(to), argument_buffer(from),
+                                             argument_buffer(sources), argument_uint(count),
+                                             argument_ulong(buffer_size(to) / column),
+                                             argument_ulong(buffer_size(from) / column),
+                                             argument_uint(cell_words), argument_uint(members)),
+                                   error);
 }
 
 static bool copy_to_spare(Queues *queues, const Buffer *sources, uint32_t count, Error *error) {

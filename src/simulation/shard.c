@@ -11,7 +11,6 @@
 #include "base/embedded.h"
 #include "base/size.h"
 #include "plan/faults.h"
-#include "simulation/queues.h"
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32, MOST_CACHED_CELLS = 8192 };
@@ -311,7 +310,12 @@ bool shard_allocate(Shard *shard, uint32_t slots, size_t rows, Error *error) {
         (rows == 0 || replace(shard, &shard->values, column * plan->series * rows, error));
     shard->slots = ok ? slots : 0;
     shard->rows = ok ? rows : 0;
-    shard->slots = ok && queues_allocate(shard, 0, error) ? slots : 0;
+    Queues *queues = &shard->queues;
+    queues->plan = shard->plan;
+    queues->device = shard->device;
+    queues->memory = shard->options->memory;
+    queues->slots = slots;
+    shard->slots = ok && queues_allocate(queues, 0, error) ? slots : 0;
     return ok && shard->slots == slots;
 }
 
@@ -345,7 +349,7 @@ bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group,
         argument_int(shard->budget), argument_buffer(shard->points),
         argument_uint(batch.first_point), argument_uint(batch.replicas),
         argument_buffer(shard->streams), argument_buffer(shard->workspace),
-        argument_buffer(shard->queues), argument_ulong(shard->queue_cells));
+        argument_buffer(shard->queues.current), argument_ulong(shard->queues.cells));
     const size_t count = arguments.count + more.count;
     Argument all[MOST_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
@@ -356,9 +360,9 @@ bool shard_launch_with(Shard *shard, Launch *launch, size_t items, size_t group,
                                  .failed = counters->failed};
     // A fill does not wait, and its pattern is a power of two long. Only queues need the last word.
     const size_t usual = offsetof(LaunchCounters, wanted), last = sizeof counters->wanted;
-    const size_t used = shard->queues ? sizeof *counters : usual;
+    const size_t used = shard->queues.current ? sizeof *counters : usual;
     return buffer_fill(shard->counters, 0, usual, counters, usual, error) &&
-           (!shard->queues ||
+           (!shard->queues.current ||
             buffer_fill(shard->counters, usual, last, &counters->wanted, last, error)) &&
            kernel_launch(shard->kernel, items, group, (Arguments){all, count}, error) &&
            buffer_read(shard->counters, 0, used, counters, error);
@@ -395,8 +399,10 @@ bool shard_advance(Shard *shard, Batch batch, size_t first, size_t last, Error *
     // A replica that failed in an earlier slab, and those above it, are not taken again.
     batch.count = first == 0 ? batch.count : shard->failed;
     Launch launch = {batch, first, last, {0}};
+    const uint32_t begun = first > 0 ? batch.count : 0;
     if ((shard->is_stale && !write_parameters(shard, error)) ||
-        !begin_launches(shard, &launch, error) || !queues_mark(shard, batch.count, first, error)) {
+        !begin_launches(shard, &launch, error) ||
+        !queues_mark(&shard->queues, shard->states, begun, error)) {
         return false;
     }
     const uint64_t events = shard->events;
@@ -408,7 +414,7 @@ bool shard_advance(Shard *shard, Batch batch, size_t first, size_t last, Error *
             return false;
         }
         if (counters->wanted > 0) {
-            if (!queues_retry(shard, batch.count, first, counters->wanted, error) ||
+            if (!queues_retry(&shard->queues, shard->states, begun, counters->wanted, error) ||
                 !begin_launches(shard, &launch, error)) {
                 return false;
             }
@@ -450,7 +456,7 @@ bool shard_copy(Shard *shard, const Buffer *sources, uint32_t count, Error *erro
     Program *program = program_build(shard->device, embedded_kernel("simulation/copy.cl"), error);
     Kernel *kernel = program ? program_kernel(program, "copy_slots", error) : NULL;
     Buffer **buffers[] = {&shard->states, &shard->values, &shard->finals};
-    bool ok = kernel && queues_copy(shard, sources, count, error);
+    bool ok = kernel && queues_copy(&shard->queues, sources, count, error);
     for (size_t i = 0; ok && i < COUNT_OF(buffers) && *buffers[i]; i++) {
         Buffer *from = *buffers[i];
         Buffer **to = &shard->spares[i];

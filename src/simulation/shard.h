@@ -7,6 +7,7 @@
 #include "codegen/source.h"
 #include "reduce/reduce.h"
 #include "simulation/progress.h"
+#include "simulation/queues.h"
 #include "simulation/subset.h"
 
 // Replicas are numbered with 32 bits.
@@ -64,13 +65,12 @@ struct Shard {
     uint32_t slots;
     size_t rows;
     Buffer *states;
-    Buffer *values;                // [output][slot][series], of the last advance
-    Buffer *finals;                // [slot][final]
-    Buffer *spares[3];             // for each of those three, what a copy writes into
-    Buffer *queues, *spare_queues; // see queues.h; or NULL
-    size_t queue_cells;            // in a slot
-    Reducer *reducer;              // of `values`; its user makes it, and it is freed with the shard
-    void *engine;                  // the engine's own, which holds no state between advances
+    Buffer *values;    // [output][slot][series], of the last advance
+    Buffer *finals;    // [slot][final]
+    Buffer *spares[3]; // for each of those three, what a copy writes into
+    Queues queues;
+    Reducer *reducer; // of `values`; its user makes it, and it is freed with the shard
+    void *engine;     // the engine's own, which holds no state between advances
     uint64_t engine_bytes;
     Arena
         *engine_arena; // what it has gathered for a result, which is freed with the shard; or NULL

@@ -11,7 +11,6 @@
 
 #include "base/embedded.h"
 #include "model/read/timeline.h"
-#include "simulation/queues.h"
 
 // Kernels number a batch's replicas with an int, and count outputs in a float.
 enum { MOST_SLOTS = 1 << 30, MOST_ADVANCES = 1 << 24 };
@@ -281,7 +280,7 @@ static size_t size_without_queues(const Simulation *simulation) {
 
 size_t simulation_export_size(const Simulation *simulation) {
     return size_without_queues(simulation) +
-           (simulation->shards ? queues_bytes(simulation->shards) : 0);
+           (simulation->shards ? queues_bytes(&simulation->shards->queues) : 0);
 }
 
 // Queues that grow may have any size from their least on.
@@ -315,7 +314,7 @@ bool simulation_export(const Simulation *simulation, void *bytes, Error *error) 
         }
         next += buffer_size(buffers[i]);
     }
-    if (!queues_export(shard, (char *)bytes + size_without_queues(simulation), error)) {
+    if (!queues_export(&shard->queues, (char *)bytes + size_without_queues(simulation), error)) {
         return false;
     }
     header.checksum = checksum_of(bytes, size);
@@ -347,7 +346,7 @@ bool simulation_import(Simulation *simulation, const void *bytes, size_t size, E
         ok = buffer_write(buffers[i], 0, buffer_size(buffers[i]), next, error);
         next += buffer_size(buffers[i]);
     }
-    ok = ok && queues_import(shard, next, size - size_without_queues(simulation), error);
+    ok = ok && queues_import(&shard->queues, next, size - size_without_queues(simulation), error);
     simulation->advances = header.advances;
     return simulation->is_started = ok;
 }

@@ -52,9 +52,9 @@ bool run_record_fits(const Run *run, RunRecord record) {
 
 bool run_position_fits(const Run *run) {
     const RunPosition *at = &run->at;
-    const QueueSizes queues = run->shard->plan->queues;
-    if (at->queue_cells < queues.cells ||
-        at->queue_cells > (queues.grow ? INT32_MAX : queues.cells)) {
+    const QueueSizes *queues = &run->shard->plan->queues;
+    if (at->queue_cells < queues->cells ||
+        at->queue_cells > (queues->grow ? INT32_MAX : queues->cells)) {
         return false;
     }
     const bool slab_fits = at->streamed ? at->points == 1 && at->edge < at->high &&

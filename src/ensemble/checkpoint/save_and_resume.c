@@ -10,7 +10,6 @@
 #include "base/embedded.h"
 #include "base/size.h"
 #include "ensemble/run.h"
-#include "simulation/queues.h"
 
 enum { ARRAY_STATES, ARRAY_FINALS, ARRAY_QUEUES, ARRAY_ROWS };
 
@@ -210,8 +209,8 @@ static Segments resident_segments(const Run *run) {
     if (at->low > 0) {
         add_slots(run, &segments, ARRAY_STATES, shard->states, 0, plan->saved_cells);
     }
-    if (at->low > 0 && shard->queues) {
-        add_slots(run, &segments, ARRAY_QUEUES, shard->queues, 0, shard->queue_cells);
+    if (at->low > 0 && shard->queues.current) {
+        add_slots(run, &segments, ARRAY_QUEUES, shard->queues.current, 0, shard->queues.cells);
     }
     if (at->edge == run_outputs(run)) {
         add_slots(run, &segments, ARRAY_FINALS, shard->finals, 0, plan->finals);
@@ -266,7 +265,7 @@ static bool load_record(Run *run, RunRecord record, Cursor cursor, const void *c
 }
 
 bool run_load(Run *run, Error *error) {
-    if (!queues_allocate(run->shard, run->at.queue_cells, error)) {
+    if (!queues_allocate(&run->shard->queues, run->at.queue_cells, error)) {
         return false;
     }
     Segments segments = run->at.streamed ? streamed_segments(run) : resident_segments(run);
@@ -326,10 +325,10 @@ static bool post_state(Run *run, Error *error) {
 
 // The slots of all the workers are saved as one array, so their queues must be of one size.
 static bool agree_on_queues(Run *run, Error *error) {
-    run->at.queue_cells = run->shard->queue_cells;
+    run->at.queue_cells = run->shard->queues.cells;
     return !run->shard->plan->queues.grow ||
            (workers_merge(run->workers, &run->at.queue_cells, 1, MERGE_MAX_64, error) &&
-            queues_widen(run->shard, run->at.queue_cells, error));
+            queues_widen(&run->shard->queues, run->at.queue_cells, error));
 }
 
 // The barrier before the file is put in place shows that no worker's part is missing.

@@ -117,11 +117,11 @@ static bool set_symbol(Model *model, const YamlNode *name, const YamlNode *value
     suggestion_offer(&suggestion, "time.end");
     suggestion_offer(&suggestion, "time.step");
     suggestion_offer(&suggestion, "time.burn_in");
-    Symbol *symbol =
-        settings_find_symbol(model, name->text, name->place,
-                             "--set takes a parameter, an initial count, time.end or time.step; "
-                             "give an indexed one whole, as in --set 'I=[10, 0]'",
-                             suggestion, error);
+    Symbol *symbol = settings_find_symbol(
+        model, name->text, name->place,
+        "--set takes a parameter, an initial count, time.end, time.step or time.burn_in; "
+        "give an indexed one whole, as in --set 'I=[10, 0]'",
+        suggestion, error);
     if (symbol) {
         symbol->yaml = value;
     }

@@ -1,11 +1,12 @@
 // Chooses the step and the cohorts from the laws of the stays. The shortest stay sets the step, and
 // a longer one has wider cohorts, so that its ring stays short. With --dt, all shrink with it.
 //
-// A law whose arguments are drawn, fitted or changed on the way is measured at their typical
-// values, and its ring gets room to spare. No size can lose an individual or change a mean stay,
-// because those who are due beyond the ring are kept apart.
+// A law whose arguments are drawn, fitted or changed on the way is measured at low and high
+// values of them, and its ring gets room to spare. No size can lose an individual or change a mean
+// stay, because those who are due beyond the ring are kept apart.
 #include <math.h>
 
+#include "expr/build.h"
 #include "maths/maths.h"
 #include "plan/stays/stays.h"
 
@@ -23,11 +24,40 @@ static const double BEYOND_RING = 1e-6;
 typedef struct {
     double mean, sd, reach;
     bool is_sharp; // its density jumps, or it has none
+    bool is_uncertain;
 } Shape;
 
-// A draw stands for its mean, and a replica that reads a row of a table for the first row.
+// Gives uncertain arguments values that are low, middling or high.
+typedef struct {
+    const Model *model;
+    double score; // standard deviations from the middle
+} Typical;
+
+enum { TYPICALS = 3 };
+
+// Near enough the quantile of a draw. Those of the laws that are not listed are their means.
+static NodeId typical_draw(Graph *graph, Op law, const NodeId *x, double score) {
+    const NodeId mean = algebra_mean(graph, law, x), z = NUMBER(score);
+    switch (law) {
+    case OP_UNIFORM:
+        return ADD(mean, MULTIPLY(SUBTRACT(x[1], x[0]), NUMBER(0.3 * score)));
+    case OP_NORMAL:
+        return ADD(mean, MULTIPLY(x[1], z));
+    case OP_LOGNORMAL:
+        return UNARY(OP_EXP, ADD(x[0], MULTIPLY(x[1], z)));
+    case OP_GAMMA:
+        return MULTIPLY(mean, UNARY(OP_EXP, DIVIDE(z, UNARY(OP_SQRT, GREATEST(x[0], NODE_ONE)))));
+    case OP_EXPONENTIAL:
+        return MULTIPLY(mean, UNARY(OP_EXP, z));
+    default:
+        return mean;
+    }
+}
+
+// A replica that reads a row of a table stands for the first row.
 static NodeId replace_by_typical(Substitution *substitution, NodeId id) {
-    const Model *model = substitution->context;
+    const Typical *typical = substitution->context;
+    const Model *model = typical->model;
     Graph *graph = substitution->graph;
     const Op op = graph_node(graph, id)->op;
     for (size_t i = 0; op == OP_CELL && i < model->priors.count; i++) {
@@ -42,7 +72,7 @@ static NodeId replace_by_typical(Substitution *substitution, NodeId id) {
     for (int i = 0; i < op_info(op)->arity; i++) {
         arguments[i] = substitute(substitution, graph_operand(graph, id, i));
     }
-    return algebra_mean(graph, op, arguments);
+    return typical_draw(graph, op, arguments, typical->score);
 }
 
 // The time that only this share of the stays outlast, to three digits.
@@ -75,10 +105,10 @@ static Shape shape_of(StayLaw law, const double *x, size_t count) {
 
 static Shape join_shapes(Shape a, Shape b) {
     return (Shape){fmin(a.mean, b.mean), fmin(a.sd, b.sd), fmax(a.reach, b.reach),
-                   a.is_sharp || b.is_sharp};
+                   a.is_sharp || b.is_sharp, a.is_uncertain || b.is_uncertain};
 }
 
-static const Shape NO_SHAPE = {INFINITY, INFINITY, 0, false};
+static const Shape NO_SHAPE = {INFINITY, INFINITY, 0, false, false};
 
 // Over all the points of the study. A stay of no length sets no size.
 static Shape measure(Plan *plan, const Stay *stay, Substitution *typical) {
@@ -100,8 +130,12 @@ static Shape measure(Plan *plan, const Stay *stay, Substitution *typical) {
             const bool binds = graph_node(graph, nodes[i])->is_open || plan_is_exact(plan);
             x[i] = (binds ? graph_current_value : graph_value_at)(graph, nodes[i], point);
         }
-        Shape shape = shape_of(stay->law, x, count);
-        shape.reach *= is_certain && stride == 1 ? 1 : SPARE_REACH;
+        const bool is_possible =
+            stay->law == STAY_TABLE ||
+            (x[1] > 0 && (x[0] > 0 || stay->law == STAY_LOGNORMAL || stay->law == STAY_UNIFORM));
+        Shape shape = is_possible ? shape_of(stay->law, x, count) : NO_SHAPE;
+        shape.is_uncertain = !is_certain || stride > 1;
+        shape.reach *= shape.is_uncertain ? SPARE_REACH : 1;
         all = shape.mean > 0 && shape.mean < INFINITY ? join_shapes(all, shape) : all;
     }
     return all;
@@ -110,14 +144,22 @@ static Shape measure(Plan *plan, const Stay *stay, Substitution *typical) {
 // By stay.
 static Shape *measure_all(Plan *plan) {
     const Stays *stays = plan->model->stays;
-    Substitution typical = substitution_create(plan->graph, DEPENDS_REPLICA);
-    typical.replace = replace_by_typical;
-    typical.context = plan->model;
+    Typical typicals[TYPICALS] = {{plan->model, 0}, {plan->model, -1.3}, {plan->model, 1.3}};
+    Substitution values[TYPICALS];
+    for (int k = 0; k < TYPICALS; k++) {
+        values[k] = substitution_create(plan->graph, DEPENDS_REPLICA);
+        values[k].replace = replace_by_typical;
+        values[k].context = &typicals[k];
+    }
     Shape *shapes = ARENA_NEW(plan->arena, Shape, stays->list.count);
     for (size_t i = 0; i < stays->list.count; i++) {
         const size_t twin = stays->list.items[i].twin;
-        shapes[i] = twin < i ? shapes[twin] : measure(plan, &stays->list.items[i], &typical);
-        stays->list.items[i].mean = shapes[i].mean;
+        Stay *stay = &stays->list.items[i];
+        shapes[i] = twin < i ? shapes[twin] : measure(plan, stay, &values[0]);
+        stay->mean = twin < i ? stays->list.items[twin].mean : shapes[i].mean;
+        for (int k = 1; twin == i && shapes[i].is_uncertain && k < TYPICALS; k++) {
+            shapes[i] = join_shapes(shapes[i], measure(plan, stay, &values[k]));
+        }
     }
     return shapes;
 }
@@ -151,7 +193,9 @@ static RingSize size_ring(Shape shape, double step, double usual_step, bool is_r
         ticks--;
     }
     const double needed = ceil(shape.reach / (ticks * step)) + 2;
-    const double room = finer * (shape.is_sharp ? 4 * MOST_SHARP_COHORTS : MOST_SMOOTH_COHORTS);
+    const double room =
+        finer * (shape.is_sharp ? 4 * MOST_SHARP_COHORTS
+                                : (shape.is_uncertain ? 4 : 1) * MOST_SMOOTH_COHORTS);
     return (RingSize){(int)fmin(needed, fmin(room, MOST_RING)), (int)ticks};
 }
 

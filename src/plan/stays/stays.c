@@ -257,6 +257,7 @@ static void lower_heaps(Layout *layout) {
     plan_define(plan, "STAY_TREE", "%d", reserve(layout, 2 * layout->count));
     plan_define(plan, "STAY_HEAPS", "%d",
                 reserve(layout, cells_for(plan, layout->count * sizeof(StayHeap))));
+    plan_define(plan, "STAY_CELLS_USED", "%zuU", layout->end);
     plan->queues = (QueueSizes){.cells = layout->end + FIRST_HEAP_CELLS, .grow = true};
 }
 
@@ -315,7 +316,7 @@ bool stays_lower(Plan *plan, Error *error) {
                         "the stays would take more than 8 GB in each replica") ||
                error_hint(error, "give a longer --dt, or use fewer strata");
     }
-    plan_define(plan, "STAY_CELLS_USED", "%zuU", layout.end);
+
     add_tables(&layout);
     plan_add_files(plan, YAML_WORDS("model/table_access.cl", "stays/law_kinds.cl", "stays/laws.cl",
                                     "stays/layout.cl", "stays/common.cl",
