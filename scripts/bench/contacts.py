@@ -43,7 +43,7 @@ def write_edges(bench: Bench, people: int, edges: int, prefix: str = "") -> Path
 def on_one_core(bench: Bench, way: str, seed: int) -> Trial | None:
     script = HERE / "contacts_peers.py"
     command = [bench.peers, "-P", script, way, bench.scratch / "edges.csv", PEOPLE, seed]
-    env = {"OMP_NUM_THREADS": "1", "MPLBACKEND": "agg"}
+    env = {"OMP_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONWARNINGS": "ignore"}
     try:
         output = execute(["timeout", 3 * bench.patience, *command], env).output
     except subprocess.CalledProcessError:
@@ -79,11 +79,9 @@ def beside_peers(bench: Bench) -> None:
 def with_more_people(bench: Bench) -> None:
     slower_than = 0.0
     for people in (PEOPLE // 10, PEOPLE, 10 * PEOPLE):
-        replicas = 10_000 if bench.on_gpu else 8 * CORES * (10 * PEOPLE // people)
+        replicas = 2000 if bench.on_gpu else 4 * CORES * (10 * PEOPLE // people)
         run = bench.run(MODEL, "--set", f"people={people}", "--replicas", replicas)
-        target = "5e8" if bench.on_gpu and people == PEOPLE else ""
-        what = f"{people:,} people, {replicas:,} replicas"
-        report(what, run.events_per_second, "events/s", target)
+        report(f"{people:,} people, {replicas:,} replicas", run.events_per_second, "events/s")
         if slower_than:
             cost = slower_than / run.events_per_second
             report("  an event's cost, over that with a tenth as many", cost, "times", "2")
@@ -97,7 +95,10 @@ def load(what: str, model: Path) -> None:
 
 
 def run(bench: Bench) -> None:
-    if not bench.on_gpu:
+    if bench.on_gpu:
+        speed = bench.run(MODEL, "--replicas", 10_000).events_per_second
+        report("100,000 people, 10,000 replicas", speed, "events/s", "5e8")
+    else:
         beside_peers(bench)
     with_more_people(bench)
     if not bench.on_gpu:

@@ -191,8 +191,8 @@ static NodeId check_radius(const Scope *scope, const Syntax *call, const Symbol 
     }
     expand_fail(
         scope, call->place,
-        "its entries must be finite; beyond 128 rows they must not be negative, and a "
-        "long chain of weakly linked strata may not settle: then give the radius as a number",
+        "its entries must be finite, and beyond 128 rows not negative; if it is so large and "
+        "densely linked that the search does not settle, give the radius as a number",
         "the spectral radius of '%s' could not be found", symbol->name);
     return checks_blame(scope, violation);
 }
