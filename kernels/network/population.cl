@@ -76,6 +76,15 @@ static inline INLINED void run_set(Population *n, int first, int count, int i, r
 #define PUT(name, i, value) run_set(n, CELL_##name, name##_COUNT, i, value)
 #define CELL_MODEL 0
 
+// Starts to fetch what will soon be read, so that several waits for memory overlap.
+static inline INLINED void fetch_ahead(__global const void *address) {
+#if NVIDIA
+    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#elif __x86_64__ || __aarch64__
+    __builtin_prefetch((const void *)(ulong)address);
+#endif
+}
+
 // Some cells hold a whole number as their bits.
 #define AS_WHOLE(x) ((uint)real_to_bits(x))
 #define FROM_WHOLE(x) real_from_bits((word)(uint)(x))

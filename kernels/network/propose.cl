@@ -191,6 +191,7 @@ static inline INLINED Happening population_propose(Population *n, RandomBlock bl
         const uint entry = entries_choose(n, layer, entries, contact.w[0], contact.w[1]);
         what.source = (int)member;
         what.person = (int)entry_other(n, layer, OUT_SIDE, entry);
+        person_fetch(n, (uint)what.person);
         if (layer_is_temporal(n, layer) && !layer_is_followed(n, layer)) {
             presence = entry_weight(n, layer, OUT_SIDE, entry, layer_moment(n, layer, t)) /
                        entry_most(n, layer, OUT_SIDE, entry);

@@ -40,6 +40,22 @@ static inline INLINED uint16 chunk_weights(const Population *n, int cohort, int 
     return convert_uint16(weights & as_ushort16(is_member));
 }
 
+// Fetches ahead what a proposal from a person, or a move of theirs, most often reads.
+static inline INLINED void person_fetch(const Population *n, uint person) {
+    __constant NetworkLayout *layout = n->layout;
+    fetch_ahead(people_weights(n, 0) + person);
+    fetch_ahead(n->words + LAYER(0).sides[0].first + person);
+    if (EVER_BYTES) {
+        fetch_ahead(PEOPLE_PART(uchar, layout->at_ever) + (ulong)person * EVER_BYTES);
+    }
+    const uint node = layout->pools.level_starts[layout->pools.levels - 1] +
+                      person / (NODE_WIDTH * NODE_WIDTH * CHUNKS);
+    for (int pool = 0; NVIDIA && POOLS <= 4 && pool < POOLS; pool++) {
+        fetch_ahead(pool_tree(n, pool) + node);
+        fetch_ahead((__global const uint8 *)(pool_tree(n, pool) + node) + 1);
+    }
+}
+
 // `position` is below the pool's total.
 static inline INLINED uint pool_find(const Population *n, int pool, uint position) {
     __global const uint16 *tree = pool_tree(n, pool);
@@ -50,6 +66,8 @@ static inline INLINED uint pool_find(const Population *n, int pool, uint positio
         position -= ((__global const uint *)node)[child];
         at = at * NODE_WIDTH + child;
     }
+    fetch_ahead(people_cohorts(n) + at * CHUNKS * NODE_WIDTH);
+    person_fetch(n, at * CHUNKS * NODE_WIDTH);
     for (uint chunk = at * CHUNKS;; chunk++) {
         const uint16 totals =
             running_totals(chunk_weights(n, POOL(pool).cohort, POOL(pool).slot, chunk));

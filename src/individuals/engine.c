@@ -9,8 +9,8 @@
 #include "individuals/line_list.h"
 
 // A GPU's replicas take different turnings and mostly wait for memory, so each warp gets as few as
-// leaves all the warps running at once. The kernel's registers allow about this many.
-enum { GPU_WARPS_A_UNIT = 16, GPU_WARP = 32, COUNTING_GROUP = 64 };
+// leaves all the warps running at once. So many fit whatever registers the kernel takes.
+enum { GPU_WARPS_A_UNIT = 8, GPU_WARP = 32, COUNTING_GROUP = 64 };
 
 // What the engine holds on one device.
 typedef struct {
