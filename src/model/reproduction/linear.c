@@ -392,7 +392,7 @@ static bool *find_suspects(Lineariser *lineariser, const Exchange *exchanges) {
         const NodeId rate = substitute(&lineariser->to_cells, model->channels.items[i].rate);
         const Exchange *exchange = &exchanges[i];
         const bool is_fed = (exchange->taken.count > 0 && exchange->susceptible < 0) ||
-                            gradient_of(lineariser, rate).vanishes;
+                            gradient_of(lineariser, rate).terms.count > 0;
         for (size_t k = 0; is_fed && k < exchange->given.count; k++) {
             suspects[exchange->given.items[k].cell] = exchange->given.items[k].state < 0;
         }
