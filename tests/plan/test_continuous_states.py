@@ -10,8 +10,10 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.stats import kstest, norm
 
+import binding
 from checkpoints import interrupt, resume
 from ensembles import assert_same_bits, check, failure, refusal, run, write
+from fits import infer
 from support import episim_precompiled
 
 METHODS = {"ssa": {}, "tau": {}, "binomial": {"dt": 0.05}, "ode": {}}
@@ -232,6 +234,28 @@ def test_large_farms_follow_their_mean_field(method, size, bias):
         assert (abs(result[f"mean/{name}"] - values) <= error + bias * values.max()).all(), name
 
 
+@pytest.mark.slow
+def test_leaps_keep_up_with_a_state_that_decays_within_each():
+    model = """
+        time: {end: 60, step: 2}
+        compartments: {S: 1e8, I: 1e4}
+        continuous:
+          W: {change: 50 * (I - W)}
+        transitions:
+          infection: {from: S, to: I, per_capita: 0.5e-8 * W}
+          recovery: {from: I, per_capita: 0.2}
+    """
+    result = run(model, method="tau", replicas=8)
+
+    def slopes(_, y):
+        new = 0.5e-8 * y[0] * y[2]
+        return -new, new - 0.2 * y[1], 50 * (y[1] - y[2])
+
+    exact = solve_ivp(slopes, (0, 60), [1e8, 1e4, 0], "LSODA", result.time, rtol=1e-8).y
+    for name, values in zip("SIW", exact, strict=True):
+        assert result[f"mean/{name}"] == pytest.approx(values, abs=0.01 * values.max()), name
+
+
 NOISY = """
     time: {end: 4}
     dt: 0.5
@@ -283,6 +307,27 @@ def test_a_filter_agrees_with_kalmans(seen):
     summary = json.loads(episim_precompiled(*words).stdout)
     assert summary["log_likelihood"] == pytest.approx(exact, abs=4 * summary["standard_error"])
     assert summary["standard_error"] < 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_a_caller_can_change_a_state_and_its_parameters_between_advances():
+    model = "time: {end: 3}\nparameters: {k: 1}\ncontinuous:\n  W: {initial: 1, change: -k * W}\n"
+    simulation = binding.Simulation("decay.yaml", model, replicas=2).advance(1)
+    values = np.array([5.0, 7.0])
+    binding.call("simulation_write", simulation.handle, "W", values.ctypes.data, 2)
+    assert simulation.advance(2)["W"] == pytest.approx(values * math.exp(-1), rel=1e-12)
+    assert simulation.set(k=3).advance(3)["W"] == pytest.approx(values * math.exp(-4), rel=1e-12)
+
+
+@pytest.mark.slow
+def test_a_fit_finds_the_drift(seen):
+    """Without noise, the data are a line with normal errors, so the best slope is least squares'."""
+    model = NOISY.replace("change: 0.25, noise: 0.5", "change: drift")
+    model = model.replace("dt: 0.5", "dt: 0.5\n    parameters: {drift: 'normal(0, 10)'}")
+    draws = infer("fit", model, draws=300, particles=4)["posterior/drift"]
+    slope = np.dot([1, 2, 3, 4], np.array(SEEN) - 1) / 30
+    assert (draws.mean(), draws.std()) == pytest.approx((slope, 0.3 / math.sqrt(30)), abs=0.015)
 
 
 @pytest.mark.slow

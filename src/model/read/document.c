@@ -347,7 +347,7 @@ static bool check_sections(Model *model, Error *error) {
         }
     }
     return yaml_require(root, "time", "a model file", error) &&
-           (model->fluid || yaml_get(root, "continuous") ||
+           (model->fluid || (yaml_get(root, "continuous") && !model_individuals(model)) ||
             (yaml_require(root, "compartments", "a model file", error) &&
              yaml_require(root, "transitions", "a model file", error)));
 }

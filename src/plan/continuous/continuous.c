@@ -323,7 +323,7 @@ static void lower_renewals(Plan *plan) {
         if (!group_has_pieces(group)) {
             const Renewal renewal = {is_out_of_date(plan, group), NODE_TIME, NODE_TIME,
                                      present_values(plan, group), true};
-            group_renew(plan, group, &renewal, &renew, &(Substitution){.done = {plan->arena}});
+            group_renew(plan, group, &renewal, &renew, NULL);
         }
     }
     routine_add(plan, "continuous_renew", REUSE_DRAWS, renew);
@@ -365,6 +365,16 @@ void continuous_lower(Plan *plan) {
 
 // After transitions.
 
+static const NodeId *values_at(Plan *plan, const Group *group, NodeId time) {
+    Substitution then = substitution_create(plan->graph, DEPENDS_TIME);
+    substitution_add(&then, NODE_TIME, time);
+    NodeId *values = ARENA_NEW(plan->arena, NodeId, group->paths.count);
+    for (size_t i = 0; i < group->paths.count; i++) {
+        values[i] = substitute(&then, group->paths.items[i]->state->path);
+    }
+    return values;
+}
+
 // The counts change all through a leap. The paths turn at its middle, which leaves an error of the
 // second order, as the leap's own is.
 static void follow_group(Plan *plan, const Group *group, Assignments *list, Substitution *renewed) {
@@ -373,12 +383,7 @@ static void follow_group(Plan *plan, const Group *group, Assignments *list, Subs
     const NodeId middle = SUBTRACT(NODE_TIME, MULTIPLY(plan->leap, NUMBER(0.5)));
     // The tabled solver works out anew only what reads a count, so all that follows is made to.
     const NodeId origin = IF(changed, GREATEST(middle, group->origin), group->origin);
-    Substitution then = substitution_create(graph, DEPENDS_TIME);
-    substitution_add(&then, NODE_TIME, origin);
-    NodeId *values = ARENA_NEW(plan->arena, NodeId, group->paths.count);
-    for (size_t i = 0; i < group->paths.count; i++) {
-        values[i] = substitute(&then, group->paths.items[i]->state->path);
-    }
+    const NodeId *values = values_at(plan, group, origin);
     const Renewal renewal = {changed, origin, plan->paths->until, values, false};
     const NodeId excess = group_renew(plan, group, &renewal, list, renewed);
     if (group->is_spoiled != NODE_ZERO) {
@@ -419,6 +424,38 @@ void continuous_follow(Plan *plan, Assignments *after) {
     paths->kept = substitution_create(plan->graph, DEPENDS_SCRATCH);
     paths->kept.replace = keep_renewed;
     paths->kept.context = arena_copy(plan->arena, &renewed.done, 1, sizeof renewed.done);
+}
+
+// A state that decays within a leap is, at its middle, what the counts there make it. Only the
+// closed form can be that fast, as a leap ends with any piece.
+void continuous_try_counts(Plan *plan, Assignments *enter, Assignments *back) {
+    if (!follows_counts(plan)) {
+        return;
+    }
+    Graph *graph = plan->graph;
+    Substitution tried = substitution_create(graph, DEPENDS_STATE);
+    for (size_t i = 0; i < enter->count; i++) {
+        if ((size_t)enter->items[i].cell < plan->model->cells.count) {
+            substitution_add(&tried, plan->model->cells.items[enter->items[i].cell],
+                             enter->items[i].value);
+        }
+    }
+    Assignments turns = {0};
+    for (size_t i = 0; i < plan->paths->groups.count; i++) {
+        const Group *group = plan->paths->groups.items[i];
+        if (group->moves && group->is_linear) {
+            const Renewal renewal = {NODE_ONE, NODE_TIME, NODE_TIME,
+                                     values_at(plan, group, NODE_TIME), false};
+            group_renew(plan, group, &renewal, &turns, NULL);
+        }
+    }
+    for (size_t i = 0; i < turns.count; i++) {
+        const NodeId cell = graph_cell(graph, turns.items[i].cell, DEPENDS_SCRATCH, 0);
+        const NodeId kept = plan_add_working(plan, NULL, false);
+        plan_assign(plan, enter, kept, cell);
+        plan_assign(plan, enter, cell, substitute(&tried, turns.items[i].value));
+        plan_assign(plan, back, cell, kept);
+    }
 }
 
 NodeId continuous_keep_current(Plan *plan, NodeId bound) {

@@ -347,7 +347,9 @@ NodeId group_renew(Plan *plan, const Group *group, const Renewal *renewal, Assig
     }
     for (size_t i = 0; i < values.count; i++) {
         plan_assign(plan, list, values.items[i].cell, values.items[i].value);
-        substitution_add(renewed, values.items[i].cell, values.items[i].value);
+        if (renewed) {
+            substitution_add(renewed, values.items[i].cell, values.items[i].value);
+        }
     }
     return graph_fold(graph, OP_MAX, excesses.items, excesses.count, NODE_ZERO);
 }

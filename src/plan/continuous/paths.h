@@ -63,7 +63,8 @@ typedef struct {
 
 // Whether an input differs from what the paths were worked out with.
 NodeId group_has_changed(Plan *plan, const Group *group, bool at_stop);
-// Adds the assignments to `list` and to `renewed`. Returns the error over what is allowed.
+// Adds the assignments to `list` and to `renewed` unless that is NULL. Returns the error over what
+// is allowed.
 NodeId group_renew(Plan *plan, const Group *group, const Renewal *renewal, Assignments *list,
                    Substitution *renewed);
 

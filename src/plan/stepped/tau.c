@@ -7,6 +7,7 @@
 #include "expr/bound.h"
 #include "expr/build.h"
 #include "plan/arrivals.h"
+#include "plan/continuous/continuous.h"
 #include "plan/stepped/stepped.h"
 
 // A leap may go this share of the way to a threshold. From TAU_FEW_FIRINGS away, its chance to
@@ -214,6 +215,7 @@ static void lower_midpoint(const Tau *tau) {
             plan_assign(plan, &back, count, kept);
         }
     }
+    continuous_try_counts(plan, &enter, &back);
     routine_add_vector(plan, "estimate_midpoint", halfway);
     routine_add_vector(plan, "use_midpoint", enter);
     routine_add_vector(plan, "restore_counts", back);
