@@ -87,12 +87,20 @@ static inline INLINED void solver_update(Replica *r) {
     solver_rebuild(*r);
 }
 
+// The first item of a list, which becomes the rest.
+static inline INLINED int list_take(Replica *r, int *list) {
+    const int item = r->tables[*list];
+    *list = r->tables[*list + 1] < 0 ? 0 : *list + 1;
+    return item;
+}
+
 // Works out a slice of model_rates, and covers the groups that are listed.
 static inline INLINED void solver_refresh(Replica *r, Tokens *tokens, real t, Work stale,
                                           int groups) {
     work_do(r, TASK_RATES, t, stale);
 #pragma unroll 1
-    for (int group; (group = r->tables[groups]) >= 0; groups++) {
+    while (groups != 0) {
+        const int group = list_take(r, &groups);
         tokens_cover(r, tokens, group, group_count(r, group));
     }
 }
@@ -103,8 +111,8 @@ static inline INLINED void solver_follow(Replica *r, Tokens *tokens, real t, Eff
         solver_refresh(r, tokens, t, effects.stale, effects.groups);
         is_stale = false;
 #pragma unroll 1
-        while (LIMITS > 0 && !is_stale && r->tables[effects.limits] >= 0) {
-            const Limit limit = ROW(Limit, r->tables[effects.limits++]);
+        while (LIMITS > 0 && !is_stale && effects.limits != 0) {
+            const Limit limit = ROW(Limit, list_take(r, &effects.limits));
             is_stale = limit_follow(r, &limit);
             effects.stale = limit.stale;
             effects.groups = limit.groups;
@@ -195,12 +203,13 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, Exit
     change_count(r, tokens, exit.first);
     change_count(r, tokens, exit.second);
 #pragma unroll 1
-    for (__global const CountChange *more = &ROW(CountChange, effects.changes); more->cell >= 0;
-         more++) {
-        const real before = M(more->cell);
-        count_change(r, more->cell, before, more->amount);
-        if (more->cell < COUNTED) {
-            tokens_cover(r, tokens, more->cell, before + (real)more->amount);
+    for (int place = effects.changes; place != 0;) {
+        const CountChange more = ROW(CountChange, place);
+        place = r->tables[place + 2] < 0 ? 0 : place + 2;
+        const real before = M(more.cell);
+        count_change(r, more.cell, before, more.amount);
+        if (more.cell < COUNTED) {
+            tokens_cover(r, tokens, more.cell, before + (real)more.amount);
         }
     }
     solver_follow(r, tokens, t, effects);
@@ -209,45 +218,85 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, Exit
 #endif
 }
 
-// Moves one individual between two counts. Returns whether the second has overflowed.
-static inline INLINED bool fire_plainly(Replica *r, Tokens *tokens, int from, real count, int to) {
-    const real before = M(to);
-    M(from) = count - 1;
-    M(to) = before + 1;
-    tokens_cover(r, tokens, min(to, COUNTED), before + 1);
-    return CAN_OVERFLOW && before >= COUNT_LIMIT && !replica_fail(r, FAULT_OVERFLOW);
+// A draw as it falls among the tokens.
+typedef struct {
+    int token; // or -1, if it falls among the overflows
+    int group;
+    real count, held, rate; // the group's
+    real rest;              // it fires if this is less than the rate
+} Proposal;
+
+static inline INLINED Proposal proposal_of(Replica *r, int token, int group) {
+    const real count = group_count(r, group);
+    return (Proposal){token, group, count, HELD(group), count * HAZARD(group)};
 }
 
-// Makes one proposal. Returns whether it may call for the slow path or for solver_update.
-static inline INLINED bool propose(Replica *r, Tokens *tokens, real t, Draw draw, real per_unit,
-                                   uint *idle) {
-    real rest = draw.choice * tokens_total(tokens) - tokens->overflows;
-    int token = -1, group;
-    if (rest >= 0) {
-        const real position = rest * per_unit;
-        token = min((int)position, tokens->count - 1);
-        group = *token_at(r, token);
+// If the draw is for the overflows, this gives some group, and the token -1.
+static inline INLINED Proposal propose_token(Replica *r, const Tokens *tokens, Draw draw,
+                                             real per_unit) {
+    const real beyond = draw.choice * tokens_total(tokens) - tokens->overflows;
+    const real position = (beyond >= 0 ? beyond : 0) * per_unit;
+    const int token = min((int)position, max(tokens->count - 1, 0));
+    Proposal proposal = proposal_of(r, beyond >= 0 ? token : -1, *token_at(r, token));
 #if SINGLE
-        rest = draw.share * HELD(group);
+    proposal.rest = draw.share * proposal.held;
 #else
-        rest = (position - (real)token) * HELD(group);
+    proposal.rest = (position - (real)token) * proposal.held;
 #endif
-    } else {
-        rest = draw.choice * tokens_total(tokens);
-        group = overflow_choose(r, &rest);
-        rest += HELD(group);
+    return proposal;
+}
+
+// Makes any proposal.
+static inline INLINED void propose_in_full(Replica *r, Tokens *tokens, real t, Draw draw,
+                                           Proposal proposal, uint *idle) {
+    if (proposal.token < 0) {
+        real rest = draw.choice * tokens_total(tokens);
+        proposal = proposal_of(r, -1, overflow_choose(r, &rest));
+        proposal.rest = proposal.held + rest;
     }
-    const Exit exit = (&ROW(Exit, 0))[group];
-    const real count = group_count(r, group), rate = group_rate(r, group, count);
-    if (!(rest < rate)) {
+    if (proposal.rest < proposal.rate) {
+        fire_in_full(r, tokens, t, (&ROW(Exit, 0))[proposal.group], proposal.count, proposal.rest,
+                     idle);
+    } else {
         ++*idle;
-        tokens_trim(r, tokens, group, token, rate);
+        tokens_trim(r, tokens, proposal.group, proposal.token,
+                    proposal.count == 0 ? 0 : proposal.rate);
+    }
+}
+
+// A CPU's compiler would branch on a plain choice.
+static inline INLINED int pick(bool condition, int a, int b) {
+    return NVIDIA ? (condition ? a : b) : b ^ ((a ^ b) & -(int)condition);
+}
+
+// Most proposals are rejected, or move one individual to the group's target, and add or remove one
+// token at most. Which of those it is cannot be foreseen, so this does any of them without a
+// branch, and stores what is not wanted in CELL_GO. It returns false, with nothing done, for
+// others.
+static inline INLINED bool propose_quickly(Replica *r, Tokens *tokens, Proposal proposal,
+                                           bool is_due, uint *idle) {
+    const int target = r->tables[TARGETS + proposal.group], gainer = min(target, COUNTED);
+    const int last = *token_at(r, max(tokens->count - 1, 0));
+    const real after = M(target) + 1, held = HELD(gainer), rate = after * HAZARD(gainer);
+    const bool fires = proposal.rest < proposal.rate;
+    const bool fits = (target != CELL_GO) & (rate >= 0) & (rate <= held + tokens->unit) &
+                      (tokens->count < MOST_TOKENS - 1) & (!CAN_OVERFLOW | (after < COUNT_LIMIT));
+    if (!(is_due & (proposal.token >= 0) & (proposal.rate >= 0) & (fits | !fires))) {
         return false;
     }
-    if (exit.is_plain) {
-        return fire_plainly(r, tokens, group, count, exit.second.cell);
-    }
-    fire_in_full(r, tokens, t, exit, count, rest, idle);
+    const bool takes = fires & (rate > held);
+    const bool gives = !fires & (proposal.held - tokens->unit >= proposal.rate);
+    const int change = (int)takes - (int)gives;
+    const int holder = pick(fires, gainer, proposal.group);
+    M(pick(fires, proposal.group, CELL_GO)) = proposal.count - 1;
+    M(pick(fires, target, CELL_GO)) = after;
+    HELD(holder) =
+        fma((real)change, tokens->unit, NVIDIA ? (fires ? held : proposal.held) : HELD(holder));
+    *token_at(r, pick(gives, proposal.token, MOST_TOKENS - 1)) = (TOKEN_TYPE)last;
+    *token_at(r, pick(takes, tokens->count, MOST_TOKENS - 1)) = (TOKEN_TYPE)gainer;
+    tokens->count += change;
+    tokens->spent += !fires;
+    *idle += !fires;
     return true;
 }
 
@@ -262,11 +311,11 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     Tokens tokens = tokens_of(r);
     const real limit = M(CELL_LIMIT), per_unit = M(CELL_PER_UNIT);
     real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = clock;
-    const uint end = min(2U * BLOCKS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
+    uint end = min(2U * BLOCKS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
     uint used = lanes_draws(&lanes) & 1, idle = 0;
     bool pauses = false, is_stale = false;
 #pragma unroll 1
-    while (used < end && !pauses && !is_stale) {
+    while (used < end && tokens.spent < COST_OF_A_DEAL) {
         const Draw draw = draws[used];
 #if SINGLE
         const real wait = draw.wait / tokens_total(&tokens) + clock_rest;
@@ -274,20 +323,23 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
 #else
         next = fma(draw.wait, ep_mean_wait(tokens_total(&tokens)), clock);
 #endif
-        if (!(next <= limit)) {
-            pauses = true;
-            break;
+        const Proposal proposal = propose_token(r, &tokens, draw, per_unit);
+        if (!propose_quickly(r, &tokens, proposal, next <= limit, &idle)) {
+            if (!(next <= limit)) {
+                pauses = true;
+                break;
+            }
+            propose_in_full(r, &tokens, next, draw, proposal, &idle);
+            pauses = lanes_alerted(&lanes);
+            is_stale =
+                (LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED) || !(tokens.overflows < TOTAL_LIMIT);
+            end = pauses || is_stale ? 0 : end;
         }
 #if SINGLE
         clock_rest = wait - (next - clock);
 #endif
         clock = next;
         used++;
-        if (propose(r, &tokens, clock, draw, per_unit, &idle)) {
-            pauses = lanes_alerted(&lanes);
-            is_stale = LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED;
-        }
-        is_stale |= tokens_need_a_deal(&tokens);
     }
     M(CELL_CLOCK) = clock;
     M(CELL_CLOCK_REST) = clock_rest;
@@ -295,7 +347,7 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     M(CELL_DRAWS) = real_from_bits((word)(2 * first + used));
     ADD_TO_COUNTER(IDLE, idle);
     tokens_put_away(r, &tokens);
-    if (is_stale) {
+    if (is_stale || tokens_need_a_deal(&tokens)) {
         solver_update(r);
     }
     return pauses || 2 * first + used == COUNTER_PERIOD;

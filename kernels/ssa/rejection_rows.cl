@@ -1,5 +1,5 @@
 // The rows of the rejection method's tables. Compiled as C too. A list is a place in the tables,
-// where it ends with -1.
+// where it ends with -1. An empty one is 0.
 
 typedef struct {
     int cell, amount;
@@ -15,9 +15,7 @@ typedef struct {
     CountChange first, second;
     int rivals;  // where its group's exits are listed as Rivals, if there are several; or 0
     int effects; // the place of its Effects, or 0 if there is nothing more to it
-    // It is its group's only exit, and only moves one individual from the group's count.
-    int is_plain;
-    int unused;
+    int unused[2];
 } __attribute__((aligned(16))) Exit;
 
 // A list of these ends with an exit of -1.

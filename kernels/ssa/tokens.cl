@@ -11,7 +11,7 @@
 // The invariant: a group's held rate and its overflow add up to at least its rate.
 
 // A deal gives the groups that can fire about this many tokens each.
-#define TOKENS_IN_A_DEAL 4
+#define TOKENS_IN_A_DEAL 2
 #define MOST_TOKENS_IN_A_RISE 8
 // Costs are counted in rejections.
 #define OVERFLOW_COST 4
@@ -31,6 +31,7 @@ typedef struct {
     real overflows; // their total; NaN once a rate has made no sense
 } Tokens;
 
+// The last place never holds a token.
 static inline INLINED CELL_SPACE TOKEN_TYPE *token_at(Replica *r, int index) {
     return (CELL_SPACE TOKEN_TYPE *)&M(CELL_TOKENS) + index;
 }
@@ -93,7 +94,7 @@ static inline INLINED int overflow_choose(Replica *r, real *draw) {
 
 static inline INLINED void tokens_add(Replica *r, Tokens *tokens, int group, real held, real rate) {
 #pragma unroll 1
-    for (; held < rate && tokens->count < MOST_TOKENS; held += tokens->unit) {
+    for (; held < rate && tokens->count < MOST_TOKENS - 1; held += tokens->unit) {
         *token_at(r, tokens->count++) = (TOKEN_TYPE)group;
     }
     HELD(group) = held;
@@ -114,7 +115,7 @@ static inline INLINED void tokens_cover(Replica *r, Tokens *tokens, int group, r
     }
     const real rate = group_rate(r, group, count), lack = rate - held;
     if ((rate >= 0) & (lack <= MOST_TOKENS_IN_A_RISE * tokens->unit) &
-        (tokens->count < MOST_TOKENS - MOST_TOKENS_IN_A_RISE)) {
+        (tokens->count < MOST_TOKENS - 1 - MOST_TOKENS_IN_A_RISE)) {
         tokens_add(r, tokens, group, held, rate);
     } else if (!(rate >= 0 && rate < TOTAL_LIMIT)) {
         tokens->overflows = REAL_NAN;
@@ -164,7 +165,7 @@ static inline bool tokens_deal(Replica *r) {
     for (int group = 0; group < GROUPS; group++) {
         const real count = group_count(r, group);
         tokens_add(r, &tokens, group, 0, group_rate(r, group, count));
-        if (tokens.count == MOST_TOKENS) {
+        if (tokens.count == MOST_TOKENS - 1) {
             tokens_cover(r, &tokens, group, count);
         }
     }

@@ -336,7 +336,8 @@ static void routine_write_strata(const Plan *plan, const Routine *routine, Text 
     arena_free(&arena);
 }
 
-// OpenCL promises 64 KB of constant memory, where a GPU reads fastest.
+// OpenCL promises 64 KB of constant memory, where a GPU reads fastest, if a whole warp reads one
+// number.
 enum { MOST_IN_CONSTANT_MEMORY = 4096 };
 
 static unsigned prelude_parts(const Plan *plan) {
@@ -359,7 +360,9 @@ static void write_macros(const Plan *plan, Text *out) {
         }
     }
     text_printf(out, "#define CONSTANT_SPACE %s\n",
-                plan->constants.count <= MOST_IN_CONSTANT_MEMORY ? "__constant" : "__global const");
+                plan->constants.count <= MOST_IN_CONSTANT_MEMORY && !plan->takes_assistants
+                    ? "__constant"
+                    : "__global const");
 }
 
 static void write_part_tables(const Plan *plan, const Routine *routine, Text *out,

@@ -161,7 +161,7 @@ MethodCosts estimate_method_costs(const Plan *plan) {
     const double share = is_known ? (double)points / (double)paths : NAN;
     const double outputs = (double)(model->time.count * paths);
     const double channels = (double)model->channels.count;
-    const double event = ssa_is_by_rejection(model) ? 70 : 5 + nodes / 25;
+    const double event = ssa_is_by_rejection(model) ? 70 : fmin(5 + nodes / 25, 100);
     costs.exact = share * event * tally.events;
     costs.leaps = share * (80 + 25 * channels + nodes / 2) * (tally.steps + outputs);
     return costs;

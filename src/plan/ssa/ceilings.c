@@ -8,10 +8,12 @@
 
 // To update more readers than this costs more than to check each proposal against the true rate.
 enum { MOST_EXACT_READERS = 3 };
+// Likewise for whole strata, in the solver of tree.c.
+enum { MOST_STALE_STRATA = 7 };
 
 typedef struct {
-    int32_t groups[MOST_EXACT_READERS];
-    uint8_t count; // one more than the most, if there are more
+    int32_t groups[MOST_STALE_STRATA];
+    uint8_t count; // one more than there is room for, if there are more
     bool is_firm;  // it is under an operation that has no bound
 } Readership;
 
@@ -26,11 +28,11 @@ static bool is_sum(const Graph *graph, NodeId id) {
 
 static void add_group(Readership *readership, int32_t group) {
     for (int i = 0; i < readership->count; i++) {
-        if (i == MOST_EXACT_READERS || readership->groups[i] == group) {
+        if (i == MOST_STALE_STRATA || readership->groups[i] == group) {
             return;
         }
     }
-    if (readership->count < MOST_EXACT_READERS) {
+    if (readership->count < MOST_STALE_STRATA) {
         readership->groups[readership->count] = group;
     }
     readership->count++;
@@ -38,7 +40,7 @@ static void add_group(Readership *readership, int32_t group) {
 
 static void pass_down(Readership *to, const Readership *from, bool has_bound) {
     to->is_firm |= from->is_firm || !has_bound;
-    if (from->count > MOST_EXACT_READERS) {
+    if (from->count > MOST_STALE_STRATA) {
         to->count = from->count;
         return;
     }
@@ -47,12 +49,10 @@ static void pass_down(Readership *to, const Readership *from, bool has_bound) {
     }
 }
 
-// By node: whether it is, or reads, a count that changes and that many of the groups read.
-static bool *find_widely_read(Plan *plan, const Readers *readers) {
-    const Graph *graph = plan->graph;
+// By node. A sum of counts is not looked into.
+static Readership *find_readerships(const Graph *graph, const Readers *readers, Arena *arena) {
     const NodeId nodes = (NodeId)graph->nodes.count;
-    Arena scratch = {0};
-    Readership *readerships = ARENA_NEW(&scratch, Readership, graph->nodes.count);
+    Readership *readerships = ARENA_NEW(arena, Readership, graph->nodes.count);
     for (size_t i = 0; i < readers->count; i++) {
         add_group(&readerships[readers->items[i].node], readers->items[i].group);
     }
@@ -63,6 +63,32 @@ static bool *find_widely_read(Plan *plan, const Readers *readers) {
                       bound_has_rule(node->op));
         }
     }
+    return readerships;
+}
+
+bool ceilings_would_pay(const Model *model) {
+    const Graph *graph = model->graph;
+    Arena scratch = {0};
+    Readers rates = {0};
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
+        VECTOR_PUSH(&scratch, rates, (Reader){channel->rate, (int32_t)channel->stratum});
+    }
+    const Readership *readerships = find_readerships(graph, &rates, &scratch);
+    bool pays = false;
+    for (NodeId id = 0; id < (NodeId)graph->nodes.count; id++) {
+        pays |= is_count(graph, id) && readerships[id].count > MOST_STALE_STRATA;
+    }
+    arena_free(&scratch);
+    return pays;
+}
+
+// By node: whether it is, or reads, a count that changes and that many of the groups read.
+static bool *find_widely_read(Plan *plan, const Readers *readers) {
+    const Graph *graph = plan->graph;
+    const NodeId nodes = (NodeId)graph->nodes.count;
+    Arena scratch = {0};
+    const Readership *readerships = find_readerships(graph, readers, &scratch);
     bool *wide = ARENA_NEW(plan->arena, bool, graph->nodes.count);
     for (NodeId id = 0; id < nodes; id++) {
         const Readership *readership = &readerships[id];

@@ -31,6 +31,8 @@ typedef struct {
     Bounder bounder;
 } Ceilings;
 
+// Whether the rates of many strata read one count.
+bool ceilings_would_pay(const Model *model);
 // Gives an interval to each count that many groups read.
 Ceilings ceilings_create(Plan *plan, const Readers *readers);
 // At least the absolute value of one of the readers' formulas, or of a part of one.

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/size.h"
 #include "expr/build.h"
 #include "plan/ssa/ceilings.h"
 #include "plan/ssa/groups.h"
@@ -12,7 +13,10 @@
 #include "ssa/rejection_rows.cl"
 
 // There is room for this many tokens for each group.
-enum { TOKENS_OF_A_GROUP = 8, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
+enum { TOKENS_OF_A_GROUP = 6, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
+
+// A change of unknown size, which is larger than any channel's.
+enum { EITHER_WAY = INT32_MAX };
 
 typedef struct {
     const Ssa *ssa;
@@ -25,7 +29,7 @@ typedef struct {
     Integers rival_cells; // of the hazards of the exits that have rivals, in order
     Integers exact_ends;  // by exit, in order: where its assignments to the true rates end
     Integers *limits;     // by cell: the places of those that it is the count of
-    int32_t nothing, every_group, every_limit; // lists
+    int32_t every_group, every_limit; // lists
 } Lowering;
 
 static int32_t cell_of(const Plan *plan, NodeId id) {
@@ -125,7 +129,7 @@ static void add_tokens(Lowering *lowering) {
     }
     ssa_add_levels(plan, groups);
     lowering->hazards = plan_add_leaves(plan, "HAZARDS", 2 * groups, 0, true);
-    const size_t tokens = TOKENS_OF_A_GROUP * (groups + 4);
+    const size_t tokens = size_round_up(TOKENS_OF_A_GROUP * groups + 32, 4);
     const size_t bytes = groups <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t);
     plan_define(plan, "MOST_TOKENS", "%zu", tokens);
     plan_define(plan, "TOKEN_TYPE", bytes == sizeof(uint16_t) ? "ushort" : "uint");
@@ -146,10 +150,9 @@ static int32_t add_row(Plan *plan, const void *row, size_t bytes) {
 }
 
 // Ends the list that began at `begin`.
-static int32_t end_list(const Lowering *lowering, size_t begin) {
-    Plan *plan = lowering->plan;
+static int32_t end_list(Plan *plan, size_t begin) {
     if (plan->tables.count == begin) {
-        return lowering->nothing;
+        return 0;
     }
     VECTOR_PUSH(plan->arena, plan->tables, -1);
     return (int32_t)begin;
@@ -185,7 +188,7 @@ static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) 
     if (also < lowering->groups.counted) {
         VECTOR_PUSH(plan->arena, plan->tables, also);
     }
-    return end_list(lowering, begin);
+    return end_list(plan, begin);
 }
 
 static int32_t list_limits(const Lowering *lowering, const Changes *changes, Slice slice) {
@@ -195,12 +198,20 @@ static int32_t list_limits(const Lowering *lowering, const Changes *changes, Sli
     }
     const size_t begin = plan->tables.count;
     for (size_t i = 0; i < changes->count; i++) {
-        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[changes->items[i].cell]);
+        const Change change = changes->items[i];
+        const Integers *limits = &lowering->limits[change.cell];
+        for (size_t k = 0; k < limits->count; k++) {
+            const int32_t *row = &plan->tables.items[limits->items[k]];
+            const int direction = row[offsetof(Limit, direction) / sizeof *row];
+            if (change.change == EITHER_WAY || (change.change > 0) == (direction > 0)) {
+                VECTOR_PUSH(plan->arena, plan->tables, limits->items[k]);
+            }
+        }
     }
     for (int32_t i = slice.x; i < slice.y; i++) {
         VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[target_of(lowering->rates, i)]);
     }
-    return end_list(lowering, begin);
+    return end_list(plan, begin);
 }
 
 // Adds to `changes` those of the sums of counts, if it `adds_sums`.
@@ -210,7 +221,7 @@ static Effects effects_of(const Lowering *lowering, Changes *changes, bool adds_
     const Slice stale =
         slicer_after(lowering->stale, changes->items, changes->count, adds_sums ? &sums : NULL);
     VECTOR_APPEND(lowering->plan->arena, *changes, sums);
-    Effects effects = {.stale = work_of(lowering->stale, stale), .changes = lowering->nothing};
+    Effects effects = {.stale = work_of(lowering->stale, stale)};
     effects.groups = list_groups(lowering, stale, also);
     effects.limits = list_limits(lowering, changes, stale);
     return effects;
@@ -252,7 +263,7 @@ static void add_limits(Lowering *lowering) {
     }
     const size_t begin = plan->tables.count;
     VECTOR_APPEND(plan->arena, plan->tables, all);
-    lowering->every_limit = end_list(lowering, begin);
+    lowering->every_limit = end_list(plan, begin);
 }
 
 // A change that is missing adds 0 to a cell that this solver has no other use for.
@@ -277,16 +288,16 @@ static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t num
         const CountChange change = change_of(lowering, &changes, i);
         plan_add_row(plan, &plan->tables, &change, sizeof change);
     }
-    effects.changes = end_list(lowering, begin);
+    effects.changes = end_list(plan, begin);
     const Routine *exact = lowering->exact;
     const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t *ends = &lowering->exact_ends.items[number];
     effects.exact =
         work_of(lowering->needed,
                 slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends));
-    const bool is_idle =
-        effects.exact.begin == effects.exact.end && effects.stale.begin == effects.stale.end &&
-        effects.changes == lowering->nothing && effects.limits == lowering->nothing;
+    const bool is_idle = effects.exact.begin == effects.exact.end &&
+                         effects.stale.begin == effects.stale.end && effects.changes == 0 &&
+                         effects.limits == 0;
     return (Exit){.first = change_of(lowering, &changes, 0),
                   .second = change_of(lowering, &changes, 1),
                   .effects = is_idle ? 0 : add_row(plan, &effects, sizeof effects)};
@@ -296,6 +307,11 @@ static void add_exits(const Lowering *lowering) {
     Plan *plan = lowering->plan;
     const int32_t *rival_cell = lowering->rival_cells.items;
     int32_t spare = (int32_t)lowering->groups.all.count;
+    const size_t targets = plan->tables.count;
+    plan_define(plan, "TARGETS", "%zu", targets);
+    for (size_t i = 0; i < lowering->groups.all.count; i++) {
+        VECTOR_PUSH(plan->arena, plan->tables, cell_of(plan, lowering->ssa->go));
+    }
     for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
         const size_t count = group->count;
@@ -308,9 +324,11 @@ static void add_exits(const Lowering *lowering) {
         for (size_t k = 0; k < count; k++) {
             Exit exit = exit_of(lowering, group->items[k].candidate->channel, number++);
             exit.rivals = rivals;
-            exit.is_plain = !rivals && !exit.effects && exit.first.cell == (int32_t)i &&
-                            exit.first.amount == -1 && exit.second.amount == 1 &&
-                            exit.first.cell < lowering->groups.counted;
+            if (!rivals && !exit.effects && exit.first.cell == (int32_t)i &&
+                exit.first.amount == -1 && exit.second.amount == 1 &&
+                exit.first.cell < lowering->groups.counted) {
+                plan->tables.items[targets + i] = exit.second.cell;
+            }
             const size_t row = k == 0 ? i : (size_t)spare++;
             memcpy(&plan->tables.items[row * EXIT_LENGTH], &exit, sizeof exit);
         }
@@ -327,7 +345,7 @@ static void add_touches(const Lowering *lowering) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
-        Changes change = {.items = &(Change){cell, 1}, .count = 1};
+        Changes change = {.items = &(Change){cell, EITHER_WAY}, .count = 1};
         const Effects effects = effects_of(lowering, &change, false, slot_of(plan, cell));
         const int32_t place = add_row(plan, &effects, sizeof effects);
         plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
@@ -341,10 +359,8 @@ static void add_common_lists(Lowering *lowering) {
     for (size_t i = 0; i < groups; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, (int32_t)i);
     }
-    lowering->nothing = (int32_t)plan->tables.count;
     VECTOR_PUSH(plan->arena, plan->tables, -1);
-    const Effects none = {
-        .changes = lowering->nothing, .groups = lowering->nothing, .limits = lowering->nothing};
+    const Effects none = {0};
     plan_define(plan, "NO_EFFECTS", "%d", add_row(plan, &none, sizeof none));
 }
 

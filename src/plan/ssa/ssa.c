@@ -7,11 +7,14 @@
 #include "expr/bound.h"
 #include "model/continuous.h"
 #include "plan/continuous/continuous.h"
+#include "plan/ssa/ceilings.h"
 
 // The cells in a line of a GPU's cache.
 enum { LINE = 16 };
 // Up to these, it is quicker to work every rate out anew in vector lanes.
 enum { MOST_DIRECT_COUNTS = 96, MOST_DIRECT_CHANNELS = 128 };
+// Up to this many channels in a sparsely coupled stratum, it is quicker to add them all anew.
+enum { LONGEST_STRATUM = 12 };
 
 static void sort_by_stratum(Ssa *ssa) {
     Plan *plan = ssa->plan;
@@ -100,8 +103,20 @@ bool ssa_is_by_rejection(const Model *model) {
     for (int cell = 0; cell < (int)model->cells.count; cell++) {
         counts += model_is_headcount(model, cell);
     }
-    return !continuous_meets_counts(model) &&
-           model->channels.count > (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS);
+    const size_t channels = model->channels.count;
+    if (continuous_meets_counts(model) ||
+        channels <= (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS)) {
+        return false;
+    }
+    size_t strata = 1;
+    bool has_touches = model->row_events.count > 0 || model->stays;
+    for (size_t i = 0; i < channels; i++) {
+        strata = size_max(strata, (size_t)model->channels.items[i].stratum + 1);
+        has_touches |= model->channels.items[i].arrivals.count > 0;
+    }
+    return has_touches ||
+           (channels > MOST_DIRECT_CHANNELS && channels > LONGEST_STRATUM * strata) ||
+           ceilings_would_pay(model);
 }
 
 // Compiles the solver's routines, and adds its kernel files.
