@@ -4,11 +4,12 @@
 // A law whose arguments are drawn, fitted or changed on the way is measured at low and high
 // values of them, and its ring gets room to spare. No size can lose an individual or change a mean
 // stay, because those who are due beyond the ring are kept apart.
+#include "plan/stays/sizes.h"
+
 #include <math.h>
 
 #include "expr/build.h"
 #include "maths/maths.h"
-#include "plan/stays/stays.h"
 
 enum {
     STEPS_IN_A_STAY = 32,

@@ -8,6 +8,8 @@
 #include "base/size.h"
 #include "expr/build.h"
 #include "plan/cost_estimate.h"
+#include "plan/stays/sizes.h"
+
 #include "stays/layout.cl"
 
 // A float counts the ticks, and its slack in time must be a small part of one.

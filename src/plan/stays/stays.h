@@ -4,7 +4,7 @@
 #define EPISIM_PLAN_STAYS_STAYS_H
 
 #include "model/stay.h"
-#include "plan/lower.h"
+#include "plan/plan.h"
 
 // An engine of individuals keeps their stays itself.
 static inline bool plan_has_queues(const Plan *plan) {
@@ -20,15 +20,5 @@ void stays_finish(Plan *plan);
 
 // For `episim check`: how this method keeps the stays.
 void stays_describe_method(const Plan *plan, Text *out);
-
-// sizes.c: the step and the rings of the methods that keep cohorts.
-
-typedef struct {
-    int cohorts, ticks; // in the ring, and in the width of one
-} RingSize;
-
-// Sets each stay's `mean`, fills `rings` by stay, and returns the step. All the elements of a
-// compartment have rings of one size.
-double stays_size(Plan *plan, RingSize *rings);
 
 #endif
