@@ -9,6 +9,7 @@
 #include "engines/engines.h"
 #include "job/fluid.h"
 #include "model/describe.h"
+#include "plan/lower.h"
 #include "plan/stays/stays.h"
 
 enum { MOST_QUANTILES = 1001, USUAL_REPLICAS = 1000 };
