@@ -35,6 +35,5 @@ def run(bench: Bench) -> None:
         move = (done.simulate_seconds - event * done.summary["events"]) / (replicas * ROWS)
         report(f"moves {kind}: cost of one", move / event, "events", "at most 10")
     write_moves(bench.scratch, ROWS, 0)
-    for method in (["binomial", "--dt", "1"], ["ode"]):
-        done = bench.run(model, "--replicas", replicas, "--method", *method)
-        report(f"moves on whole days, by {method[0]}", done.simulate_seconds, "s")
+    done = bench.run(model, "--replicas", replicas, "--method", "binomial", "--dt", 1)
+    report(f"moves on whole days: {replicas:,} replicas by binomial", done.simulate_seconds, "s")

@@ -9,12 +9,12 @@ from laws import assert_independent, assert_law, assert_mean
 
 BURSTS = """
     time: {end: 2, step: 0.37}
-    parameters: {burst: 7, own: poisson(4), mean: 3}
+    parameters: {burst: 7, own: poisson(4), share: 1, mean: 3}
     compartments: {C: 2000, P: 0, D: 300, O: 0, E: 0, F: 0, G: 0, H: 0, N: 0, J: 40, K: 0,
                    L: 1, W: 0}
     transitions:
       lysis: {from: C, to: burst P, duration: 2, stages: 2}
-      drawn: {from: D, to: own * O, per_capita: 1}
+      drawn: {from: D, to: (share * own) * O, per_capita: 1}
       cluster: {to: poisson(mean) E + (1 + poisson(2)) F, rate: 1.5}
       capped: {to: "min(poisson(2), 1) G + negative_binomial(2, 0.5) H", rate: 400}
       split: {from: J, to: {"binomial(2, 0.5) K": 0.5, none: 0.5}, duration: 0.01, stages: 2}
@@ -103,9 +103,8 @@ def test_a_branching_process_in_many_patches_dies_out_as_often_as_it_should():
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["ssa", "tau"])
 def test_an_impossible_count_stops_the_run(method):
-    model = "time: {end: 9}\ncompartments: {A: 0}\ntransitions:\n"
-    message = failure(model + "  add: {to: (poisson(1) - 1) A, rate: 5}", method=method)
-    assert "the count in 'to' of add is -1, but a count cannot be negative" in message
+    message = failure(BURSTS, method=method, settings={"share": 0.5})
+    assert "the count in 'to' of drawn is " in message and ".5, not a whole number" in message
 
 
 def test_check_shows_them():

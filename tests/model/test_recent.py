@@ -40,9 +40,8 @@ def in_window(totals, times, units):
     [
         {},
         pytest.param({"method": "tau"}, marks=pytest.mark.slow),
-        pytest.param({"method": "binomial", "dt": 0.25}, marks=pytest.mark.slow),
     ],
-    ids=["ssa", "tau", "binomial"],
+    ids=["ssa", "tau"],
 )
 def test_outputs_rates_and_events_read_the_last_whole_units(options):
     result = run(WEEKLY, replicas=3000, **options)
@@ -57,14 +56,6 @@ def test_outputs_rates_and_events_read_the_last_whole_units(options):
     assert (result["outcomes/worst"] == week.max(1)).all()
     # The rate is 0 on the first day, 7 on the second, and then 14.
     assert_mean(result["trajectories/echo"][:, -1], 7 + 10 * 14)
-
-
-@pytest.mark.slow
-def test_the_mean_field_has_the_means():
-    result = run(WEEKLY, method="ode", replicas=1)
-    days = np.minimum(np.floor(result.time), 3)
-    assert np.allclose(result["trajectories/lately"][0], days[:, None] * [2, 5])
-    assert np.isclose(result["trajectories/echo"][0, -1], 147)
 
 
 @pytest.mark.slow

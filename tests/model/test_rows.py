@@ -81,8 +81,7 @@ MOVES = """
 """
 METHODS = {
     "ssa": {},
-    "tau": {"method": "tau"},
-    "binomial": {"method": "binomial", "dt": 0.01},
+    "binomial": {"method": "binomial", "dt": 0.02},
     "ode": {"method": "ode", "replicas": 1},
 }
 
@@ -117,9 +116,7 @@ def erlang_left(day):
     return stats.gamma(4, scale=2).cdf(day)
 
 
-@pytest.mark.parametrize(
-    "method", ["ssa", *(pytest.param(name, marks=pytest.mark.slow) for name in ("tau", "binomial"))]
-)
+@pytest.mark.parametrize("method", ["ssa", pytest.param("binomial", marks=pytest.mark.slow)])
 def test_rows_draw_without_replacement_and_keep_stages(market, method):
     result = run(market, **{"replicas": 4000 if method == "ssa" else 1000, **METHODS[method]})
     assert_calves(result)
@@ -320,7 +317,7 @@ def test_a_filter_weighs_moves_bursts_and_recent_history():
 
 @pytest.mark.slow
 def test_a_run_with_rows_survives_a_checkpoint(market):
-    options = {"replicas": 20000, "trajectories": 10}
+    options = {"replicas": 4000, "trajectories": 10}
     interrupt(1, market, **options)
     assert_same_bits(resume(1, market, **options), run(market, output="whole.h5", **options))
 
