@@ -33,6 +33,7 @@ SIGNATURES = {
     "simulation_restart": (c.c_int, [HANDLE]),
     "simulation_shape": (c.c_int, [HANDLE, TEXT, OUT, OUT, OUT]),
     "simulation_observe": (c.c_int, [HANDLE, TEXT, OUT, SIZE]),
+    "simulation_write": (c.c_int, [HANDLE, TEXT, OUT, SIZE]),
     "simulation_copy": (c.c_int, [HANDLE, OUT, SIZE]),
     "simulation_export": (c.c_int, [HANDLE, OUT, OUT]),
     "simulation_import": (c.c_int, [HANDLE, OUT, SIZE]),

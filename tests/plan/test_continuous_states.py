@@ -325,7 +325,7 @@ def test_a_fit_finds_the_drift(seen):
     """Without noise, the data are a line with normal errors, so the best slope is least squares'."""
     model = NOISY.replace("change: 0.25, noise: 0.5", "change: drift")
     model = model.replace("dt: 0.5", "dt: 0.5\n    parameters: {drift: 'normal(0, 10)'}")
-    draws = infer("fit", model, draws=300, particles=4)["posterior/drift"]
+    draws = infer("fit", model, particles=4)["posterior/drift"]
     slope = np.dot([1, 2, 3, 4], np.array(SEEN) - 1) / 30
     assert (draws.mean(), draws.std()) == pytest.approx((slope, 0.3 / math.sqrt(30)), abs=0.015)
 

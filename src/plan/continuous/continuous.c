@@ -375,14 +375,26 @@ static const NodeId *values_at(Plan *plan, const Group *group, NodeId time) {
     return values;
 }
 
-// The counts change all through a leap. The paths turn at its middle, which leaves an error of the
-// second order, as the leap's own is.
+// The counts change all through a leap, but a path has one turn. This is how long before the leap's
+// end to make it, so that the state ends as if they had changed evenly: half of the leap, or less
+// for a state that decays meanwhile.
+static NodeId lead_time(Graph *graph, const Group *group, NodeId leap) {
+    const NodeId half = MULTIPLY(leap, NUMBER(0.5));
+    if (leap == NODE_ZERO || !group->is_linear || group->paths.count > 1) {
+        return half;
+    }
+    const NodeId z = MULTIPLY(group->paths.items[0]->terms[2], leap);
+    const NodeId mean =
+        graph_apply(graph, OP_LINEAR_FLOW, 0, (NodeId[]){NODE_ZERO, NODE_ONE, z, NODE_ONE}, 4);
+    return IF(LESS(z, NUMBER(-0.1)), MULTIPLY(leap, DIVIDE(UNARY(OP_LOG, mean), z)), half);
+}
+
 static void follow_group(Plan *plan, const Group *group, Assignments *list, Substitution *renewed) {
     Graph *graph = plan->graph;
     const NodeId changed = group_has_changed(plan, group, false);
-    const NodeId middle = SUBTRACT(NODE_TIME, MULTIPLY(plan->leap, NUMBER(0.5)));
+    const NodeId turn = SUBTRACT(NODE_TIME, lead_time(graph, group, plan->leap));
     // The tabled solver works out anew only what reads a count, so all that follows is made to.
-    const NodeId origin = IF(changed, GREATEST(middle, group->origin), group->origin);
+    const NodeId origin = IF(changed, GREATEST(turn, group->origin), group->origin);
     const NodeId *values = values_at(plan, group, origin);
     const Renewal renewal = {changed, origin, plan->paths->until, values, false};
     const NodeId excess = group_renew(plan, group, &renewal, list, renewed);
@@ -428,11 +440,14 @@ void continuous_follow(Plan *plan, Assignments *after) {
 
 // A state that decays within a leap is, at its middle, what the counts there make it. Only the
 // closed form can be that fast, as a leap ends with any piece.
-void continuous_try_counts(Plan *plan, Assignments *enter, Assignments *back) {
+void continuous_try_counts(Plan *plan, Assignments *estimate, Assignments *enter,
+                           Assignments *back) {
     if (!follows_counts(plan)) {
         return;
     }
     Graph *graph = plan->graph;
+    const NodeId ahead = plan_add_working(plan, NULL, false);
+    plan_assign(plan, estimate, ahead, NODE_TIME);
     Substitution tried = substitution_create(graph, DEPENDS_STATE);
     for (size_t i = 0; i < enter->count; i++) {
         if ((size_t)enter->items[i].cell < plan->model->cells.count) {
@@ -444,8 +459,8 @@ void continuous_try_counts(Plan *plan, Assignments *enter, Assignments *back) {
     for (size_t i = 0; i < plan->paths->groups.count; i++) {
         const Group *group = plan->paths->groups.items[i];
         if (group->moves && group->is_linear) {
-            const Renewal renewal = {NODE_ONE, NODE_TIME, NODE_TIME,
-                                     values_at(plan, group, NODE_TIME), false};
+            const NodeId turn = ADD(NODE_TIME, SUBTRACT(ahead, lead_time(graph, group, ahead)));
+            const Renewal renewal = {NODE_ONE, turn, turn, values_at(plan, group, turn), false};
             group_renew(plan, group, &renewal, &turns, NULL);
         }
     }

@@ -14,9 +14,10 @@ void continuous_lower(Plan *plan);
 // Adds to what a method assigns after transitions, so that the paths turn where the counts changed.
 // The assignments that are there already are made to see the new paths.
 void continuous_follow(Plan *plan, Assignments *after);
-// `enter` gives the counts other values for a while, and `back` restores them. This adds what has
-// the paths follow those values from the present time on.
-void continuous_try_counts(Plan *plan, Assignments *enter, Assignments *back);
+// `estimate` finds the counts after the time that it is given, `enter` puts those in place for a
+// while, and `back` restores the counts. This adds what has the paths follow them there.
+void continuous_try_counts(Plan *plan, Assignments *estimate, Assignments *enter,
+                           Assignments *back);
 // A bound on a rate, for a solver that keeps the costly parts of rates in the routine that makes
 // those assignments. Its parts would otherwise be worked out from the paths of before.
 NodeId continuous_keep_current(Plan *plan, NodeId bound);

@@ -215,7 +215,7 @@ static void lower_midpoint(const Tau *tau) {
             plan_assign(plan, &back, count, kept);
         }
     }
-    continuous_try_counts(plan, &enter, &back);
+    continuous_try_counts(plan, &halfway, &enter, &back);
     routine_add_vector(plan, "estimate_midpoint", halfway);
     routine_add_vector(plan, "use_midpoint", enter);
     routine_add_vector(plan, "restore_counts", back);
