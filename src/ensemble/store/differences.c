@@ -112,9 +112,11 @@ static bool write_box(Box *box, size_t scenario, Error *error) {
             return false;
         }
     }
-    for (size_t i = 0; i < box->points * strata; i++) {
-        finish(box->sums[i], box->values + i / strata * COUNT_OF(STATISTICS) * strata + i % strata,
-               strata);
+    for (size_t point = 0; point < box->points; point++) {
+        for (size_t i = 0; i < strata; i++) {
+            finish(box->sums[point * strata + i],
+                   box->values + point * COUNT_OF(STATISTICS) * strata + i, strata);
+        }
     }
     box->start[box->axis] = 0;
     box->count[box->axis] = COUNT_OF(STATISTICS);
