@@ -266,7 +266,8 @@ static bool make_room(Factors *factors) {
     const int n = factors->sparse->size;
     double fill = 0, steps = 0;
     for (int turn = 0; turn < n; turn++) {
-        for (int i = find_path(factors, turn); i < n; i++, fill++) {
+        for (int i = find_path(factors, turn); i < n; i++) {
+            fill++;
             steps += (double)factors->first[factors->path[i] + 1]++;
         }
         if (fill > MOST_FILL || steps > MOST_STEPS) {

@@ -204,8 +204,13 @@ static bool read_spells(Clock *clock) {
         return error_at(error, spec->place, "it is not said how long each contact lasts") ||
                error_hint(error, "add 'duration', with a number or the name of a column");
     }
-    list->starts = has_start ? start.starts : shifted(clock, end.lasts, -1);
-    list->ends = has_end ? end.lasts : has_duration ? shifted(clock, start.starts, 1) : start.lasts;
+    list->starts = start.starts;
+    list->ends = has_end ? end.lasts : start.lasts;
+    if (has_duration && start.starts) {
+        list->ends = shifted(clock, start.starts, 1);
+    } else if (has_duration && end.lasts) {
+        list->starts = shifted(clock, end.lasts, -1);
+    }
     return list->starts && list->ends && check_times(clock, has_end ? end.column : start.column);
 }
 
