@@ -59,13 +59,13 @@ static inline INLINED void population_update(Population *n, Due due, real t) {
     if (due.events && !replica_fire_events(r, t)) {
         return;
     }
-    for (bool refreshes = due.events; N(FAULT) == 0; refreshes = true) {
+    for (bool refreshes = due.events || due.width > 0; N(FAULT) == 0; refreshes = true) {
         if (THINNED && due.width > 0) {
             N(REJECTED) = 0;
             N(WINDOW_START) = t;
             N(WINDOW_END) = t + ep_greater(due.width, ep_greater(4 * REAL_EPSILON * t, REAL_MIN));
         }
-        if (refreshes || due.width > 0) {
+        if (refreshes) {
             model_refresh(r, t);
         }
         model_moving(r, t);
@@ -74,6 +74,9 @@ static inline INLINED void population_update(Population *n, Due due, real t) {
         const bool renews = ranges != RANGES_KEPT || n->has_stale_pool;
         if (renews) {
             pools_renew(n, ranges, t);
+        }
+        if (BOUNDS_MOVE || refreshes || renews) {
+            n->changed_bands = UINT_MAX;
         }
         n->total = pools_rate(n);
         const bool is_bounded = N(FAULT) == 0 && n->total < TOTAL_LIMIT;
@@ -243,6 +246,7 @@ static inline INLINED void population_load(Population *n, __global real *states,
 #endif
     n->draws = joined_count(N(DRAWS), N(DRAWS_HIGH));
     n->events = joined_count(N(FIRED), N(FIRED_HIGH));
+    n->changed_bands = UINT_MAX;
     n->total = pools_rate(n);
     n->work += CELLS / 16;
 }

@@ -1,5 +1,9 @@
 // A replica on a network: its cells, and its people in the rest of its state.
 
+// The pools' rates are added in bands of consecutive pools.
+#define BAND ((POOLS + 15) / 16)
+#define BANDS ((POOLS + BAND - 1) / BAND)
+
 typedef struct Population {
     Replica replica;
     __constant NetworkLayout *layout;
@@ -14,7 +18,9 @@ typedef struct Population {
     int work;    // done since the launch began, in proposals
     int culprit; // the person whose hazard is at fault, or ABSENT
     bool has_stale_pool;
-    uint chosen, sent; // by the event at hand
+    real band_rates[BANDS];
+    uint changed_bands; // a bit for each whose rate is out of date
+    uint chosen, sent;  // by the event at hand
 } Population;
 
 #define ROWS(type, table) ((__global const type##Row *)(n->replica.tables + table##_TABLE))

@@ -10,28 +10,40 @@ static inline INLINED real pool_rate(const Population *n, int pool) {
     return ep_times(GET(BOUND, pool), GET(UNIT, pool) * (real)pool_total(n, pool));
 }
 
-#if POOLS <= 16
-#define EACH_POOL UNROLLED for (int pool = 0; pool < POOLS; pool++)
-#else
-#define EACH_POOL for (int pool = 0; pool < POOLS; pool++)
-#endif
-
-static inline INLINED real pools_rate(const Population *n) {
+// The total rate. Of many pools, only the bands that have changed are added up anew.
+static inline INLINED real pools_rate(Population *n) {
     real total = 0;
-    EACH_POOL {
-        total += pool_rate(n, pool);
+    UNROLLED
+    for (int band = 0; band < BANDS; band++) {
+        if (BAND == 1 || n->changed_bands >> band & 1) {
+            real sum = 0;
+            for (int pool = band * BAND; pool < min((band + 1) * BAND, POOLS); pool++) {
+                sum += pool_rate(n, pool);
+            }
+            n->band_rates[band] = sum;
+        }
+        total += n->band_rates[band];
     }
+    n->changed_bands = 0;
     return total;
 }
 
-// `share` is below their total rate.
+// `share` is below the total rate. Rounding never leads to a pool without one.
 static inline INLINED int pools_choose(const Population *n, real share) {
-    int chosen = 0;
-    real before = 0;
-    EACH_POOL {
+    int band = 0;
+    real before = 0, start = 0;
+    UNROLLED
+    for (int i = 0; i < BANDS; i++) {
+        const bool is_reached = (before <= share) & (n->band_rates[i] > 0);
+        band = is_reached ? i : band;
+        start = is_reached ? before : start;
+        before += n->band_rates[i];
+    }
+    int chosen = band;
+    for (int pool = band * BAND; BAND > 1 && pool < min((band + 1) * BAND, POOLS); pool++) {
         const real rate = pool_rate(n, pool);
-        chosen = before <= share && rate > 0 ? pool : chosen;
-        before += rate;
+        chosen = (start <= share) & (rate > 0) ? pool : chosen;
+        start += rate;
     }
     return chosen;
 }

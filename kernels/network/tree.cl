@@ -87,6 +87,7 @@ static inline INLINED void pool_add(Population *n, int pool, uint person, uint a
             as_uint16(POSITIONS > (int)(at % NODE_WIDTH)) & amount;
     }
     PUT(POOL_TOTAL, pool, FROM_WHOLE(pool_total(n, pool) + amount));
+    n->changed_bands |= 1U << pool / BAND;
 }
 
 // Makes the tree anew, from the people's cohorts and stored weights.

@@ -49,6 +49,7 @@ static const Engine ENGINES[] = {
      .copy = shard_copy},
     {.name = "network",
      .section = "network",
+     .needs_tables = individuals_need_tables,
      .read = individuals_read,
      .lower = individuals_lower,
      .start = individuals_start,

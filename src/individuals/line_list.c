@@ -216,8 +216,9 @@ static Sheet declare_columns(const Plan *plan, const Frame *frame) {
                    .numbers = ARENA_NEW(frame->arena, int64_t, plan->model->symbols.count)};
     const ResultNode group = result_writer_group(writer, RESULT_ROOT, "line_list");
     for (int i = 0; i < COLUMNS; i++) {
-        sheet.columns[i] = result_writer_growing(writer, group, names[i],
-                                                 i == TIME ? RESULT_FLOAT64 : RESULT_INT64, 0);
+        sheet.columns[i] = i == TIME
+                               ? result_writer_growing(writer, group, names[i], RESULT_FLOAT64, 0)
+                               : result_writer_codes(writer, group, names[i]);
     }
     const char *units = store_time_units(&plan->model->time, frame->arena);
     if (units) {

@@ -209,6 +209,7 @@ static void lower_bounds(Lowering *lowering) {
     const NodeId bounds = add_run(plan, "BOUND", pools, DEPENDS_SCRATCH);
     const NodeId exact =
         add_run(plan, "EXACT_BOUND", lowering->is_thinned * pools, DEPENDS_SCRATCH);
+    const size_t moving = lowering->moving.count;
     for (size_t i = 0; i < pools; i++) {
         const PoolRow *pool = &hazards->pools.items[i];
         const NodeId bound = pool_bound(lowering, pool, most, peaks);
@@ -223,6 +224,7 @@ static void lower_bounds(Lowering *lowering) {
     for (size_t i = 0; i < hazards->channels.count; i++) {
         is_signed |= hazards->channels.items[i].is_signed != 0;
     }
+    plan_define(plan, "BOUNDS_MOVE", "%d", lowering->moving.count > moving);
     plan_define(plan, "MAY_BE_NEGATIVE", "%d", is_signed);
     plan_define(plan, "THINNED", "%d", lowering->is_thinned);
 }
@@ -402,6 +404,12 @@ static void add_cells(Plan *plan, size_t pools) {
          *name; name++) {
         plan_add_working(plan, *name, true);
     }
+}
+
+// Beyond this, unrolled code takes long to compile, and gains nothing.
+bool individuals_need_tables(const Model *model) {
+    enum { MOST_UNROLLED_CHANNELS = 40 };
+    return model->channels.count > MOST_UNROLLED_CHANNELS;
 }
 
 static bool check_precision(const Plan *plan, Error *error) {

@@ -5,6 +5,7 @@
 
 #include "simulation/shard.h"
 
+bool individuals_need_tables(const Model *model);
 const void *individuals_read(Model *model, Error *error);
 bool individuals_lower(Plan *plan, Error *error);
 bool individuals_start(Shard *shard, Program *program, Error *error);

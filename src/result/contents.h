@@ -38,6 +38,7 @@ typedef struct {
     const char *name, *path; // as stored
     ResultType type;
     bool is_sparse;
+    bool is_compressed; // in a file, where it is growing
     size_t rank;
     size_t *sizes;
     const ResultNode *scales;     // of a variable, one for each dimension

@@ -287,6 +287,10 @@ static hid_t create_dataset(FileStore *store, const Node *node, hid_t parent, hi
     if (node->kind == NODE_GROWING) {
         const hsize_t columns = node->sizes[node->rank - 1];
         H5Pset_chunk(creation, (int)node->rank, (hsize_t[]){GROWING_CHUNK_ROWS, columns});
+        if (node->is_compressed) {
+            H5Pset_shuffle(creation);
+            H5Pset_deflate(creation, 1);
+        }
         space = H5Screate_simple((int)node->rank, (hsize_t[]){0, columns},
                                  (hsize_t[]){H5S_UNLIMITED, columns});
     } else {

@@ -369,10 +369,22 @@ bool result_writer_write_sparse(ResultWriter *writer, ResultNode variable, size_
 
 ResultNode result_writer_growing(ResultWriter *writer, ResultNode group, const char *name,
                                  ResultType type, size_t columns) {
-    return add_node(writer, (Node){.kind = NODE_GROWING, .parent = group, .name = legal_name(writer, name),
+    return add_node(writer, (Node){.kind = NODE_GROWING,
+                                   .parent = group,
+                                   .name = legal_name(writer, name),
                                    .type = type,
                                    .rank = columns ? 2 : 1,
                                    .sizes = (size_t[]){0, columns}});
+}
+
+ResultNode result_writer_codes(ResultWriter *writer, ResultNode group, const char *name) {
+    return add_node(writer, (Node){.kind = NODE_GROWING,
+                                   .parent = group,
+                                   .name = legal_name(writer, name),
+                                   .type = RESULT_INT64,
+                                   .rank = 1,
+                                   .sizes = (size_t[]){0, 0},
+                                   .is_compressed = true});
 }
 
 bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows, const void *values,

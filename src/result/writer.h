@@ -87,6 +87,8 @@ bool result_writer_write_sparse(ResultWriter *writer, ResultNode variable, size_
 // one dimension. Keep these in groups of their own, so that netCDF readers label the others.
 ResultNode result_writer_growing(ResultWriter *writer, ResultNode group, const char *name,
                                  ResultType type, size_t columns);
+// Likewise, with one dimension, for integers that are mostly small. A file has them compressed.
+ResultNode result_writer_codes(ResultWriter *writer, ResultNode group, const char *name);
 // Here `values` has the stored type: double, float, int64_t or uint8_t.
 bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows, const void *values,
                           Error *error);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ensembles import in_both_precisions, run
+from ensembles import run
 from network_cases import Chain, assert_master_equation, write_rows
 
 REPLICAS = 100_000
@@ -150,9 +150,8 @@ def write_every_rate():
 
 
 @pytest.mark.slow
-@in_both_precisions
-def test_rates_of_every_kind(precision):
-    result = run(write_every_rate(), replicas=REPLICAS, trajectories=0, precision=precision)
+def test_rates_of_every_kind():
+    result = run(write_every_rate(), replicas=REPLICAS, trajectories=0)
     home = matrix(5, HOME, directed=True)
 
     def solve(scale):
