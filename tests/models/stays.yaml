@@ -27,6 +27,9 @@ compartments:
   Culled: n
   Settled: n
   Virus: 0
+  S: 9 * n
+  E: n / 2
+  I: 0
 transitions:
   gamma: {from: Gamma, stay: "gamma(5.4, 0.9)"}
   lognormal: {from: Lognormal, stay: "lognormal(1.6, 0.5)"}
@@ -47,6 +50,9 @@ transitions:
   clearance[patch]: {from: Travelling, stay: "gamma(8, 0.75)"}
   slaughter: {from: Culled, stay: 6}
   leaving: {from: Settled, stay: "gamma(5.4, 0.9)", initial_stages: spread}
+  infection: {from: S, to: E, per_capita: 0.15 * I / n}
+  onset: {from: E, to: I, stay: "gamma(3, 1)"}
+  recovery: {from: I, stay: "gamma(3, 1)"}
 events:
   delivery: {at: 2.3, move: {to: Culled, count: n}}
   cull: {at: 4, move: {from: Culled, fraction: 0.4}}
@@ -56,3 +62,4 @@ outputs:
 outcomes:
   bed_days: integral(Gamma)
   cost: accrued(gamma, t)
+  highest: peak(I)

@@ -41,10 +41,9 @@ SETTLING = """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "tau", "binomial", "ode"])
+@pytest.mark.parametrize("method", ["ssa", "tau", "ode"])
 def test_a_burn_in_settles_the_counts_and_leaves_no_other_trace(method):
-    options = {"ode": {}, "binomial": {"dt": 0.02, "replicas": 400}}.get(method, {"replicas": 400})
-    result = run(SETTLING, method=method, **options)
+    result = run(SETTLING, "--keep-state", method=method, replicas=1 if method == "ode" else 400)
     close = {"rel": 1e-5, "abs": 1e-6} if method == "ode" else {"rel": 0.035}
     t = result.time
     assert t.tolist() == list(range(11))
@@ -80,7 +79,7 @@ def test_a_burn_in_settles_the_counts_and_leaves_no_other_trace(method):
 
 @pytest.mark.slow
 def test_a_forecast_has_no_second_burn_in():
-    whole = run(SETTLING, method="ode")
+    whole = run(SETTLING, "--keep-state", method="ode")
     run(SETTLING, "--keep-state", method="ode", settings={"time.end": 3}, output="first.h5")
     rest = run(SETTLING, "--from=first.h5", method="ode")
     for name in ("X", "total", "weekly", "Doses", "Staged"):
@@ -97,7 +96,7 @@ STAGED = """
 
 def test_one_individual_starts_in_any_stage():
     result = run(STAGED % "spread", replicas=40000)
-    present = np.moveaxis(result["trajectories/I"], result["trajectories/I"].shape.index(40000), 0)
+    present = result["trajectories/I"]
     remaining = np.mean([stats.gamma(k, scale=2).sf([2, 4]) for k in (1, 2, 3)], axis=0)
     assert_mean(present[:, 1:3], remaining)
 

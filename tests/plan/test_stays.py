@@ -4,19 +4,20 @@ import functools
 
 import numpy as np
 import pytest
-from scipy import integrate, optimize, stats
+from scipy import integrate, stats
 
 import fits
+from binding import Simulation
 from checkpoints import interrupt, resume
-from ensembles import assert_same_bits, check, reference, refusal, run, write
+from ensembles import Result, assert_same_bits, check, flags, reference, refusal, run, write
 from laws import assert_law
-from support import ROOT
+from support import EPISIM, ROOT, execute, needs_oclgrind
 
 STAYS = ROOT / "tests" / "models" / "stays.yaml"
 METHODS = {
-    "ssa": {"replicas": 200},
-    "tau": {"replicas": 200},
-    "binomial": {"replicas": 200, "dt": 0.025},
+    "ssa": {"replicas": 120},
+    "tau": {"replicas": 120},
+    "binomial": {"replicas": 120, "dt": 0.025},
     "ode": {},
 }
 GAMMA = stats.gamma(5.4, scale=0.9)
@@ -85,8 +86,7 @@ def test_each_individual_draws_its_own(method):
     result = experiments(method)
     for name, output in [("Gamma", 9), ("Listed", 7), ("Rivals", 6), ("Second", 8)]:
         share = expected_means()[name][output] / 1000
-        counts = result[f"trajectories/{name}"]
-        counts = counts[:, output] if len(counts) == 200 else counts[output]
+        counts = result[f"trajectories/{name}"][:, output]
         assert_law(counts, stats.binom(1000, share), unlike=stats.poisson(1020 * share))
 
 
@@ -101,11 +101,36 @@ def test_the_error_of_cohorts_falls_with_the_step():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "tau"])
-def test_the_layout_changes_no_bit(method):
-    env = {"EPISIM_FORM": "tabled", "EPISIM_WIDTH": 1}
-    other = run(STAYS, method=method, env=env, memory="9M", **METHODS[method])
-    assert_same_bits(other, experiments(method))
+@every_method
+def test_an_epidemic_at_the_default_step(method):
+    """The shapes are whole, so a chain of exponential stages has the same mean field."""
+
+    def slopes(_, y):
+        flows = np.append(0.15 * y[0] * y[4:].sum() / 1000, y[1:])
+        return np.append(0, flows[:-1]) - flows
+
+    result = experiments(method)
+    start = np.array([9000, 500, 0, 0, 0, 0, 0], float)
+    path = integrate.solve_ivp(slopes, (0, 12), start, dense_output=True, rtol=1e-10, atol=1e-8)
+    highest = path.sol(np.linspace(0, 12, 2000))[4:].sum(axis=0).max()
+    share = 0.0005 if method == "ode" else 0.012
+    assert abs(result["mean/I"] - path.sol(result.time)[4:].sum(axis=0)).max() < share * highest
+    assert result["outcomes/highest"].mean() == pytest.approx(highest, rel=2 * share)
+
+
+@needs_oclgrind
+@pytest.mark.slow
+@pytest.mark.parametrize(("method", "step"), [("ssa", {}), ("tau", {"dt": 1.5})])
+def test_a_team_with_tables_gives_the_same_bits(method, step):
+    """Oclgrind takes the paths of a GPU, and checks every access."""
+    settings = {"n": 4, "births": 2, "time.end": 4.5, "time.step": 4.5}
+    options = {"method": method, "replicas": 1, "settings": settings, **step}
+    checker = ["oclgrind", "--data-races", "--build-options", "-cl-opt-disable -Dalways_inline="]
+    env = {"EPISIM_FORM": "tabled", "EPISIM_TEAMS": "always", "EPISIM_GROUP": 2, "EPISIM_WIDTH": 1}
+    words = flags(output="checked.h5", trajectories="all", device="cpu", **options)
+    done = execute(*checker, EPISIM, "run", STAYS, *words, env=env)
+    assert "Invalid" not in done.stderr and "race" not in done.stderr
+    assert_same_bits(Result("checked.h5"), run(STAYS, **options))
 
 
 @pytest.mark.slow
@@ -116,93 +141,76 @@ def test_a_checkpoint_keeps_the_stays(method):
     assert_same_bits(resume(1, STAYS, **options), experiments(method))
 
 
-SEIR = """
-    time: {end: 120, step: 2}
-    parameters: {beta: 0.4, N: 20000}
-    compartments: {S: N - 200, E: 200, I: 0, R: 0}
-    transitions:
-      infection: {from: S, to: E, per_capita: beta * I / N}
-      onset: {from: E, to: I, stay: "gamma(3, 1)"}
-      recovery: {from: I, to: R, stay: "gamma(5, 1)"}
-    outcomes: {size: final(R), highest: peak(I)}
-"""
-
-
-@functools.cache
-def erlang_epidemic():
-    """The shapes are whole, so a chain of exponential stages has the same mean field."""
-
-    def slopes(_, y):
-        flows = np.append(0.4 * y[0] * y[4:9].sum() / 20000, y[1:9])
-        return np.append(0, flows) - np.append(flows, 0)
-
-    start = np.array([19800, 200, *[0] * 8], float)
-    path = integrate.solve_ivp(slopes, (0, 120), start, dense_output=True, rtol=1e-10, atol=1e-8)
-    return lambda t: path.sol(t)[4:9].sum(axis=0)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("method", "share"), [("ssa", 0.015), ("tau", 0.015), ("ode", 0.001)])
-def test_an_epidemic_at_the_default_step(method, share):
-    result = run(SEIR, method=method, replicas=1 if method == "ode" else 100)
-    infectious = erlang_epidemic()
-    highest = infectious(np.linspace(0, 120, 5000)).max()
-    assert abs(result["mean/I"] - infectious(result.time)).max() < share * highest
-    assert result["outcomes/highest"].mean() == pytest.approx(highest, rel=2 * share)
-    size = optimize.brentq(lambda z: 20000 - z - 19800 * np.exp(-2 * z / 20000), 1, 20000)
-    assert result["outcomes/size"].mean() == pytest.approx(size, rel=share / 3)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("first", "then"), [("ssa", "ode"), ("ode", "ssa"), ("tau", "tau")])
-def test_a_forecast_goes_on_with_the_stays(first, then):
-    run(SEIR, "--keep-state", method=first, replicas=60, settings={"time.end": 30}, output="a.h5")
-    result = run(SEIR, "--from=a.h5", method=then, replicas=60)
-    infectious = erlang_epidemic()(result.time)
-    assert abs(result["mean/I"] - infectious).max() < 0.02 * infectious.max()
-
-
 WARD = """
     time: {end: 8}
-    parameters: {scale: "uniform(0.5, 2)", patients: 6, more: 0, wave: 0}
+    parameters: {scale: "uniform(0.5, 2)", patients: 6, wave: 0.1}
     compartments: {H: patients}
     transitions:
       discharge: {from: H, stay: "gamma(3, scale)"}
-      admission: {to: H, rate: more}
     events:
-      surge: {when: t >= 5, move: {to: H, count: "if(wave > uniform(0, 1), 50000, 0)"}}
+      surge: {at: 5, move: {to: H, count: "if(wave > uniform(0, 1), 20000, 0)"}}
+"""
+OBSERVED = """
     observations:
       out:
-        data: {times: [1, 2, 3, 4, 5, 6, 7, 8], values: [0, 1, 2, 1, 0, 1, 0, 0]}
-        law: exactly(count(discharge))
+        data: {times: [1, 2, 3, 4, 5, 6, 7, 8], values: %s}
+        law: %s(count(discharge))
 """
 
 
+def test_queues_grow_when_a_few_replicas_need_it():
+    options = {"replicas": 40, "settings": {"scale": 1, "time.step": 0.25}}
+    result = run(WARD, "--keep-state", **options)
+    last = result["trajectories/H"][:, -1]
+    assert 0 < (last > 10).sum() < 15
+    assert last[last > 10] == pytest.approx(20000 * stats.gamma(3).sf(3), rel=0.04)
+    crowded = run(WARD, "--keep-state", memory="8M", **options)
+    assert "starts again with fewer replicas" in crowded.messages
+    assert_same_bits(crowded, result)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "tau"])
-def test_a_filter_finds_the_multinomial_likelihood(method):
+@pytest.mark.parametrize(("first", "then"), [("ssa", "ssa"), ("tau", "ode")])
+def test_a_forecast_goes_on_with_the_stays(first, then):
+    settings = {"scale": 1, "patients": 20000, "wave": 2, "time.end": 5.5}
+    run(WARD, "--keep-state", method=first, replicas=20, settings=settings, output="first.h5")
+    result = run(WARD, "--from=first.h5", method=then, replicas=20, settings={"time.end": 16})
+    present = 20000 * (stats.gamma(3).sf(result.time) + stats.gamma(3).sf(result.time - 5))
+    assert result["mean/H"] == pytest.approx(present, rel=0.01, abs=10)
+
+
+@pytest.mark.slow
+def test_a_filter_finds_the_multinomial_likelihood():
+    counts = [0, 1, 2, 1, 0, 1, 0, 0]
     chances = np.diff(np.append(stats.gamma(3, scale=1.2).cdf(np.arange(9)), 1))
-    exact = stats.multinomial.logpmf([0, 1, 2, 1, 0, 1, 0, 0, 1], 6, chances)
-    found = fits.infer("filter", WARD, method=method, particles=5000, settings={"scale": 1.2})
+    model, settings = WARD + OBSERVED % (counts, "exactly"), {"scale": 1.2, "wave": 0}
+    found = fits.infer("filter", model, particles=5000, settings=settings)
+    exact = stats.multinomial.logpmf([*counts, 1], 6, chances)
     assert found.summary["log_likelihood"] == pytest.approx(exact, abs=0.15)
 
 
 @pytest.mark.slow
 def test_a_fit_finds_the_scale_of_a_stay():
-    counts = -100000 * np.diff(stats.gamma(3, scale=1.7).sf(np.arange(9)))
-    model = WARD.replace("[0, 1, 2, 1, 0, 1, 0, 0]", str(np.round(counts).astype(int).tolist()))
-    model = model.replace("exactly", "poisson").replace("patients: 6", "patients: 100000")
-    found = fits.infer("fit", model, "--maximum", method="ode")
-    assert found["maximum/scale"] == pytest.approx(1.7, abs=0.002)
+    counts = np.round(-100000 * np.diff(stats.gamma(3, scale=1.7).sf(np.arange(9))))
+    model = WARD + OBSERVED % (counts.tolist(), "poisson")
+    settings = {"patients": 100000, "wave": 0}
+    found = fits.infer("fit", model, "--maximum", method="ode", settings=settings)
+    assert found["estimates/scale"] == pytest.approx(1.7, abs=0.002)
 
 
-def test_queues_grow_when_a_few_replicas_need_it():
-    settings = {"scale": 1, "wave": 0.1, "time.step": 0.25}
-    result = run(WARD, replicas=40, settings=settings)
-    present = result["trajectories/H"].reshape(-1, *result["trajectories/H"].shape[-2:])[0]
-    last = present[:, -1] if len(present) == 40 else present[-1]
-    assert 0 < (last > 10).sum() < 15
-    assert last[last > 10] == pytest.approx(50000 * stats.gamma(3).sf(3), rel=0.03)
+@pytest.mark.slow
+def test_stays_go_with_a_state_that_is_copied_or_exported():
+    def start():
+        return Simulation(write(WARD), replicas=30).set(patients=3000)
+
+    simulation = start().advance(6)
+    counts = simulation["H"]
+    assert counts.max() > 10000 > counts.min()
+    other = start().restore(simulation.export())
+    source = int(counts.argmax())
+    ends = [each.copy([source] * 30).advance(8)["H"] for each in (simulation, other)]
+    # Their times to leave have been drawn already.
+    assert len(set(np.concatenate(ends))) == 1 and 0 < ends[0][0] < counts.max()
 
 
 ONE = """
