@@ -11,6 +11,7 @@ from binding import Simulation
 from checkpoints import interrupt, resume
 from ensembles import Result, assert_same_bits, check, flags, reference, refusal, run, write
 from laws import assert_law
+from manual import save_files
 from support import EPISIM, ROOT, execute, needs_oclgrind
 
 STAYS = ROOT / "tests" / "models" / "stays.yaml"
@@ -195,7 +196,7 @@ def test_a_fit_finds_the_scale_of_a_stay():
     model = WARD + OBSERVED % (counts.tolist(), "poisson")
     settings = {"patients": 100000, "wave": 0}
     found = fits.infer("fit", model, "--maximum", method="ode", settings=settings)
-    assert found["estimates/scale"] == pytest.approx(1.7, abs=0.002)
+    assert found["estimate/scale"] == pytest.approx(1.7, abs=0.002)
 
 
 @pytest.mark.slow
@@ -257,3 +258,9 @@ def test_check_says_how_stays_are_kept():
     assert "its own time to leave" in check("model.yaml").stdout
     assert "in steps of 0.125" in check("model.yaml", method="ode").stdout
     assert "in steps of 0.01" in check("model.yaml", method="ode", dt=0.01).stdout
+
+
+def test_the_examples_of_the_manual_are_sound():
+    save_files("reference/stays.md")
+    for name in ("hospital.yaml", "endemic.yaml"):
+        assert "warning" not in check(name).stderr
