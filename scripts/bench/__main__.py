@@ -16,6 +16,7 @@ BENCHMARKS = [
     "age",
     "network",
     "trade",
+    "stays",
     "contacts",
     "cluster",
     "stepped",

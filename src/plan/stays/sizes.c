@@ -214,7 +214,11 @@ double stays_size(Plan *plan, RingSize *rings) {
         joined[stays[i].compartment->id] = join_shapes(joined[stays[i].compartment->id], shapes[i]);
         all = join_shapes(all, shapes[i]);
     }
-    const double usual = default_step(all.mean), step = model->dt > 0 ? model->dt : usual;
+    // The file's own `dt` may be there for its noise, or for another method.
+    const bool is_asked =
+        model->options.dt > 0 || (plan->options.dt > 0 && !plan_is_adaptive(plan));
+    const double usual = default_step(all.mean);
+    const double step = is_asked || (model->dt > 0 && model->dt < usual) ? model->dt : usual;
     for (size_t i = 0; i < count; i++) {
         rings[i] = i > 0 && stays[i].compartment == stays[i - 1].compartment
                        ? rings[i - 1]
