@@ -367,24 +367,26 @@ bool result_writer_write_sparse(ResultWriter *writer, ResultNode variable, size_
     return ok;
 }
 
+// It has no dimension scales, so it may have the name of a dimension.
+static ResultNode add_growing(ResultWriter *writer, ResultNode group, const char *name, Node node) {
+    const char *legal = legal_name(writer, name);
+    node.kind = NODE_GROWING;
+    node.parent = group;
+    node.name = is_taken(writer, group, legal) ? free_name(writer, group, name) : legal;
+    return add_node(writer, node);
+}
+
 ResultNode result_writer_growing(ResultWriter *writer, ResultNode group, const char *name,
                                  ResultType type, size_t columns) {
-    return add_node(writer, (Node){.kind = NODE_GROWING,
-                                   .parent = group,
-                                   .name = legal_name(writer, name),
-                                   .type = type,
-                                   .rank = columns ? 2 : 1,
-                                   .sizes = (size_t[]){0, columns}});
+    return add_growing(
+        writer, group, name,
+        (Node){.type = type, .rank = columns ? 2 : 1, .sizes = (size_t[]){0, columns}});
 }
 
 ResultNode result_writer_codes(ResultWriter *writer, ResultNode group, const char *name) {
-    return add_node(writer, (Node){.kind = NODE_GROWING,
-                                   .parent = group,
-                                   .name = legal_name(writer, name),
-                                   .type = RESULT_INT64,
-                                   .rank = 1,
-                                   .sizes = (size_t[]){0, 0},
-                                   .is_compressed = true});
+    return add_growing(
+        writer, group, name,
+        (Node){.type = RESULT_INT64, .rank = 1, .sizes = (size_t[]){0}, .is_compressed = true});
 }
 
 bool result_writer_append(ResultWriter *writer, ResultNode growing, size_t rows, const void *values,
