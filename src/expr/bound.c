@@ -241,6 +241,18 @@ static bool varies(const Bounder *bounder, NodeId id) {
     return bounder->varies ? bounder->varies[id] : graph_depends(bounder->graph, id, DEPENDS_TIME);
 }
 
+// This is no strict bound, but no rate reads a root. It serves the searches of outcomes, whose
+// windows are already too short for any of the root's operands to hide a pulse.
+static Interval between_ends(Bounder *bounder, NodeId id) {
+    NodeId ends[] = {bounder->window.low, bounder->window.high};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        Substitution then = substitution_create(bounder->graph, DEPENDS_TIME);
+        substitution_add(&then, NODE_TIME, ends[i]);
+        ends[i] = substitute(&then, id);
+    }
+    return span(bounder->graph, ends[0], ends[1]);
+}
+
 Interval bound_range(Bounder *bounder, NodeId id) {
     Graph *graph = bounder->graph;
     if (id == NODE_TIME) {
@@ -251,6 +263,9 @@ Interval bound_range(Bounder *bounder, NodeId id) {
     }
     if (bounder->known[id].low == NODE_ZERO && bounder->known[id].high == NODE_ZERO) {
         const Node node = *graph_node(graph, id);
+        if (node.op == OP_ROOT && !bounder->varies) {
+            return bounder->known[id] = between_ends(bounder, id);
+        }
         if (node.op == OP_LOOKUP &&
             graph_node(graph, graph_operand(graph, id, 0))->op == OP_SEARCH) {
             return bounder->known[id] = item_of_series(bounder, id);

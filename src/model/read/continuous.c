@@ -28,7 +28,7 @@ bool continuous_declare(Model *model, Symbol *symbol, Error *error) {
 static NodeId expand_term(const Scope *scope, const char *key, const char *what) {
     const YamlNode *yaml = yaml_get(scope->owner->equation, key);
     const NodeId term = yaml ? expand_yaml(scope, yaml, what) : NODE_ZERO;
-    if (term != NODE_NONE && graph_depends(scope->model->graph, term, DEPENDS_HOST)) {
+    if (yaml && term != NODE_NONE && graph_depends(scope->model->graph, term, DEPENDS_HOST)) {
         return density_refuse(scope, yaml->place);
     }
     return term;

@@ -212,7 +212,8 @@ static int choose_pivot(const Eliminator *eliminator, int end) {
 }
 
 static NodeId finish_program(Eliminator *eliminator) {
-    if (eliminator->code.items[eliminator->code.count - ROOT_INSTRUCTION] != ROOT_PIVOT) {
+    const int *code = eliminator->code.items;
+    if (!code || code[eliminator->code.count - ROOT_INSTRUCTION] != ROOT_PIVOT) {
         const Value one = of_node(NODE_ONE);
         emit(eliminator, ROOT_PIVOT, 0, (Value[]){one, one, one});
     }

@@ -50,6 +50,14 @@ static Matrices matrices_of(Model *model, NodeId discount) {
     return matrices;
 }
 
+static bool refuse_too_many(const Model *model, Place place, Error *error) {
+    error_record(error, STATUS_INPUT, place,
+                 "the %s infected states are too many, and too closely linked, for their "
+                 "eigenvalue to be found",
+                 text_count(model->infected->states.count).text);
+    return error_hint(error, "work it out in a model with fewer strata or stages");
+}
+
 static bool check_infections(Model *model, Place place, Error *error) {
     if (model_individuals(model)) {
         error_record(error, STATUS_INPUT, place,
@@ -60,6 +68,9 @@ static bool check_infections(Model *model, Place place, Error *error) {
     }
     const bool is_first = !model->infected->is_linear;
     infected_linearise(model);
+    if (model->infected->work > INFECTED_MOST_WORK) {
+        return refuse_too_many(model, place, error);
+    }
     if (is_first && model->infected->omitted) {
         model_warn(model, yaml_get_key(model->root, "infected")->place, "add it to the list",
                    "%s seems to pass the infection on, but is not in 'infected', so reproduction "
@@ -79,11 +90,7 @@ static bool check_infections(Model *model, Place place, Error *error) {
 static NodeId find_root(Model *model, const ZMatrix *matrix, Place place, Error *error) {
     const NodeId root = elimination_find_root(model->graph, matrix);
     if (root == NODE_NONE) {
-        error_record(error, STATUS_INPUT, place,
-                     "the %s infected states are too many, and too closely linked, for their "
-                     "eigenvalue to be found",
-                     text_count(model->infected->states.count).text);
-        error_record_hint(error, "work it out in a model with fewer strata or stages");
+        refuse_too_many(model, place, error);
     }
     return root;
 }

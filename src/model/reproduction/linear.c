@@ -141,6 +141,12 @@ static Gradient gradient_of_operation(Lineariser *lineariser, NodeId id) {
     for (int i = 0; i < node.count; i++) {
         operands[i] = gradient_of(lineariser, graph_operand(graph, id, i));
     }
+    for (int i = 0; i < node.count; i++) {
+        lineariser->infected->work += operands[i].terms.count;
+    }
+    if (lineariser->infected->work > INFECTED_MOST_WORK) {
+        return (Gradient){0};
+    }
     Terms all = {0}; // the weight is the number of the operand, which fixes the order of a sum
     for (int i = 0; i < node.count; i++) {
         const bool counts = operands[i].terms.count > 0 && !is_held(node.op, operands, i);

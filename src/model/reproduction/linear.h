@@ -23,6 +23,8 @@ typedef struct {
     NodeId moving;   // the part of that which leads to the same stay in another stratum
 } InfectedState;
 
+enum { INFECTED_MOST_WORK = SIZE_LIMIT(3000000) };
+
 typedef struct Infected {
     VECTOR(InfectedState) states;
     int *places; // by cell, of those that there were: its state, or -1
@@ -31,6 +33,7 @@ typedef struct Infected {
     Fluxes infections, transfers; // F, and what lies off the diagonal of -V
     Fluxes at_ends,
         begun_at_ends;     // likewise, for each stay that ends in place of each unit of time
+    size_t work;           // terms of derivatives; beyond the most, the fluxes are incomplete
     const Symbol *omitted; // something that passes the infection on but is not listed, or NULL
     NodeId number, growth; // the two functions, or NODE_ZERO until they are needed
 } Infected;
