@@ -3,7 +3,7 @@
 #ifndef EPISIM_MODEL_PEOPLE_H
 #define EPISIM_MODEL_PEOPLE_H
 
-#include "model/expand/expand.h"
+#include "model/model.h"
 #include "network/contacts.h"
 
 enum { PEOPLE_MAX_VALUES = 31 }; // attributes and traits together
@@ -60,9 +60,5 @@ bool people_refuse_new(Place place, Error *error);
 
 // The leaf of an attribute or a trait, or NODE_NONE.
 NodeId people_find(const Model *model, const char *name);
-// Whether the scope is that of a trait.
-bool people_is_trait(const Scope *scope);
-
-NodeId neighbours_expand(const Scope *scope, const Syntax *call);
 
 #endif

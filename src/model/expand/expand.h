@@ -200,6 +200,12 @@ NodeId density_expand(const Scope *scope, const Syntax *call);
 bool density_is_readable(const Scope *scope);
 NodeId density_refuse(const Scope *scope, Place place);
 
+// neighbours.c
+
+NodeId neighbours_expand(const Scope *scope, const Syntax *call);
+// Whether the scope is that of a trait.
+bool people_is_trait(const Scope *scope);
+
 // sums.c: sum(... for ...), total(...), and the instances of indices.
 
 NodeId sums_expand(const Scope *scope, const Syntax *syntax);

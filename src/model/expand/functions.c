@@ -8,7 +8,6 @@
 #include "base/number.h"
 #include "expr/build.h"
 #include "model/expand/counters.h"
-#include "model/people.h"
 #include "model/reproduction/reproduction.h"
 
 // density(X) is a cell that the engine of hosts fills for each host in turn. The estimate is

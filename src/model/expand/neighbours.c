@@ -8,6 +8,7 @@
 #include "expr/algebra.h"
 #include "expr/build.h"
 #include "expr/separate.h"
+#include "model/expand/expand.h"
 #include "model/people.h"
 
 NodeId people_find(const Model *model, const char *name) {

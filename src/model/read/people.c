@@ -7,6 +7,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/expand/expand.h"
 
 static bool declare_value(Model *model, const char *name, Place place, unsigned traits,
                           Error *error) {
