@@ -123,7 +123,7 @@ def test_values_replace_earlier_ones_and_the_recorded_command_repeats_the_run():
 def test_failures_are_explained_and_change_nothing():
     with fails(2, "cannot read 'absent.yaml'"):
         load("absent.yaml")
-    with fails(2, "typed.yaml:18:11: error: "):
+    with fails(2, "typed.yaml:19:11: error: "):
         load("typed.yaml", SIR.read_text().replace("rate: beta", "rate: bta"))
     model = load(SIR, replicas=4)
     for arguments, text in [
