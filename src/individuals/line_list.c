@@ -23,6 +23,7 @@ struct LineList {
     Shard *shard;
     Buffer *buffer;
     LogHeader header;
+    int32_t budget; // of the last launch
     // These are set by the first launch of a run that has something to log.
     Arena arena;
     ReplicaList kept; // rising, from the run's first
@@ -112,8 +113,14 @@ static void set_states(LineList *list, Batch batch, unsigned from, unsigned to) 
 }
 
 bool line_list_open(LineList *list, const Launch *launch, bool is_first, Error *error) {
-    const Shard *shard = list->shard;
+    Shard *shard = list->shard;
     const Batch batch = launch->batch;
+    // A launch that the log has cut short says nothing about a longer one.
+    if (list->header.count > 0 && list->header.count >= list->header.capacity / 2 &&
+        shard->budget > list->budget) {
+        shard->budget = list->budget;
+    }
+    list->budget = shard->budget;
     if (is_first) {
         list->header.replicas = 0;
     }

@@ -54,6 +54,25 @@ static bool check_channels(const Model *model, Error *error) {
     return true;
 }
 
+// `rate: beta * neighbours(I)` is most likely meant for each person.
+static void warn_of_shared_rates(Model *model) {
+    const Symbol *warned = NULL;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
+        const YamlNode *rate = yaml_get(channel->transition->yaml, "rate");
+        if (rate && channel->transition != warned && channel->needs.count > 0 &&
+            graph_depends(model->graph, channel->rate, DEPENDS_NEIGHBOURS) &&
+            !algebra_vanishes_with(model->graph, channel->rate,
+                                   channel->needs.items[0].available)) {
+            warned = channel->transition;
+            model_warn(model, rate->place,
+                       "if this is the rate for each person, write 'per_capita' in place of 'rate'",
+                       "this rate is shared among all of %s: each has it divided by their number",
+                       yaml_get(warned->yaml, "from")->text);
+        }
+    }
+}
+
 // Notes the cohorts from which events pick people.
 static bool list_picked(Individuals *individuals, Error *error) {
     const Model *model = individuals->model;
@@ -123,6 +142,7 @@ const void *individuals_read(Model *model, Error *error) {
         return NULL;
     }
     list_marked(individuals, ever);
+    warn_of_shared_rates(model);
     if (model->people->sums.count == 0) {
         model_warn(model, yaml_get_key(model->root, "network")->place,
                    "for contact along its edges, write a rate such as beta * neighbours(I)",

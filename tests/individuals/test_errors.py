@@ -83,6 +83,12 @@ def test_only_the_exact_method_may_be_named(method):
     check(MODEL, method="ssa")
 
 
+def test_a_total_rate_that_reads_neighbours_gets_a_warning():
+    total = MODEL.replace("per_capita: beta", "rate: beta")
+    assert "shared among all of S" in check(total).stderr
+    assert "shared" not in check(total.replace("rate: beta", "rate: S * beta")).stderr
+
+
 def test_no_state_is_kept_for_a_forecast():
     assert "the state of each person" in failure(MODEL, "--keep-state", status=2)
 
