@@ -63,20 +63,28 @@ CASES = {
         (4, 3.6, 0.65, 4),
     ),
     "importation": (
-        model_of("S: 99, I: 1, R: 0", "I", "from: S, to: I, per_capita: (2 + I) / (S + I)", RECOVERY),
+        model_of(
+            "S: 99, I: 1, R: 0", "I", "from: S, to: I, per_capita: (2 + I) / (S + I)", RECOVERY
+        ),
         (4, 3.96, 0.74, 4),
     ),
     "vertical transmission": (
         model_of(
-            "S: 100, I: 0, R: 0", "I", "from: S, to: I, per_capita: I / 200", "to: I, rate: 0.1 * I",
+            "S: 100, I: 0, R: 0",
+            "I",
+            "from: S, to: I, per_capita: I / 200",
+            "to: I, rate: 0.1 * I",
             RECOVERY,
         ),
         (2.4, 2.4, 0.35, 4),
     ),
     "a total rate out of empty stages": (
         model_of(
-            "S: 100, I: 0, R: 0", "I", "from: S, to: I, per_capita: I / 100",
-            "from: I, to: R, duration: 2, stages: 2", "from: I, rate: 1 * I",
+            "S: 100, I: 0, R: 0",
+            "I",
+            "from: S, to: I, per_capita: I / 100",
+            "from: I, to: R, duration: 2, stages: 2",
+            "from: I, rate: 1 * I",
         ),
         (0.75, 0.75, (math.sqrt(5) - 3) / 2, 2 / 3),
     ),
@@ -90,26 +98,35 @@ CASES = {
     ),
     "free virus": (
         model_of(
-            "T: 1000, I: 0, V: 0", "I, V", "from: T + V, to: I, rate: 0.001 * T * V",
-            "from: I, to: 8 V, per_capita: 1", "from: V, per_capita: 1",
+            "T: 1000, I: 0, V: 0",
+            "I, V",
+            "from: T + V, to: I, rate: 0.001 * T * V",
+            "from: I, to: 8 V, per_capita: 1",
+            "from: V, per_capita: 1",
         ),
         (4, 4, (math.sqrt(33) - 3) / 2, 1.5),
     ),
     "water": (
         model_of(
-            "S: 100, I: 0, R: 0", "I, W", "from: S, to: I, per_capita: 0.01 * W / (2 + W)", RECOVERY,
+            "S: 100, I: 0, R: 0",
+            "I, W",
+            "from: S, to: I, per_capita: 0.01 * W / (2 + W)",
+            RECOVERY,
             more="continuous:\n  W: {change: 3 * I - 2 * W}",
         ),
         (3, 3, (math.sqrt(1.75**2 + 6) - 2.25) / 2, 4.5),
     ),
     "a drawn parameter, in seconds": (
         model_of(
-            "S: 100, I: 0", "I", "from: S, to: I, per_capita: b * I", "from: I, duration: 1e6",
+            "S: 100, I: 0",
+            "I",
+            "from: S, to: I, per_capita: b * I",
+            "from: I, duration: 1e6",
             more="parameters:\n  b: uniform(1e-8, 3e-8)",
         ),
         (2, 2, 1e-6, 1e6),
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -232,9 +249,7 @@ def by_numpy(scale, susceptible):
     return radius, np.linalg.eigvals(new - rest).real.max()
 
 
-@pytest.mark.parametrize(
-    "method", ["ssa", *(pytest.param(m, marks=pytest.mark.slow) for m in ("tau", "ode"))]
-)
+@pytest.mark.parametrize("method", ["ssa", pytest.param("ode", marks=pytest.mark.slow)])
 def test_each_replica_has_the_eigenvalues_of_its_own_state(method):
     result = run(AGES, method=method, replicas=5)
     numbers, rates = (

@@ -38,6 +38,8 @@ OBSERVED = """
 method: ssa
 time: {start: 2021-03-01, end: 20}
 compartments: {I: 1}
+continuous:
+  W: {initial: 1, change: I - W}
 transitions:
   arrival: {to: I, rate: 1}
 events:

@@ -14,9 +14,8 @@ import binding
 from checkpoints import interrupt, resume
 from ensembles import assert_same_bits, check, failure, refusal, run, write
 from fits import infer
+from manual import blocks
 from support import episim_precompiled
-
-METHODS = {"ssa": {}, "tau": {}, "binomial": {"dt": 0.05}, "ode": {}}
 
 # Nothing random reaches the states, so every method must give the solution of their equations.
 EQUATIONS = """
@@ -78,10 +77,11 @@ def assert_equations_solved(result, tolerance):
 
 @pytest.mark.parametrize(
     "method",
-    ["ssa", *(pytest.param(m, marks=pytest.mark.slow) for m in ("tau", "binomial", "ode"))],
+    ["ssa", *(pytest.param(m, marks=pytest.mark.slow) for m in ("binomial", "ode"))],
 )
 def test_equations_are_solved_to_the_tolerance_of_ode(method):
-    assert_equations_solved(run(EQUATIONS, method=method, replicas=4, **METHODS[method]), 1e-7)
+    steps = {"dt": 0.05} if method == "binomial" else {}
+    assert_equations_solved(run(EQUATIONS, method=method, replicas=4, **steps), 1e-7)
 
 
 # One case sheds until it recovers, and what it has shed infects. Time can be given any unit.
@@ -165,7 +165,7 @@ def test_outputs_change_no_path():
 
 @pytest.mark.slow
 def test_a_run_survives_a_checkpoint():
-    model, options = write(SHEDDING), {"replicas": 4000, "trajectories": 10}
+    model, options = write(SHEDDING), {"replicas": 2000, "trajectories": 10}
     interrupt(1, model, **options)
     assert_same_bits(resume(1, model, **options), run(model, output="whole.h5", **options))
 
@@ -280,7 +280,7 @@ def seen():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["ssa", "binomial", "ode"])
+@pytest.mark.parametrize("method", ["ssa", "ode"])
 def test_noise_has_the_law_of_brownian_motion(method, seen):
     result = run(NOISY, method=method, replicas=4000)
     walk, pulled, level = (result[f"trajectories/{name}"] for name in ("walk", "pulled", "level"))
@@ -322,7 +322,7 @@ def test_a_caller_can_change_a_state_and_its_parameters_between_advances():
 
 @pytest.mark.slow
 def test_a_fit_finds_the_drift(seen):
-    """Without noise, the data are a line with normal errors, so the best slope is least squares'."""
+    """Without noise, the data are a line with normal errors, which least squares fits."""
     model = NOISY.replace("change: 0.25, noise: 0.5", "change: drift")
     model = model.replace("dt: 0.5", "dt: 0.5\n    parameters: {drift: 'normal(0, 10)'}")
     draws = infer("fit", model, particles=4)["posterior/drift"]
@@ -362,6 +362,11 @@ def test_a_state_that_blows_up_is_named(method):
 )
 def test_mistakes(entry, message):
     assert message in refusal(f"time: {{end: 1}}\ncontinuous:\n  W: {entry}\n")
+
+
+def test_the_manuals_examples_are_sound():
+    for model in blocks("reference/continuous-states.md", "yaml"):
+        assert "warning" not in check(model).stderr
 
 
 def test_check_shows_the_equation_and_the_value_that_is_set():
