@@ -20,4 +20,6 @@ def run(bench: Bench) -> None:
         done = bench.run(MODEL, "--method", method, "--replicas", replicas, "--quantiles", "none")
         report(f"{method}: a replica", 1e3 * done.simulate_seconds / replicas, "ms")
         error = np.abs(infectious() - exact).max() / exact.max()
-        report(f"{method}: error of the mean, with its sampling error", 100 * error, "% of the peak")
+        report(
+            f"{method}: error of the mean, with its sampling error", 100 * error, "% of the peak"
+        )

@@ -109,4 +109,6 @@ def test_check_says_how_the_run_starts():
 
 
 def test_a_burn_in_cannot_be_negative():
-    assert "'burn_in' cannot be negative" in refusal(STAGED % "first", settings={"time.burn_in": -1})
+    assert "'burn_in' cannot be negative" in refusal(
+        STAGED % "first", settings={"time.burn_in": -1}
+    )

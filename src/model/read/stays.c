@@ -226,7 +226,7 @@ static bool read_law(const Scope *scope, const Transition *transition, Stay *sta
     if (!named->arguments[1]) {
         VECTOR_PUSH(graph->arena, stay->arguments, NODE_ONE);
     }
-    for (size_t i = 0; i < syntax->operands.count; i++) {
+    for (size_t i = 0; stay->arguments.count < 2; i++) {
         if (!add_argument(scope, stay, named->arguments[i], named->ranges[i],
                           syntax_operand(syntax, i))) {
             return false;
