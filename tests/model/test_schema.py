@@ -42,6 +42,7 @@ continuous:
   W: {initial: 1, change: I - W}
 transitions:
   arrival: {to: I, rate: 1}
+  recovery: {from: I, duration: 2, stages: 2, initial_stages: spread}
 events:
   sale: {rows: {file: table.csv, time: x, totals: keep}, move: {from: [I], count: 1}}
 observations:
