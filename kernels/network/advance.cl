@@ -42,9 +42,14 @@ static inline INLINED int ranges_wanted(const Population *n) {
                                       : RANGES_WIDE;
 }
 
+// The next event, break in time or end of a window.
+static inline INLINED real population_own_stop(const Population *n) {
+    return THINNED ? ep_lesser(N(STOP), N(WINDOW_END)) : N(STOP);
+}
+
 // The next time at which the replica must stop, whatever it proposes.
 static inline INLINED real population_stop(const Population *n) {
-    real stop = THINNED ? ep_lesser(N(STOP), N(WINDOW_END)) : N(STOP);
+    real stop = population_own_stop(n);
     for (int layer = 0; TEMPORAL && layer < LAYERS; layer++) {
         stop = layer_is_followed(n, layer) ? ep_lesser(stop, layer_next_change(n, layer)) : stop;
     }
@@ -129,12 +134,26 @@ static inline INLINED Due population_begin(Population *n, const Job *job) {
                  is_new || FACTORS_MAY_CHANGE ? RANGES_WIDE : RANGES_KEPT};
 }
 
+// Whether nothing can happen before the next stop of another kind, whatever the edges do.
+static inline INLINED bool edges_are_idle(const Population *n) {
+    bool are_idle = n->total == 0;
+    for (int pool = 0; are_idle && pool < POOLS; pool++) {
+        are_idle = !POOL(pool).varies || GET(MODEL, POOL(pool).cohort) == 0;
+    }
+    return are_idle;
+}
+
 // What is due at a stop.
-static inline INLINED Due population_pass_stop(Population *n, real stop) {
+static inline INLINED Due population_pass_stop(Population *n, const Job *job, real stop) {
     N(PRESENT) = ep_greater(stop, N(PRESENT));
     for (int layer = 0; TEMPORAL && layer < LAYERS; layer++) {
         if (layer_is_followed(n, layer) && layer_next_change(n, layer) == stop) {
             layer_change(n, layer, N(PRESENT));
+            if (edges_are_idle(n)) {
+                const real end =
+                    ep_lesser(population_own_stop(n), job->times[job->last_output - 1]);
+                layer_skip(n, layer, DEADLINES ? ep_lesser(end, N(DEADLINE)) : end);
+            }
         }
     }
     const real growth = N(REJECTED) <= MOST_REJECTIONS / 4 ? 2 : 1;
@@ -177,7 +196,7 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
             is_stop = true;
 #endif
         } else if (stops) {
-            due = population_pass_stop(n, stop);
+            due = population_pass_stop(n, job, stop);
             is_stop = true;
         } else {
             n->work += SERIES / 16;

@@ -41,14 +41,23 @@ static inline uint count_rising(__global const real *items, uint count, real x) 
     return low;
 }
 
+// How many periods of a temporal layer have passed by a time.
+static inline INLINED real layer_cycle(const Population *n, int layer, real t) {
+    const real period = n->reals[LAYER(layer).times + LAYER(layer).moments];
+    return t < period ? 0 : real_floor(t / period);
+}
+
+static inline INLINED uint layer_find_moment(const Population *n, int layer, real t) {
+    __global const real *times = n->reals + LAYER(layer).times;
+    const real phase = t - ep_times(layer_cycle(n, layer, t), times[LAYER(layer).moments]);
+    return count_rising(times + 1, LAYER(layer).moments - 1, phase);
+}
+
 static inline INLINED uint layer_moment(const Population *n, int layer, real t) {
     if (!layer_is_temporal(n, layer) || layer_is_followed(n, layer)) {
         return TEMPORAL ? AS_WHOLE(GET(MOMENT, layer)) : 0;
     }
-    __global const real *times = n->reals + LAYER(layer).times;
-    const real period = times[LAYER(layer).moments];
-    const real phase = t < period ? t : t - period * real_floor(t / period);
-    return count_rising(times + 1, LAYER(layer).moments - 1, phase);
+    return layer_find_moment(n, layer, t);
 }
 
 // When the present moment of a followed layer ends.
@@ -56,6 +65,17 @@ static inline INLINED real layer_next_change(const Population *n, int layer) {
     __global const real *times = n->reals + LAYER(layer).times;
     return ep_times(GET(CYCLE, layer), times[LAYER(layer).moments]) +
            times[AS_WHOLE(GET(MOMENT, layer)) + 1];
+}
+
+// Moves a followed layer on to the moment before that of a later time, and touches nobody.
+static inline void layer_skip(Population *n, int layer, real t) {
+    const real cycle = layer_cycle(n, layer, t);
+    const uint moment = max(layer_find_moment(n, layer, t), 1U) - 1;
+    if (cycle > GET(CYCLE, layer) ||
+        (cycle == GET(CYCLE, layer) && moment > AS_WHOLE(GET(MOMENT, layer)))) {
+        PUT(CYCLE, layer, cycle);
+        PUT(MOMENT, layer, FROM_WHOLE(moment));
+    }
 }
 
 // The most that it weighs at any time.

@@ -42,7 +42,7 @@ static inline INLINED int pools_choose(const Population *n, real share) {
     int chosen = band;
     for (int pool = band * BAND; BAND > 1 && pool < min((band + 1) * BAND, POOLS); pool++) {
         const real rate = pool_rate(n, pool);
-        chosen = (start <= share) & (rate > 0) ? pool : chosen;
+        chosen = start <= share && rate > 0 ? pool : chosen;
         start += rate;
     }
     return chosen;

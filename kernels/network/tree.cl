@@ -50,7 +50,7 @@ static inline INLINED void person_fetch(const Population *n, uint person) {
     }
     const uint node = layout->pools.level_starts[layout->pools.levels - 1] +
                       person / (NODE_WIDTH * NODE_WIDTH * CHUNKS);
-    for (int pool = 0; NVIDIA && POOLS <= 4 && pool < POOLS; pool++) {
+    for (int pool = 0; pool < (POOLS <= 4 ? NVIDIA * POOLS : 0); pool++) {
         fetch_ahead(pool_tree(n, pool) + node);
         fetch_ahead((__global const uint8 *)(pool_tree(n, pool) + node) + 1);
     }

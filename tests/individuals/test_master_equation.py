@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ensembles import run
+from laws import assert_mean
 from network_cases import Chain, assert_master_equation, write_rows
 
 REPLICAS = 100_000
@@ -96,6 +97,26 @@ def test_sir_on_temporal_edges(brevity, period, directed):
         return chain, chain.advance(chain.start("ISSSS"), switches(spells, 4, cycle))
 
     assert_master_equation(result, solve, "IR", SIR_MARKS)
+
+
+@pytest.mark.slow
+def test_brief_edges_are_there_for_a_case_that_comes_late():
+    """Until then nothing can happen, so the replica passes over the changes of the edges."""
+    write_rows("edges.csv", ["i", "j", "t", "length"], [(1, 2, t, 0.01) for t in (0.1, 0.4, 0.7)])
+    model = """
+        time: {end: 7.5, step: 0.5}
+        network:
+          edges: {file: edges.csv, index: [i, j], time: t, duration: length, period: 1}
+          line_list: false
+        compartments: {S: 2, I: 0}
+        transitions:
+          infection: {from: S, to: I, per_capita: 20 * neighbours(I)}
+        events:
+          arrival: {at: 5.405, move: {from: S, to: I, count: 1}}
+    """
+    result = run(model, replicas=REPLICAS)
+    contact = np.array([0.005, 0.015, 0.035, 0.045, 0.065])
+    assert_mean(result["trajectories/S"][:, -5:], np.exp(-20 * contact), power=0.01)
 
 
 EVERY_RATE = """
