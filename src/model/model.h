@@ -339,7 +339,7 @@ struct Model {
     VECTOR(Noise) noises; // none in a continuous model
     bool has_noise;       // some transition or continuous state has `noise`
     VECTOR(ContinuousState) continuous_states;
-    struct Infected *infected; // what `infected` lists, or NULL: see model/reproduction.h
+    struct Infected *infected; // what `infected` lists, or NULL: see reproduction/linear.h
     ArrivalCells arrival_cells;
     VECTOR(Event) events; // but for those that have rows
     VECTOR(RowEvent *) row_events;
