@@ -11,8 +11,4 @@ bool continuous_declare(Model *model, Symbol *symbol, Error *error);
 // Spells out the equations, once the state has its cells.
 bool continuous_read(Model *model, Error *error);
 
-// Whether a change of the counts may have to do with them: a `change` reads a count, a `when` reads
-// one of them, or rows of events could.
-bool continuous_meets_counts(const Model *model);
-
 #endif

@@ -2,7 +2,6 @@
 // src/plan/continuous.c solves it.
 #include "model/continuous.h"
 
-#include "expr/algebra.h"
 #include "model/read/read.h"
 
 bool continuous_declare(Model *model, Symbol *symbol, Error *error) {
@@ -70,26 +69,4 @@ static bool read_state(Model *model, Symbol *symbol, Error *error) {
 
 bool continuous_read(Model *model, Error *error) {
     return model_each_symbol(model, SYMBOL_VARIABLE, read_state, error);
-}
-
-bool continuous_meets_counts(const Model *model) {
-    Map seen = {.arena = model->arena};
-    Nodes parts = {0};
-    for (size_t i = 0; i < model->continuous_states.count; i++) {
-        graph_gather(model->graph, model->continuous_states.items[i].change, DEPENDS_STATE, &seen,
-                     &parts);
-    }
-    bool reads = model->continuous_states.count > 0 && model->row_events.count > 0;
-    for (size_t i = 0; model->continuous_states.count > 0 && i < model->events.count; i++) {
-        const Event *event = &model->events.items[i];
-        for (int64_t k = 0; k < event->symbol->elements; k++) {
-            const NodeId condition = event->triggers[k].condition;
-            reads |= condition != NODE_NONE &&
-                     graph_depends(model->graph, condition, DEPENDS_CONTINUOUS);
-        }
-    }
-    for (size_t i = 0; i < parts.count; i++) {
-        reads |= !graph_depends(model->graph, parts.items[i], DEPENDS_CONTINUOUS);
-    }
-    return reads;
 }

@@ -5,7 +5,6 @@
 
 #include "base/size.h"
 #include "expr/bound.h"
-#include "model/continuous.h"
 #include "plan/continuous/continuous.h"
 #include "plan/ssa/ceilings.h"
 
@@ -104,7 +103,7 @@ bool ssa_is_by_rejection(const Model *model) {
         counts += model_is_headcount(model, cell);
     }
     const size_t channels = model->channels.count;
-    if (continuous_meets_counts(model) ||
+    if (model->continuous_states.count > 0 ||
         channels <= (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS)) {
         return false;
     }
