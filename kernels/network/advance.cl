@@ -87,7 +87,7 @@ static inline INLINED void population_update(Population *n, Due due, real t) {
         const bool is_bounded = N(FAULT) == 0 && n->total < TOTAL_LIMIT;
         if (!is_bounded && THINNED && window_width(n) > 2 * pole_window(t)) {
             due = (Due){.width = window_width(n) / 2,
-                        .ranges = N(FAULT) != 0 ? RANGES_TIGHT : RANGES_KEPT};
+                        .ranges = RANGED_IN_TIME || N(FAULT) != 0 ? RANGES_TIGHT : RANGES_KEPT};
             N(FAULT) = 0;
         } else if (renews) {
             continue; // the bounds read the factors' peaks

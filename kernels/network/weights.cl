@@ -141,6 +141,7 @@ static inline int pool_renew(Population *n, int pool, real t) {
 }
 
 // A person who has no finite value is left out, and is at fault only if a proposal reaches them.
+// But a ceiling over a span of time may be infinite where the factor is not, until that shrinks.
 static inline bool factor_find_peak(Population *n, int factor, real t) {
     real peak = 0;
     bool is_finite = true;
@@ -149,7 +150,8 @@ static inline bool factor_find_peak(Population *n, int factor, real t) {
         is_finite &= value < REAL_INFINITY;
         peak = value < REAL_INFINITY ? ep_greater(value, peak) : peak;
     }
-    PUT(PEAK, factor, is_finite || peak > 0 ? peak : 1);
+    const bool is_timed = RANGED_IN_TIME && FACTOR(factor).ceiling != factor;
+    PUT(PEAK, factor, is_finite ? peak : is_timed ? REAL_INFINITY : peak > 0 ? peak : 1);
     n->work += n->layout->people / 16;
     return is_finite;
 }

@@ -236,7 +236,7 @@ static LayerRow add_layer(Gathering *gathering, const Layer *layer, bool is_foll
         row.moments = (uint)moments.count;
         row.times = add_reals(gathering, moments.times, moments.count + 1);
     }
-    if (is_followed) {
+    if (is_followed && layer->out.first_spell) {
         add_touched(gathering, layer, moments, &row);
     }
     return row;
