@@ -46,7 +46,7 @@ static inline INLINED uint choose_below(word high, word low, uint count) {
 }
 
 // A GPU keeps the cells in registers only if no variable index leads into them.
-#define IN_REGISTERS (NVIDIA && !TABLED && CELLS <= 96)
+#define IN_REGISTERS (NVIDIA && !TABLED && !TRANSFERS && CELLS <= 96)
 
 // Item `i` of the run of `count` cells from `first` on.
 static inline INLINED real run_get(const Population *n, int first, int count, int i) {

@@ -114,9 +114,9 @@ def test_brief_edges_are_there_for_a_case_that_comes_late():
         events:
           arrival: {at: 5.405, move: {from: S, to: I, count: 1}}
     """
-    result = run(model, replicas=REPLICAS)
+    result = run(model, replicas=20_000)
     contact = np.array([0.005, 0.015, 0.035, 0.045, 0.065])
-    assert_mean(result["trajectories/S"][:, -5:], np.exp(-20 * contact), power=0.01)
+    assert_mean(result["trajectories/S"][:, -5:], np.exp(-20 * contact), power=0.02)
 
 
 EVERY_RATE = """
