@@ -1,0 +1,66 @@
+"""When tau takes exact steps, and what --method auto picks."""
+
+import pytest
+
+from ensembles import SIR, assert_same_bits, check, reference, run, write
+from support import MODELS
+
+LARGE = {"S": 1e7}
+
+
+@pytest.fixture(autouse=True)
+def _as_users_run_it(monkeypatch):
+    monkeypatch.delenv("EPISIM_ALWAYS_LEAP")
+
+
+def leaps(model, *arguments, **options):
+    return "LEAP_EPSILON" in check(model, "--kernel", *arguments, **options).stdout
+
+
+@pytest.mark.parametrize("method", ["tau", "binomial"])
+def test_a_small_model_takes_the_steps_of_the_exact_method(method):
+    result = run(SIR, method=method, replicas=50)
+    assert_same_bits(result, reference(SIR, replicas=50))
+    assert (result.summary["method"], result.summary["step_tolerance"]) == (method, 0)
+
+
+def test_leaps_are_weighed_against_exact_steps():
+    assert leaps(SIR, method="tau", settings=LARGE)
+    assert leaps(SIR, method="tau", dt=1)
+    for name in ("covid", "malaria", "measles", "eyam"):
+        assert not leaps(MODELS / f"{name}.yaml", method="tau")
+
+
+@pytest.mark.parametrize("hours", [1, 24 * 365])
+def test_the_unit_of_time_does_not_matter(hours):
+    units = {"beta": 0.3 * hours / 24, "gamma": 0.1 * hours / 24}
+    units |= {"time.end": 160 * 24 / hours, "time.step": 24 / hours}
+    assert not leaps(SIR, method="tau", settings=units)
+    assert leaps(SIR, method="tau", settings=units | LARGE)
+
+
+def test_an_epidemic_that_only_some_points_or_replicas_have_is_foreseen():
+    assert not leaps(SIR, method="tau", settings=LARGE | {"beta": 0.09})
+    assert leaps(SIR, method="tau", settings=LARGE, sweep="beta=0.01,0.09,0.3")
+    assert leaps(SIR, method="tau", settings=LARGE | {"beta": "lognormal(log(0.09), 0.3)"})
+
+
+def test_an_epidemic_that_records_seed_is_not_overlooked():
+    write("time,count\n3,10\n", "seeds.csv")
+    model = f"""
+        extends: {SIR}
+        compartments: {{S: 1e7, I: 0}}
+        events:
+          seeding:
+            rows: {{file: seeds.csv, time: time, value: count}}
+            move: {{from: S, to: I, count: value}}
+    """
+    assert leaps(model, method="tau")
+
+
+def test_auto_takes_leaps_only_for_a_long_run_and_says_which():
+    options = {"method": "auto", "settings": {"S": 1e6}, "trajectories": 0}
+    few, many = run(SIR, replicas=2, **options), run(SIR, replicas=2000, **options)
+    assert (few.summary["method"], many.summary["method"]) == ("ssa", "tau")
+    assert "--method auto chose ssa" in few.messages and "chose tau" in many.messages
+    assert run(SIR, method="auto", replicas=20_000, trajectories=0).summary["method"] == "ssa"
