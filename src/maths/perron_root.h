@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "maths/spectral_radius.h"
+#include "maths/matrix.h"
 
 // False if elimination would fill in too much of the matrix. The root is NaN if it overflows.
 bool perron_root(const Matrix *matrix, double *root);

@@ -55,7 +55,7 @@ static inline const char *reader_key(const NetworkReader *reader, const char *ke
     return text_format(reader->scratch, "'%s'", key);
 }
 
-// contacts.c
+// reader.c
 
 // Reads a constant that lies from `least` to `most`. If the key is absent, `value` stays as it is.
 bool reader_number(const NetworkReader *reader, const YamlNode *mapping, const char *key,

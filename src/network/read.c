@@ -1,42 +1,15 @@
 // Reads the `network` section. The people come first, then every table of edges, since those may be
 // all that says who the people are, and last each layer is generated if need be, and built.
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
+#include "expr/syntax.h"
 #include "network/reader.h"
 
-bool reader_number(const NetworkReader *reader, const YamlNode *mapping, const char *key,
-                   double least, double most, double *value) {
-    const ContactsRequest *request = reader->request;
-    const YamlNode *yaml = yaml_get(mapping, key);
-    if (!yaml) {
-        return true;
-    }
-    if (!request->constant(request->context, yaml, reader_key(reader, key), value, reader->error)) {
-        return false;
-    }
-    return (*value >= least && *value <= most) ||
-           error_at(reader->error, yaml->place, "'%s' is %s, but must be at %s %s", key,
-                    text_number(*value).text, *value < least ? "least" : "most",
-                    text_number(*value < least ? least : most).text);
-}
-
-bool reader_whole(const NetworkReader *reader, const YamlNode *mapping, const char *key,
-                  double least, double most, double *value) {
-    return reader_number(reader, mapping, key, least, most, value) &&
-           (*value == floor(*value) ||
-            error_at(reader->error, yaml_get(mapping, key)->place,
-                     "'%s' is %s, but must be a whole number", key, text_number(*value).text));
-}
-
-static bool is_name(const char *text) {
-    static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    bool valid = text[0] && !strchr("0123456789", text[0]);
-    for (; *text; text++) {
-        valid = valid && strchr(letters, *text);
-    }
-    return valid;
+// A layer is named in expressions, so its name must be one that they can spell.
+static bool is_name(const NetworkReader *reader, const YamlNode *key) {
+    const Syntax *name = syntax_parse_key(reader->scratch, key->text, key->place, &(Error){0});
+    return name && text_equal(name->name, key->text);
 }
 
 static bool add_layer(const NetworkReader *reader, const YamlNode *key, const char *name,
@@ -82,7 +55,7 @@ static const YamlNode *const *declare_layers(const NetworkReader *reader) {
                          CONTACTS_MAX_LAYERS);
             return NULL;
         }
-        if (!is_name(key->text)) {
+        if (!is_name(reader, key)) {
             error_record(error, STATUS_INPUT, key->place, "'%s' cannot be the name of a layer",
                          key->text);
             error_record_hint(error, "use letters, digits and '_', and start with a letter");
