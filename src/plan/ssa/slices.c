@@ -172,13 +172,20 @@ Slice slicer_before(Slicer *slicer, int32_t first, int32_t end) {
     return slice;
 }
 
+// The terms of a long sum are seldom in the nearest cache.
+static size_t cost_of(const Routine *routine, int32_t number) {
+    const Statement *statement = &routine->statements.items[number];
+    const bool is_dot = routine->atoms.items[statement->first].op == OP_DOT;
+    return STATEMENT_COST + (is_dot ? 4 : 1) * statement->count;
+}
+
 // Work-items of a warp that take different branches take turns.
 static bool is_worth_sharing(const Routine *routine, const Rank *ranks, size_t count) {
     size_t alone = 0, shared = SHARING_COST;
     for (size_t i = 0, alike = 0; i < count; i++, alike++) {
         const bool is_next_level = i == 0 || ranks[i].level != ranks[i - 1].level;
         alike = is_next_level || ranks[i].shape != ranks[i - 1].shape ? 0 : alike;
-        const size_t cost = STATEMENT_COST + routine->statements.items[ranks[i].statement].count;
+        const size_t cost = cost_of(routine, ranks[i].statement);
         alone += cost;
         shared += (is_next_level ? LEVEL_COST : 0) + (alike % (WARP - 1) == 0 ? cost : 0);
     }
