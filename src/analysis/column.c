@@ -249,3 +249,7 @@ bool column_quantiles(Column *column, const Moments *moments, const double *leve
     arena_free(&scratch);
     return read;
 }
+
+size_t variable_scenarios(const ResultVariable *variable) {
+    return result_variable_axis(variable, "scenario") == 0 ? variable->dimensions[0].size : 1;
+}

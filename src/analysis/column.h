@@ -48,4 +48,7 @@ bool moments_are_yes_or_no(const Moments *moments);
 bool column_quantiles(Column *column, const Moments *moments, const double *levels, size_t count,
                       double *quantiles, Error *error);
 
+// Scenarios are a variable's first dimension. Without that dimension, there is one.
+size_t variable_scenarios(const ResultVariable *variable);
+
 #endif

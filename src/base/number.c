@@ -89,3 +89,17 @@ int number_compare_uint64(const void *a, const void *b) {
     const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
     return (left > right) - (left < right);
 }
+
+size_t number_rank(const void *key, const void *items, size_t count, size_t size,
+                   int (*compare)(const void *, const void *)) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare((const char *)items + middle * size, key) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

@@ -20,4 +20,8 @@ int number_compare_int32(const void *a, const void *b);
 // Likewise, for uint64_t, and for structures that start with one.
 int number_compare_uint64(const void *a, const void *b);
 
+// How many of the items, which are in rising order, lie below `key`. Its arguments are bsearch's.
+size_t number_rank(const void *key, const void *items, size_t count, size_t size,
+                   int (*compare)(const void *, const void *));
+
 #endif

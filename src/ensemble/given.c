@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/embedded.h"
+#include "base/number.h"
 #include "base/size.h"
 #include "ensemble/run.h"
 
@@ -177,16 +178,7 @@ static bool post_trajectories(Run *run, Block block, Error *error) {
 
 // How many of those that are kept lie below a replica.
 static size_t kept_below(const ReplicaList *kept, uint64_t replica) {
-    size_t low = 0;
-    for (size_t high = kept->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (kept->items[middle] < replica) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return number_rank(&replica, kept->items, kept->count, sizeof replica, number_compare_uint64);
 }
 
 bool given_post_trajectories(Run *run, Block slab, Error *error) {

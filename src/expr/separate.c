@@ -5,7 +5,7 @@
 #include "expr/build.h"
 
 // Definitions that each read the one before twice would take for ever to multiply out.
-enum { MOST_VISITS = 1000000, MOST_CROSSED = 64 };
+enum { MOST_VISITS = 1000000, MOST_CROSSED = 64, DEEPEST_FACTOR = 10 };
 
 typedef struct {
     Separation rules;
@@ -161,4 +161,36 @@ Products separate(const Separation *separation, NodeId id) {
     }
     arena_free(&scratch);
     return merged;
+}
+
+static NodeId cancel(Graph *graph, NodeId id, NodeId count, int depth) {
+    if (id == count || id == NODE_ZERO) {
+        return id == count ? NODE_ONE : NODE_ZERO;
+    }
+    const Op op = graph_node(graph, id)->op;
+    if (depth == 0 ||
+        (op != OP_MULTIPLY && op != OP_DIVIDE && op != OP_ADD && op != OP_ABS && op != OP_IF)) {
+        return NODE_NONE;
+    }
+    const NodeId first = graph_operand(graph, id, 0);
+    if (op == OP_IF) {
+        const NodeId chosen = cancel(graph, graph_operand(graph, id, 1), count, depth - 1);
+        return IF(first, chosen, cancel(graph, graph_operand(graph, id, 2), count, depth - 1));
+    }
+    const NodeId left = cancel(graph, first, count, depth - 1);
+    if (op == OP_ABS) {
+        return UNARY(OP_ABS, left);
+    }
+    const NodeId second = graph_operand(graph, id, 1);
+    if (op == OP_ADD) {
+        return ADD(left, cancel(graph, second, count, depth - 1));
+    }
+    if (left != NODE_NONE || op == OP_DIVIDE) {
+        return graph_binary(graph, op, left, second);
+    }
+    return MULTIPLY(first, cancel(graph, second, count, depth - 1));
+}
+
+NodeId separate_factor(Graph *graph, NodeId id, NodeId count) {
+    return cancel(graph, id, count, DEEPEST_FACTOR);
 }

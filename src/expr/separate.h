@@ -24,4 +24,7 @@ typedef struct {
 // differ only in `common`.
 Products separate(const Separation *separation, NodeId id);
 
+// The expression divided by a count that is plainly one of its factors, or else NODE_NONE.
+NodeId separate_factor(Graph *graph, NodeId id, NodeId count);
+
 #endif

@@ -141,16 +141,7 @@ static Moments list_moments(Gathering *gathering, const Layer *layer) {
 
 // The first moment that does not begin before this time.
 static uint32_t moment_at(Moments moments, double time) {
-    size_t low = 0;
-    for (size_t high = moments.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (moments.times[middle] < time) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return (uint32_t)low;
+    return (uint32_t)number_rank(&time, moments.times, moments.count, sizeof time, number_compare);
 }
 
 static void add_spells(Gathering *gathering, const Adjacency *side, Moments moments,

@@ -10,7 +10,7 @@
 #include "expr/separate.h"
 #include "model/stay.h"
 
-enum { MOST_TERMS = 4000000, MOST_CANCELLED_DEPTH = 8 };
+enum { MOST_TERMS = 4000000 };
 
 typedef struct {
     PoolRow row;
@@ -29,32 +29,10 @@ static int find_node(const Map *map, NodeId id) {
     return map_get(map, &id, sizeof id);
 }
 
-// The expression divided by a count that is one of its factors, or NODE_NONE.
-static NodeId cancel(Graph *graph, NodeId id, NodeId count, int depth) {
-    const Op op = graph_node(graph, id)->op;
-    if (id == count || id == NODE_ZERO) {
-        return id == count ? NODE_ONE : id;
-    }
-    if (depth == 0 || (op != OP_MULTIPLY && op != OP_DIVIDE && op != OP_IF && op != OP_ADD)) {
-        return NODE_NONE;
-    }
-    const NodeId a = graph_operand(graph, id, 0), b = graph_operand(graph, id, 1);
-    if (op == OP_IF) {
-        const NodeId chosen = cancel(graph, b, count, depth - 1);
-        return IF(a, chosen, cancel(graph, graph_operand(graph, id, 2), count, depth - 1));
-    }
-    const NodeId left = cancel(graph, a, count, depth - 1);
-    const NodeId right = op == OP_DIVIDE ? NODE_NONE : cancel(graph, b, count, depth - 1);
-    if (op == OP_ADD) {
-        return ADD(left, right);
-    }
-    return right != NODE_NONE ? MULTIPLY(a, right) : graph_binary(graph, op, left, b);
-}
-
 static int add_coefficient(Analysis *analysis, NodeId common, NodeId count) {
     Hazards *hazards = analysis->hazards;
     Graph *graph = hazards->plan->graph;
-    NodeId value = count == NODE_ONE ? common : cancel(graph, common, count, MOST_CANCELLED_DEPTH);
+    NodeId value = count == NODE_ONE ? common : separate_factor(graph, common, count);
     value = value == NODE_NONE ? IF(count, DIVIDE(common, count), NODE_ZERO) : value;
     if (find_node(&analysis->coefficients, value) == MAP_ABSENT) {
         map_put(&analysis->coefficients, &value, sizeof value, (int)hazards->coefficients.count);

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "base/number.h"
 #include "base/size.h"
 #include "ensemble/store/store.h"
 #include "ensemble/store/variable.h"
@@ -84,15 +85,8 @@ static ReplicaLog *log_of(const LineList *list, Batch batch, uint32_t slot) {
     const size_t point = batch.first_point + slot / batch.replicas;
     const uint64_t replica =
         batch.first - list->shard->options->first_replica + slot % batch.replicas;
-    size_t low = 0;
-    for (size_t high = list->kept.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (list->kept.items[middle] < replica) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    const size_t low = number_rank(&replica, list->kept.items, list->kept.count, sizeof replica,
+                                   number_compare_uint64);
     return low < list->kept.count && list->kept.items[low] == replica &&
                    subset_has(list->shard->subset, point, replica)
                ? &list->logs[point * list->kept.count + low]

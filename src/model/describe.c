@@ -16,16 +16,19 @@ enum { MOST_LABELS = 6 };
 static const char *const VARIES = "  (varies in the study)";
 static const char *const DRAWN = "  (drawn for each replica)";
 
-// On one line, and safe for a terminal.
-static void add_plain(Text *out, const char *text) {
-    Text line = {.arena = out->arena};
+const char *describe_on_one_line(Arena *arena, const char *text) {
+    Text line = {.arena = arena};
     for (const char *at = text; *at; at++) {
         if (!isspace((unsigned char)*at)) {
             const bool gap = line.length > 0 && isspace((unsigned char)at[-1]);
             text_printf(&line, "%s%c", gap ? " " : "", *at);
         }
     }
-    text_add(out, utf8_printable(out->arena, text_string(&line)));
+    return utf8_printable(arena, text_string(&line));
+}
+
+static void add_plain(Text *out, const char *text) {
+    text_add(out, describe_on_one_line(out->arena, text));
 }
 
 static void add_yaml(Text *out, const YamlNode *yaml) {

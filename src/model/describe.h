@@ -11,6 +11,9 @@ void model_encode(Model *model, Json *json);
 // In Graphviz's language, DOT.
 void model_draw(Model *model, Text *out);
 
+// A user's text with single spaces, and safe for a terminal.
+const char *describe_on_one_line(Arena *arena, const char *text);
+
 // The names that a channel's rate reads, for the report of a bad rate.
 typedef struct {
     const char *name;

@@ -2,8 +2,6 @@
 // and stages. A transition between two compartments is an arrow. One with more ends, or with
 // branches, meets at a point, and one that has no source or no destination begins or ends in the
 // open. The moves of events are dashed.
-#include <ctype.h>
-
 #include "base/utf8.h"
 #include "model/describe.h"
 #include "model/read/read.h"
@@ -21,16 +19,14 @@ typedef struct {
 // For use between quotes, on one line. Graphviz reads HTML's entities even there.
 static const char *escape(Arena *arena, const char *text) {
     Text line = {.arena = arena};
-    for (const char *at = text; *at; at++) {
-        if (isspace((unsigned char)*at)) {
-            text_add(&line, line.length > 0 && at[1] && !isspace((unsigned char)at[1]) ? " " : "");
-        } else if (*at == '&') {
+    for (const char *at = describe_on_one_line(arena, text); *at; at++) {
+        if (*at == '&') {
             text_add(&line, "&amp;");
         } else {
             text_printf(&line, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
         }
     }
-    return utf8_printable(arena, text_string(&line));
+    return text_string(&line);
 }
 
 static const char *escape_short(Arena *arena, const char *text) {

@@ -32,15 +32,11 @@ static bool is_usual_heading(const char *text) {
     return false;
 }
 
-static bool is_word(const char *text) {
-    return !table_is_number(text) && !table_is_missing(text);
-}
-
 // Whether a word of the first row comes again below, as a heading would not.
 static bool first_row_recurs(const Table *table) {
     for (size_t top = 0; top < table->columns; top++) {
         const char *text = table_text(table, 0, top);
-        const size_t cells = is_word(text) ? table->rows * table->columns : 0;
+        const size_t cells = sheet_is_word(text) ? table->rows * table->columns : 0;
         for (size_t i = table->columns; i < cells; i++) {
             if (text_equal(table->texts + table->cells[i].text, text)) {
                 return true;
@@ -61,7 +57,7 @@ static bool find_header(const Sheet *sheet, size_t count, bool *headed) {
         has_number |= table_is_number(text);
         is_usual |= is_usual_heading(text);
         names_numbers |=
-            is_word(text) && table->rows > 1 && table_is_number(table_text(table, 1, column));
+            sheet_is_word(text) && table->rows > 1 && table_is_number(table_text(table, 1, column));
     }
     *headed = !table_text(table, 0, 0)[0] || table->columns > MOST_COLUMNS_WITHOUT_HEADER ||
               (is_usual && names_numbers);

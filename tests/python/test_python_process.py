@@ -141,4 +141,4 @@ def test_it_reads_results_beside_other_copies_of_hdf5_and_says_how_to_get_a_driv
     sir.run(replicas=2, output="sir.h5")
     env = {"PYTHONPATH": BUILD / "python", "OCL_ICD_VENDORS": Path.cwd(), "OCL_ICD_FILENAMES": ""}
     printed = execute(sys.executable, "-c", BESIDE_OTHER_HDF5.format(order), env=env).stdout
-    assert "no OpenCL driver" in printed and "pip install 'episim[cpu]'" in printed
+    assert "no OpenCL driver" in printed and "pip install '.[cpu]'" in printed

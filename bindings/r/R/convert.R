@@ -10,16 +10,9 @@ collect_rows <- function(entry, columns) {
   stats::setNames(as.data.frame(cells), columns)
 }
 
-# In the C locale, enc2utf8() would spell out the bytes of text that is UTF-8 already.
-as_utf8 <- function(text) {
-  is_unmarked <- Encoding(text) == "unknown" & validUTF8(text)
-  if (any(is_unmarked)) Encoding(text)[is_unmarked] <- "UTF-8"
-  enc2utf8(text)
-}
-
 one_text <- function(x, what) {
   if (!is.character(x) || length(x) != 1 || is.na(x)) refuse(what, " must be one string")
-  as_utf8(x)
+  enc2utf8(x)
 }
 
 numbers <- function(x, what) {
@@ -34,7 +27,7 @@ as_text <- function(x, what) {
   } else if (inherits(x, "POSIXt")) {
     sub(" 00:00:00$", "", format(x, "%Y-%m-%d %H:%M:%S"))
   } else if (is.character(x) || is.factor(x)) {
-    as_utf8(as.character(x))
+    enc2utf8(as.character(x))
   } else if (is.numeric(x) || is.logical(x)) {
     .Call(C_numbers_as_text, as.double(x))
   } else {
@@ -80,7 +73,7 @@ as_csv <- function(table, what) {
     columns <- c(list(labels), columns)
   }
   cells <- Map(csv_cells, columns, sprintf("the column '%s' of %s", names(columns), what))
-  header <- paste(csv_quote(as_utf8(names(columns))), collapse = ",")
+  header <- paste(csv_quote(enc2utf8(names(columns))), collapse = ",")
   paste0(c(header, do.call(paste, c(unname(cells), sep = ","))), "\n", collapse = "")
 }
 

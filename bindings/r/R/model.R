@@ -31,7 +31,7 @@ model_files <- function(tables) {
 # The tables of a model are found from its folder, wherever setwd() goes later.
 full_path <- function(path) {
   path <- path.expand(path)
-  as_utf8(if (startsWith(path, "/")) path else file.path(getwd(), path))
+  enc2utf8(if (startsWith(path, "/")) path else file.path(getwd(), path))
 }
 
 model <- function(x, tables = list()) {
@@ -41,7 +41,7 @@ model <- function(x, tables = list()) {
   } else if (!is.character(x) || length(x) == 0 || anyNA(x)) {
     refuse("a model is the path of a file, YAML text or a list, not ", class(x)[1])
   } else if (length(x) > 1 || grepl("\n|^\\s*[{]", x)) {
-    text <- paste(as_utf8(x), collapse = "\n")
+    text <- paste(enc2utf8(x), collapse = "\n")
   } else {
     return(new_model(full_path(x), NULL, files))
   }

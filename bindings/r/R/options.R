@@ -18,7 +18,7 @@ as_file <- function(x, name) {
   if (inherits(x, "episim_result")) {
     x
   } else if (is.character(x) && is.null(dim(x))) {
-    paste0(as_utf8(x), collapse = "\n")
+    paste0(enc2utf8(x), collapse = "\n")
   } else {
     as_csv(x, paste0("'", name, "'"))
   }
@@ -26,9 +26,9 @@ as_file <- function(x, name) {
 
 add_file <- function(options, name, content) {
   if (is.character(content)) {
-    .Call(C_options_file, options, as_utf8(name), content)
+    .Call(C_options_file, options, enc2utf8(name), content)
   } else {
-    .Call(C_options_result, options, as_utf8(name), result_handle(content))
+    .Call(C_options_result, options, enc2utf8(name), result_handle(content))
   }
 }
 
@@ -36,11 +36,11 @@ add_array <- function(options, name, value) {
   if (is.null(dim(value))) value <- array(value, length(value), list(names(value)))
   sizes <- dim(value)
   labels <- lapply(seq_along(sizes), function(i) {
-    if (!is.null(dimnames(value)[[i]])) as_utf8(dimnames(value)[[i]])
+    if (!is.null(dimnames(value)[[i]])) enc2utf8(dimnames(value)[[i]])
   })
   dimensions <- lapply(seq_along(sizes), function(i) {
     dimension <- names(dimnames(value))[i]
-    if (length(dimension) == 1 && nzchar(dimension)) as_utf8(dimension)
+    if (length(dimension) == 1 && nzchar(dimension)) enc2utf8(dimension)
   })
   .Call(C_options_array, options, name, row_major(value), sizes, dimensions, labels)
 }
@@ -82,7 +82,7 @@ option_texts <- function(name, value) {
     tolower(value)
   } else if (is.list(value)) {
     need_names(value, what)
-    sprintf("%s=%s", as_utf8(as.character(names(value))), vapply(value, joined, ""))
+    sprintf("%s=%s", enc2utf8(as.character(names(value))), vapply(value, joined, ""))
   } else {
     joined(value)
   }
@@ -91,7 +91,7 @@ option_texts <- function(name, value) {
 add_option <- function(options, command, name, value) {
   if (name == "set") {
     need_names(value, "`set`")
-    for (key in names(value)) add_setting(options, as_utf8(key), value[[key]])
+    for (key in names(value)) add_setting(options, enc2utf8(key), value[[key]])
     return()
   }
   if (name == "sweep" && is.data.frame(value)) value <- grid_axes(value)

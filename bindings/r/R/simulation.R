@@ -80,7 +80,7 @@ set_parameters <- function(.simulation, ...) {
   for (name in names(values)) {
     value <- values[[name]]
     if (is.numeric(value) && is.null(names(value)) && is.null(dim(value))) {
-      .Call(C_simulation_set, handle, as_utf8(name), as.double(value))
+      .Call(C_simulation_set, handle, enc2utf8(name), as.double(value))
     } else {
       .Call(C_simulation_change, handle, make_options("run", list(set = values[name])))
     }

@@ -6,10 +6,6 @@
 
 static const double LEVELS[] = {0.025, 0.975};
 
-size_t contrast_scenarios(const ResultVariable *variable) {
-    return result_variable_axis(variable, "scenario") == 0 ? variable->dimensions[0].size : 1;
-}
-
 bool contrasts_add(Contrasts *contrasts, Column *column, Arena *arena, Error *error) {
     Contrast row = {.name = wording_element(column->variable, column_position(column), arena)};
     Moments reference;

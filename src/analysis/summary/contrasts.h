@@ -24,9 +24,6 @@ typedef struct {
     size_t left_out;
 } Contrasts;
 
-// 1 if the variable has no such dimension.
-size_t contrast_scenarios(const ResultVariable *variable);
-
 // Adds the row of a column that has the first scenario's subtracted from it.
 bool contrasts_add(Contrasts *contrasts, Column *column, Arena *arena, Error *error);
 

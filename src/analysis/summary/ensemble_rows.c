@@ -49,7 +49,7 @@ static bool summarise_element(Summary *summary, Column *column, Error *error) {
 }
 
 static bool summarise_contrasts(Summary *summary, Column *column, Arena *scratch, Error *error) {
-    const size_t scenarios = contrast_scenarios(column->variable);
+    const size_t scenarios = variable_scenarios(column->variable);
     if (scenarios == 1) {
         return true;
     }
@@ -95,7 +95,7 @@ static bool summarise_outcome(Summary *summary, const ResultVariable *variable, 
     }
     summary->axes = variable->dimensions;
     summary->axis_count = column.axis;
-    const ShownRows shown = select_rows(summary, column.elements, contrast_scenarios(variable),
+    const ShownRows shown = select_rows(summary, column.elements, variable_scenarios(variable),
                                         summary->outcomes.count);
     summary->outcomes_left_out += column.elements - shown.count;
     for (size_t i = 0; i < shown.count; i++) {
@@ -200,7 +200,7 @@ static bool summarise_series(Summary *summary, const ResultVariable *variable, A
     const size_t points = variable->count / strata / time->size;
     const size_t room = summary->limits.total - summary->series.count;
     // The rows of one point are shown together, or not at all.
-    const ShownRows shown = select_rows(summary, points, contrast_scenarios(variable),
+    const ShownRows shown = select_rows(summary, points, variable_scenarios(variable),
                                         summary->limits.total - room / parts);
     summary->series_left_out += (points - shown.count) * parts;
     summary->axes = variable->dimensions;
@@ -255,7 +255,7 @@ static bool summarise_given(Summary *summary, Error *error) {
     if (!met || replicas == 0 || met->count != points * replicas) {
         return result_reader_damaged(reader, "given/met", error);
     }
-    const size_t scenarios = contrast_scenarios(met);
+    const size_t scenarios = variable_scenarios(met);
     const ShownRows shown = select_rows(summary, points, points % scenarios ? 1 : scenarios, 0);
     summary->shares_left_out = points - shown.count;
     summary->contrasts.is_given = true;

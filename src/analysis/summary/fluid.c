@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/column.h"
 #include "analysis/summary/summary.h"
 #include "analysis/wording.h"
 #include "base/size.h"
@@ -16,11 +17,6 @@ typedef struct {
 } Total;
 
 typedef VECTOR(Total) Totals;
-
-// With scenarios, they are the first dimension of every variable.
-static size_t count_scenarios(const ResultVariable *variable) {
-    return result_variable_axis(variable, "scenario") == 0 ? variable->dimensions->size : 1;
-}
 
 // The dimensions after the scenarios' start here.
 static size_t first_axis(const ResultVariable *variable) {
@@ -45,7 +41,7 @@ static bool read_total(ResultReader *reader, const ResultVariable *variable, Are
     if (!result_reader_read(reader, variable, NULL, NULL, values, error)) {
         return false;
     }
-    for (size_t k = 0; k < count_scenarios(variable); k++) {
+    for (size_t k = 0; k < variable_scenarios(variable); k++) {
         Total total = {name_in(variable->name, variable, k, arena), values + k * time->size, time,
                        NAN};
         for (size_t i = 0; i < time->size; i++) {
@@ -90,7 +86,7 @@ static bool read_transfer(ResultReader *reader, const ResultVariable *variable, 
     if (!result_reader_read(reader, variable, NULL, NULL, values, error)) {
         return false;
     }
-    for (size_t k = 0; points > 1 && k < count_scenarios(variable); k++) {
+    for (size_t k = 0; points > 1 && k < variable_scenarios(variable); k++) {
         double mean = 0;
         for (size_t i = 0; i < points * points; i++) {
             mean += i % (points + 1) ? values[k * points * points + i] : 0;
@@ -173,7 +169,7 @@ static const char *last_reading(ResultReader *reader, const ResultVariable *vari
                                 size_t scenario, size_t point, Arena *arena, Error *error) {
     const size_t time = first_axis(variable);
     const size_t components = result_variable_stride(variable, time + 1);
-    const size_t first = variable->count / count_scenarios(variable) * (scenario + 1) -
+    const size_t first = variable->count / variable_scenarios(variable) * (scenario + 1) -
                          result_variable_stride(variable, time) + point * components;
     double values[3];
     if (!result_reader_read_range(reader, variable, first, components, values, error)) {
@@ -209,7 +205,7 @@ static bool describe_probe(ResultReader *reader, const char *path, Text *out, Er
     }
     const ResultVariable *first = readings.items[0];
     const ResultDimension *points = &first->dimensions[first_axis(first) + 1];
-    const size_t scenarios = count_scenarios(first), rows = points->size * scenarios;
+    const size_t scenarios = variable_scenarios(first), rows = points->size * scenarios;
     Grid grid = {.arena = arena, .alignment = text_string(&alignment)};
     grid_add_row(&grid, cells);
     const size_t shown = size_min(rows, size_round_up(POINTS_SHOWN, scenarios));

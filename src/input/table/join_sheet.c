@@ -270,7 +270,7 @@ bool sheet_is_numbering(const Sheet *sheet, TableRange range) {
     return true;
 }
 
-static bool is_word(const char *text) {
+bool sheet_is_word(const char *text) {
     return !table_is_number(text) && !table_is_missing(text);
 }
 
@@ -288,7 +288,7 @@ static bool has_numeric_header(const Sheet *sheet, const Axis *axes, size_t rank
     }
     const size_t rows = rank == 2 ? axes[0].count : 1;
     const char *corner = table_text(table, 0, 0);
-    const bool named = top.column > 0 && is_word(corner) && !axis_has(axes, corner);
+    const bool named = top.column > 0 && sheet_is_word(corner) && !axis_has(axes, corner);
     return (labels && named) ||
            (table->rows == rows + 1 && (labels || sheet_is_numbering(sheet, top)));
 }
@@ -297,7 +297,7 @@ static bool has_numeric_header(const Sheet *sheet, const Axis *axes, size_t rank
 // is missing, which is an error unless there is a default.
 static bool heads_labels(const Sheet *sheet, const Axis *axis) {
     const char *corner = table_text(&sheet->table, 0, 0);
-    if (sheet->table.rows < 2 || !is_word(corner) || axis_has(axis, corner)) {
+    if (sheet->table.rows < 2 || !sheet_is_word(corner) || axis_has(axis, corner)) {
         return false;
     }
     const long year = strtol(table_text(&sheet->table, 0, sheet->table.columns - 1), NULL, 10);
@@ -315,7 +315,7 @@ bool sheet_has_header(const Sheet *sheet, const Axis *axes, size_t rank) {
     }
     size_t words = 0;
     for (size_t column = 0; column < table->columns; column++) {
-        words += is_word(table_text(table, 0, column));
+        words += sheet_is_word(table_text(table, 0, column));
     }
     const bool cornered =
         !table_text(table, 0, 0)[0] && table->rows > 1 && table_text(table, 1, 0)[0];
@@ -324,7 +324,7 @@ bool sheet_has_header(const Sheet *sheet, const Axis *axes, size_t rank) {
     }
     // A word above numbers is their name, unless the rest of its row shows that it is a bad value.
     for (size_t column = 0; column < table->columns && table->rows > 1; column++) {
-        if (is_word(table_text(table, 0, column)) &&
+        if (sheet_is_word(table_text(table, 0, column)) &&
             table_is_number(table_text(table, 1, column)) &&
             (column == 0 || 2 * words > table->columns)) {
             return true;

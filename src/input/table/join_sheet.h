@@ -40,6 +40,8 @@ size_t sheet_count_free_numbers(const Sheet *sheet);
 bool sheet_is_numbering(const Sheet *sheet, TableRange range);
 bool sheet_has_header(const Sheet *sheet, const Axis *axes, size_t rank);
 
+// Whether the text of a cell is neither a number nor missing.
+bool sheet_is_word(const char *text);
 // Whether the text could head a row or a column of totals.
 bool totals_is_name(const char *text);
 // Leaves out the rows of totals, unless one of the axes has their label.

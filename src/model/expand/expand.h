@@ -184,6 +184,9 @@ Quantity quantity_dense(Model *model, Quantity quantity);
 // Checks a call's name and number of arguments.
 bool functions_check(const Scope *scope, const Syntax *call);
 NodeId functions_expand(const Scope *scope, const Syntax *call);
+// Adds the cells of a sum of compartments, once for each time that it names them. False if that
+// takes `visits` past its limit.
+bool expand_list_cells(Model *model, NodeId headcount, int *visits, Nodes *cells);
 
 // Whether this is count(), cumulative(), accrued() or recent(), which name a transition or an
 // event.

@@ -33,21 +33,21 @@ static NodeId density_of_run(Model *model, int first, int end) {
     return leaf;
 }
 
-static void list_cells(DensityWalk *walk, NodeId headcount, Nodes *cells) {
-    const Graph *graph = walk->model->graph;
+bool expand_list_cells(Model *model, NodeId headcount, int *visits, Nodes *cells) {
+    const Graph *graph = model->graph;
     if (graph_node(graph, headcount)->op == OP_CELL) {
-        VECTOR_PUSH(walk->model->arena, *cells, model_cell_index(walk->model, headcount));
+        VECTOR_PUSH(model->arena, *cells, model_cell_index(model, headcount));
     }
-    for (int i = 0; i < graph_node(graph, headcount)->count && ++walk->visits < MOST_VISITS; i++) {
-        list_cells(walk, graph_operand(graph, headcount, i), cells);
+    for (int i = 0; i < graph_node(graph, headcount)->count && ++*visits < MOST_VISITS; i++) {
+        expand_list_cells(model, graph_operand(graph, headcount, i), visits, cells);
     }
+    return *visits < MOST_VISITS;
 }
 
 static NodeId density_of_headcount(DensityWalk *walk, NodeId headcount) {
     Graph *graph = walk->model->graph;
     Nodes cells = {0};
-    list_cells(walk, headcount, &cells);
-    if (!cells.items || walk->visits >= MOST_VISITS) {
+    if (!expand_list_cells(walk->model, headcount, &walk->visits, &cells) || !cells.items) {
         return NODE_NONE;
     }
     qsort(cells.items, cells.count, sizeof *cells.items, number_compare_int32);

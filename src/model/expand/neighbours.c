@@ -128,25 +128,12 @@ static NodeId leaf_for(Model *model, NeighbourSum sum) {
     return leaf;
 }
 
-// A count that is named twice is listed twice. False if there are too many to list.
-static bool list_cells(Model *model, NodeId headcount, Nodes *cells) {
-    const Graph *graph = model->graph;
-    if (graph_node(graph, headcount)->op == OP_CELL) {
-        VECTOR_PUSH(model->arena, *cells, model_cell_index(model, headcount));
-    }
-    bool ok = cells->count <= 100 * model->cells.count;
-    for (int i = 0; ok && i < graph_node(graph, headcount)->count; i++) {
-        ok = list_cells(model, graph_operand(graph, headcount, i), cells);
-    }
-    return ok;
-}
-
 static NodeId sum_of_product(Model *model, Product product, int layer) {
     Graph *graph = model->graph;
     Nodes cells = {0}, leaves = {0};
     if (!graph_has(graph, product.linear, TRAIT_HEADCOUNT) ||
         graph_depends(graph, product.own, DEPENDS_STATE | DEPENDS_NEIGHBOURS) ||
-        !list_cells(model, product.linear, &cells) || !cells.items) {
+        !expand_list_cells(model, product.linear, &(int){0}, &cells) || !cells.items) {
         return NODE_NONE;
     }
     qsort(cells.items, cells.count, sizeof *cells.items, number_compare_int32);

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "model/expand/expand.h"
+#include "model/expand/formula.h"
 #include "model/read/timeline.h"
 
 static bool read_constant(void *model, const YamlNode *yaml, const char *what, double *value,
                           Error *error) {
-    const Scope scope = scope_outermost(model, NULL, CONTEXT_PARAMETER, error);
-    return expand_constant(&scope, yaml, what, value);
+    return formula_constant(model, yaml, what, value, error);
 }
 
 static const JoinAxis *find_dimension(void *model, const YamlNode *name, Error *error) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "expr/algebra.h"
 #include "expr/build.h"
 #include "model/expand/laws.h"
@@ -195,16 +196,7 @@ static double time_of_output(const Model *model, double elapsed) {
 
 // The first output that is no earlier than `t`, give or take the slack; or else their count.
 static size_t find_output(const Timeline *time, double t, double slack) {
-    size_t low = 0;
-    for (size_t high = time->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (time->outputs[middle] < t - slack) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return number_rank(&(double){t - slack}, time->outputs, time->count, sizeof t, number_compare);
 }
 
 static int compare_times(const void *a, const void *b) {
