@@ -14,6 +14,8 @@ BENCHMARKS = [
     "library",
     "python",
     "age",
+    "dense",
+    "covid",
     "network",
     "trade",
     "stays",
@@ -21,6 +23,7 @@ BENCHMARKS = [
     "cluster",
     "stepped",
     "methods",
+    "leaps",
     "hosts",
     "dam",
     "study",
@@ -41,6 +44,7 @@ def main() -> None:
     parser.add_argument(
         "--patience", type=int, default=60, help="seconds a peer has for a workload (default: 60)"
     )
+    parser.add_argument("--before", type=Path, help="an earlier episim, to time beside this one")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
         parser.error(f"no such benchmark: {', '.join(unknown)}")
@@ -53,6 +57,7 @@ def main() -> None:
                 arguments.repeats,
                 arguments.peers,
                 arguments.patience,
+                arguments.before,
             )
             importlib.import_module(f"{__package__}.{name}").run(bench)
         update_table(TABLE, bench.figures)

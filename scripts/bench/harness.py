@@ -71,6 +71,8 @@ class Bench:
     repeats: int
     peers: Path | None  # a Python that has the other simulators
     patience: int  # the seconds that one of them may take over a workload, building included
+    before: Path | None  # an earlier build of the program
+    program: Path = BUILD / "episim"
     figures: list[Figure] = field(default_factory=list)
 
     @property
@@ -90,7 +92,7 @@ class Bench:
             self.figures.append(Figure(device, workload, unit, simulator, shown))
 
     def run_once(self, model: Path, *options: object, env: Mapping[str, str] | None = None) -> Run:
-        command = [BUILD / "episim", "run", model, "--device", self.device, "--json", "--quiet"]
+        command = [self.program, "run", model, "--device", self.device, "--json", "--quiet"]
         done = execute([*command, "-o", self.result, *options], env)
         return Run(json.loads(done.output), done.seconds, done.peak_bytes)
 

@@ -159,10 +159,10 @@ MethodCosts estimate_method_costs(const Plan *plan) {
     }
     arena_free(&arena);
     const double share = is_known ? (double)points / (double)paths : NAN;
-    const double outputs = (double)(model->time.count * paths);
     const double channels = (double)model->channels.count;
     const double event = ssa_is_by_rejection(model) ? 70 : fmin(5 + nodes / 25, 100);
     costs.exact = share * event * tally.events;
-    costs.leaps = share * (80 + 25 * channels + nodes / 2) * (tally.steps + outputs);
+    costs.leaps =
+        share * (80 + 25 * channels + nodes / 2) * (tally.steps + FEWEST_STEPS * (double)paths);
     return costs;
 }

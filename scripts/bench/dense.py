@@ -1,0 +1,19 @@
+"""The `dense` workload: the cost of an event as more strata all meet each other."""
+
+from .harness import CORES, HERE, Bench, report
+
+MODEL = HERE / "models" / "dense.yaml"
+# By strata: the cost of an event over that with 16 on a CPU, and the events a second on a GPU.
+TARGETS = {64: ("at most 5", "1.5e9"), 128: ("at most 8", "8e8")}
+
+
+def run(bench: Bench) -> None:
+    replicas = 10_000 if bench.on_gpu else 32 * CORES
+    small = bench.run(MODEL, "--replicas", replicas).events_per_second
+    report("16 strata", small, "events/s")
+    for strata, (cost, on_gpu) in TARGETS.items():
+        done = bench.run(MODEL, "--replicas", replicas, "--set", f"strata={strata}")
+        speed = done.events_per_second
+        report(f"{strata} strata", speed, "events/s", on_gpu if bench.on_gpu else "")
+        if not bench.on_gpu:
+            report("  an event's cost, over that with 16", small / speed, "times", cost)
