@@ -24,7 +24,8 @@ from support import EPISIM, ROOT, episim, episim_precompiled
 from workers import SEVERAL, run_on
 
 STUDY = ROOT / "tests" / "models" / "study.yaml"
-METHODS = re.search(r"--method (\S+)", episim("run", "--help").stdout)[1].split("|")
+CHOICES = re.search(r"--method (\S+)", episim("run", "--help").stdout)[1].split("|")
+METHODS = [method for method in CHOICES if method != "auto"]  # which takes one of the others
 SCENARIOS = {
     "baseline": {},
     "same": {"R0": "2.5", "fatality": "[0, 0.1]"},
