@@ -116,6 +116,35 @@ CASES = {
         ),
         (3, 3, (math.sqrt(1.75**2 + 6) - 2.25) / 2, 4.5),
     ),
+    "rates that switch where nobody is infected": (
+        model_of(
+            "S: 100, I: 0, R: 0",
+            "I, W",
+            "from: S, to: I, per_capita: '0.001 * max(0, W) + 0.001 * min(W, 9)'",
+            "from: S, to: I, per_capita: 'if(W == 0, 0, 0.001 * W) + (I + W > 0) * 0.002 * W'",
+            RECOVERY,
+            more="continuous:\n  W:\n    change: 3 * if(I, 1, 0) * I - if(W > 0, 2 * W, 0)",
+        ),
+        (3, 3, (math.sqrt(1.75**2 + 6) - 2.25) / 2, 4.5),
+    ),
+    "a stay that starts again": (
+        model_of("I: 1, R: 0", "I", "to: I, rate: I / 2", "from: I, to: {R: 0.5, I: 0.5}, stay: 4"),
+        (4, 4, brentq(lambda r: r * (2 - math.exp(-4 * r)) - 1 + math.exp(-4 * r), 0.1, 1), 6),
+    ),
+    "offspring at the end of a stay": (
+        model_of("I: 1", "I", "from: I, to: 3 I, stay: 4"),
+        (3, 3, math.log(3) / 4, 4),
+    ),
+    "a stay of no length": (
+        model_of(
+            "S: 100, E: 0, I: 0, R: 0",
+            "E, I",
+            "from: S, to: E, per_capita: (E + I) / 100",
+            "from: E, to: I, stay: 0",
+            RECOVERY,
+        ),
+        (4, 4, 0.75, 4),
+    ),
     "a drawn parameter, in seconds": (
         model_of(
             "S: 100, I: 0",
@@ -310,6 +339,31 @@ def test_a_way_of_transmission_that_is_not_listed(force, omitted):
     )
     warned = re.findall(r"warning: (\w+) seems to pass the infection on", check(model).stderr)
     assert warned == ([omitted] if omitted else [])
+
+
+@pytest.mark.parametrize(
+    ("way", "change", "omitted"),
+    [
+        ("from: A, to: I, duration: 9, stages: 2", "I - W", "A"),
+        ("from: A, to: I, stay: 9", "I - W", "A"),
+        ("to: I, rate: A", "I - W", "A"),
+        ("from: A, duration: 1", "1 + I + A - W", "A"),
+        ("from: A, to: I, per_capita: W", "I / (S + I + A) - W", None),
+        ("from: S, to: I, per_capita: 0.01", "I - W", None),
+    ],
+)
+def test_an_unlisted_state_that_leads_to_a_listed_one(way, change, omitted):
+    model = model_of(
+        "S: 9, I: 1, A: 0",
+        "I, W",
+        way,
+        "from: S, to: I, per_capita: W",
+        "from: I, to: {S: 0.5, A: 0.5}, duration: 1",
+        more=f"continuous: {{W: {{change: {change}}}}}",
+    )
+    assert re.findall(r"These leave out (\w+)", check(model).stdout) == (
+        [omitted] if omitted else []
+    )
 
 
 def test_check_says_why_there_is_no_r0():

@@ -16,37 +16,42 @@ typedef struct {
     Fluxes transfers, infections;
 } Matrices;
 
-static void add_ends(Model *model, const Fluxes *ends, const NodeId *rates, Fluxes *fluxes) {
+static void add_scaled(Model *model, const Fluxes *from, const NodeId *by_column, Fluxes *fluxes) {
     Graph *graph = model->graph;
-    for (size_t i = 0; i < ends->count; i++) {
-        Flux flux = ends->items[i];
-        flux.value = MULTIPLY(flux.value, rates[flux.column]);
+    for (size_t i = 0; i < from->count; i++) {
+        Flux flux = from->items[i];
+        flux.value = MULTIPLY(flux.value, by_column[flux.column]);
         VECTOR_PUSH(model->arena, *fluxes, flux);
     }
 }
 
-// The diagonal has room for twice the states.
+// The diagonal has room for twice the states. A stay of no length acts as one of the length 1 in
+// which nothing happens, and which is not discounted.
 static Matrices matrices_of(Model *model, NodeId discount) {
     Graph *graph = model->graph;
     const Infected *infected = model->infected;
     Matrices matrices = {.diagonal = ARENA_NEW(model->arena, NodeId, 2 * infected->states.count)};
     NodeId *end_rates = ARENA_NEW(model->arena, NodeId, infected->states.count);
+    NodeId *takes_time = ARENA_NEW(model->arena, NodeId, infected->states.count);
     for (size_t i = 0; i < infected->states.count; i++) {
         const InfectedState *state = &infected->states.items[i];
         const NodeId hazard = ADD(discount, SUBTRACT(state->leaving, state->moving));
         NodeId chance = NODE_NONE;
         NodeId length = NODE_NONE;
+        takes_time[i] = stay_takes_time(model, state->cell);
         if (stay_transform(model, state->cell, hazard, &chance, &length)) {
-            matrices.diagonal[i] = ADD(DIVIDE(NODE_ONE, length), state->moving);
+            length = ADD(length, NOT(takes_time[i]));
+            matrices.diagonal[i] =
+                ADD(DIVIDE(NODE_ONE, length), MULTIPLY(state->moving, takes_time[i]));
             end_rates[i] = DIVIDE(chance, length);
         } else {
             matrices.diagonal[i] = ADD(discount, state->leaving);
         }
     }
-    VECTOR_APPEND(model->arena, matrices.transfers, infected->transfers);
-    VECTOR_APPEND(model->arena, matrices.infections, infected->infections);
-    add_ends(model, &infected->at_ends, end_rates, &matrices.transfers);
-    add_ends(model, &infected->begun_at_ends, end_rates, &matrices.infections);
+    add_scaled(model, &infected->transfers, takes_time, &matrices.transfers);
+    add_scaled(model, &infected->infections, takes_time, &matrices.infections);
+    add_scaled(model, &infected->at_ends, end_rates, &matrices.transfers);
+    add_scaled(model, &infected->begun_at_ends, end_rates, &matrices.infections);
     return matrices;
 }
 

@@ -11,6 +11,7 @@
 
 #include "expr/algebra.h"
 #include "expr/build.h"
+#include "model/reproduction/gradient.h"
 #include "model/stay.h"
 
 static void add_element(Model *model, Infected *infected, const Symbol *symbol, int64_t element) {
@@ -69,130 +70,6 @@ bool infected_read(Model *model, Error *error) {
                                         "'infected' lists no compartment");
 }
 
-// Gradients by the infected states, in forward mode. In a product that is 0 without the infected,
-// such as I (N - I) / N, only the factor that makes it so is differentiated. So is a dividend
-// alone. The others, the population among them, keep their present values.
-
-typedef struct {
-    VECTOR(Term) terms; // by rising state, which is the position; the weights are not used
-    bool vanishes;      // the expression is 0 where nobody is infected
-} Gradient;
-
-typedef struct {
-    Model *model;
-    Infected *infected;
-    Substitution to_cells; // takes a plan's paths out of the rates again
-    Map known;
-    VECTOR(Gradient) gradients;
-    bool *is_host; // by symbol
-} Lineariser;
-
-static int place_of(const Infected *infected, int cell) {
-    return (size_t)cell < infected->cells ? infected->places[cell] : -1;
-}
-
-static Gradient gradient_of(Lineariser *lineariser, NodeId id);
-
-static NodeId partial_of(Graph *graph, NodeId id, int index) {
-    const Node node = *graph_node(graph, id);
-    if (node.op == OP_ADD || node.op == OP_SUM) {
-        return NODE_ONE;
-    }
-    if (node.op == OP_MULTIPLY || node.op == OP_DOT) {
-        return graph_operand(graph, id, index ^ 1);
-    }
-    const NodeId operand = graph_operand(graph, id, index);
-    Substitution derivative = derivative_create(graph);
-    for (int i = 0; i < node.count; i++) {
-        const NodeId other = graph_operand(graph, id, i);
-        substitution_add(&derivative, other, other == operand ? NODE_ONE : NODE_ZERO);
-    }
-    return substitute(&derivative, id);
-}
-
-static bool vanishes(Op op, const Gradient *operands, int count) {
-    bool all = true;
-    for (int i = op == OP_IF; i < count; i += op == OP_MULTIPLY || op == OP_DOT ? 2 : 1) {
-        all &= operands[i].vanishes ||
-               ((op == OP_MULTIPLY || op == OP_DOT) && operands[i + 1].vanishes);
-    }
-    if (op == OP_DIVIDE || op == OP_POW) {
-        return operands[0].vanishes;
-    }
-    return all && op != OP_EXP && op != OP_COS && op != OP_DIVISOR && !op_is_logical(op);
-}
-
-static bool is_held(Op op, const Gradient *operands, int index) {
-    const bool is_factor = op == OP_MULTIPLY || op == OP_DOT;
-    return (op == OP_DIVIDE && index == 1) ||
-           (is_factor && !operands[index].vanishes && operands[index ^ 1].vanishes);
-}
-
-static int compare_terms(const void *left, const void *right) {
-    const Term *a = left;
-    const Term *b = right;
-    return a->position != b->position ? (int)(a->position - b->position) : a->weight - b->weight;
-}
-
-static Gradient gradient_of_operation(Lineariser *lineariser, NodeId id) {
-    Graph *graph = lineariser->model->graph;
-    const Node node = *graph_node(graph, id);
-    Gradient *operands = ARENA_NEW(graph->arena, Gradient, node.count);
-    for (int i = 0; i < node.count; i++) {
-        operands[i] = gradient_of(lineariser, graph_operand(graph, id, i));
-    }
-    for (int i = 0; i < node.count; i++) {
-        lineariser->infected->work += operands[i].terms.count;
-    }
-    if (lineariser->infected->work > INFECTED_MOST_WORK) {
-        return (Gradient){0};
-    }
-    Terms all = {0}; // the weight is the number of the operand, which fixes the order of a sum
-    for (int i = 0; i < node.count; i++) {
-        const bool counts = operands[i].terms.count > 0 && !is_held(node.op, operands, i);
-        const NodeId partial = counts ? partial_of(graph, id, i) : NODE_ZERO;
-        for (size_t k = 0; partial != NODE_ZERO && k < operands[i].terms.count; k++) {
-            const Term term = operands[i].terms.items[k];
-            VECTOR_PUSH(graph->arena, all, (Term){term.position, i, MULTIPLY(partial, term.value)});
-        }
-    }
-    if (all.count > 1) {
-        qsort(all.items, all.count, sizeof(Term), compare_terms);
-    }
-    Gradient gradient = {{.items = all.items}, vanishes(node.op, operands, node.count)};
-    for (size_t i = 0; i < all.count; i++) {
-        Term *last = gradient.terms.count > 0 ? &all.items[gradient.terms.count - 1] : NULL;
-        if (last && last->position == all.items[i].position) {
-            last->value = ADD(last->value, all.items[i].value);
-        } else {
-            all.items[gradient.terms.count++] = all.items[i];
-        }
-    }
-    return gradient;
-}
-
-static Gradient gradient_of(Lineariser *lineariser, NodeId id) {
-    Graph *graph = lineariser->model->graph;
-    if (!graph_depends(graph, id, DEPENDS_STATE)) {
-        return (Gradient){.vanishes = id == NODE_ZERO};
-    }
-    const int known = map_get(&lineariser->known, &id, sizeof id);
-    if (known != MAP_ABSENT && lineariser->gradients.items) {
-        return lineariser->gradients.items[known];
-    }
-    Gradient gradient = {0};
-    if (graph_node(graph, id)->op != OP_CELL) {
-        gradient = gradient_of_operation(lineariser, id);
-    } else if (place_of(lineariser->infected, graph_node(graph, id)->tag) >= 0) {
-        const int state = place_of(lineariser->infected, graph_node(graph, id)->tag);
-        VECTOR_PUSH(graph->arena, gradient.terms, (Term){state, NODE_ONE, NODE_ONE});
-        gradient.vanishes = true;
-    }
-    map_put(&lineariser->known, &id, sizeof id, (int)lineariser->gradients.count);
-    VECTOR_PUSH(graph->arena, lineariser->gradients, gradient);
-    return gradient;
-}
-
 // What the channels do.
 
 typedef struct {
@@ -204,15 +81,22 @@ typedef struct {
 typedef struct {
     VECTOR(Party) taken, given;
     int susceptible; // the first uninfected cell that it takes from, or -1
+    NodeId share;    // of the ends of a stay, or NODE_NONE if it does not end one
 } Exchange;
 
-static Exchange exchange_of(Lineariser *lineariser, const Channel *channel) {
+static Exchange exchange_of(Lineariser *lineariser, const Channel *channel, NodeId share) {
     const Model *model = lineariser->model;
-    Exchange exchange = {.susceptible = -1};
+    Exchange exchange = {.susceptible = -1, .share = share};
     for (size_t i = 0; i < channel->changes.count; i++) {
-        const Change change = channel->changes.items[i];
-        const Party party = {change.cell, place_of(lineariser->infected, change.cell),
-                             graph_literal(model->graph, abs(change.change))};
+        Change change = channel->changes.items[i];
+        const int state = place_of(lineariser->infected, change.cell);
+        // One who goes straight back changes no count, but ends one stay and starts another.
+        if (share != NODE_NONE && state >= 0 && change.cell == channel->source &&
+            change.change >= 0) {
+            VECTOR_PUSH(model->arena, exchange.taken, (Party){change.cell, state, NODE_ONE});
+            change.change++;
+        }
+        const Party party = {change.cell, state, graph_literal(model->graph, abs(change.change))};
         if (!model_is_headcount(model, change.cell) || change.change == 0) {
             continue;
         }
@@ -279,14 +163,6 @@ static void find_hosts(Lineariser *lineariser, const Exchange *exchanges) {
     }
 }
 
-static NodeId fill_state(Substitution *substitution, NodeId id) {
-    Graph *graph = substitution->graph;
-    const Node *node = graph_node(graph, id);
-    return node->op == OP_CELL && place_of(substitution->context, node->tag) >= 0
-               ? GREATEST(id, NUMBER(1e-12))
-               : NODE_NONE;
-}
-
 // The rate for each individual in a state. If nobody is there, it is the limit for a few.
 static NodeId hazard_of(Lineariser *lineariser, NodeId rate, int state) {
     Graph *graph = lineariser->model->graph;
@@ -298,10 +174,7 @@ static NodeId hazard_of(Lineariser *lineariser, NodeId rate, int state) {
         !graph_depends(graph, gradient.terms.items[0].value, DEPENDS_STATE)) {
         return gradient.terms.items[0].value;
     }
-    Substitution filled = substitution_create(graph, DEPENDS_STATE);
-    filled.replace = fill_state;
-    filled.context = lineariser->infected;
-    return DIVIDE(substitute(&filled, rate), substitute(&filled, count));
+    return DIVIDE(substitute(&lineariser->filled, rate), substitute(&lineariser->filled, count));
 }
 
 // The infected never prevent an infection, though they may make a rate lower.
@@ -314,14 +187,13 @@ static void add_flux(Graph *graph, Fluxes *fluxes, Flux flux) {
     }
 }
 
-// `share` is that of a stay's branch, or NODE_NONE if the channel does not end a stay.
-static void add_channel(Lineariser *lineariser, const Channel *channel, const Exchange *exchange,
-                        NodeId share) {
+static void add_channel(Lineariser *lineariser, const Channel *channel, const Exchange *exchange) {
     Graph *graph = lineariser->model->graph;
     Infected *infected = lineariser->infected;
     InfectedState *states = infected->states.items;
-    const bool ends_stay = share != NODE_NONE;
-    const NodeId rate = substitute(&lineariser->to_cells, ends_stay ? share : channel->rate);
+    const bool ends_stay = exchange->share != NODE_NONE;
+    const NodeId rate =
+        substitute(&lineariser->to_cells, ends_stay ? exchange->share : channel->rate);
     for (size_t i = 0; !ends_stay && i < exchange->taken.count; i++) {
         const Party taken = exchange->taken.items[i];
         if (taken.state >= 0) {
@@ -344,7 +216,8 @@ static void add_channel(Lineariser *lineariser, const Channel *channel, const Ex
             const int cause = earlier < 0 ? exchange->taken.items[0].state : earlier;
             const NodeId hazard = ends_stay ? rate : hazard_of(lineariser, rate, cause);
             add_flux(graph, fluxes, (Flux){given.state, cause, MULTIPLY(given.count, hazard)});
-            if (!ends_stay && earlier >= 0 &&
+            if (!ends_stay && earlier >= 0 && lineariser->model->stays &&
+                stays_find(lineariser->model, given.cell) >= 0 &&
                 states[earlier].symbol == states[given.state].symbol) {
                 states[earlier].moving = ADD(states[earlier].moving, hazard);
             }
@@ -390,7 +263,30 @@ static NodeId *find_shares(const Model *model) {
 
 // What the list leaves out.
 
-// By cell: whether it is not listed, but the infected feed it.
+static bool gives_infected(const Exchange *exchange) {
+    return exchange->given.count > 0 && exchange->given.items[0].state >= 0;
+}
+
+// Whether a channel takes the unlisted into a listed state.
+static bool is_entry(const Exchange *exchange) {
+    return exchange->susceptible >= 0 && gives_infected(exchange);
+}
+
+// Whether an entry goes at a pace that no other count affects, as a relapse does.
+static bool is_progression(Lineariser *lineariser, const Channel *channel,
+                           const Exchange *exchange) {
+    const Model *model = lineariser->model;
+    const NodeId rate = substitute(&lineariser->to_cells, channel->rate);
+    if (gradient_of(lineariser, rate).terms.count > 0) {
+        return false;
+    }
+    Substitution alone = substitution_create(model->graph, DEPENDS_STATE);
+    substitution_add(&alone, model->cells.items[exchange->susceptible], NODE_ONE);
+    return exchange->share != NODE_NONE ||
+           !graph_depends(model->graph, substitute(&alone, rate), DEPENDS_STATE);
+}
+
+// By cell: whether it is neither listed nor susceptible, but the infected feed it.
 static bool *find_suspects(Lineariser *lineariser, const Exchange *exchanges) {
     const Model *model = lineariser->model;
     bool *suspects = ARENA_NEW(model->arena, bool, model->cells.count);
@@ -409,15 +305,24 @@ static bool *find_suspects(Lineariser *lineariser, const Exchange *exchanges) {
         suspects[cell] = place_of(lineariser->infected, cell) < 0 &&
                          gradient_of(lineariser, state->change).terms.count > 0;
     }
-    for (size_t i = 0; i < lineariser->infected->states.count; i++) {
-        const int susceptible = lineariser->infected->states.items[i].susceptible;
-        suspects[susceptible < 0 ? 0 : susceptible] = false;
+    for (size_t i = 0; i < model->channels.count; i++) {
+        if (is_entry(&exchanges[i]) && suspects[exchanges[i].susceptible]) {
+            suspects[exchanges[i].susceptible] =
+                is_progression(lineariser, &model->channels.items[i], &exchanges[i]);
+        }
     }
     return suspects;
 }
 
-// Lists the suspects too, and looks for a new infection that is 0 without them all, and rises with
-// one of them.
+// The last of the suspects that a gradient rises with, or NULL.
+static const Symbol *suspect_in(Gradient gradient, const Infected *listed, const Infected *wider) {
+    const int64_t last =
+        gradient.terms.count > 0 ? gradient.terms.items[gradient.terms.count - 1].position : -1;
+    return last >= (int64_t)listed->states.count ? wider->states.items[last].symbol : NULL;
+}
+
+// Lists the suspects too. One of them is omitted if its members go on to a listed state, if it
+// feeds a listed continuous state, or if a new infection is 0 without them all and rises with it.
 static const Symbol *find_omitted(Lineariser *lineariser, const Exchange *exchanges) {
     Model *model = lineariser->model;
     const Infected *listed = lineariser->infected;
@@ -434,23 +339,29 @@ static const Symbol *find_omitted(Lineariser *lineariser, const Exchange *exchan
             }
         }
     }
-    Lineariser trial = {model, &wider, .known = {.arena = model->arena}};
-    for (size_t i = 0; i < model->channels.count; i++) {
+    Lineariser *trial = lineariser_create(model, &wider);
+    const Symbol *omitted = NULL;
+    for (size_t i = 0; !omitted && i < model->channels.count; i++) {
+        const Channel *channel = &model->channels.items[i];
         const Exchange *exchange = &exchanges[i];
-        if (exchange->susceptible < 0 || exchange->given.count == 0 ||
-            exchange->given.items[0].state < 0) {
-            continue;
-        }
-        const Gradient gradient =
-            gradient_of(&trial, substitute(&lineariser->to_cells, model->channels.items[i].rate));
-        const int64_t last =
-            gradient.terms.count > 0 ? gradient.terms.items[gradient.terms.count - 1].position : -1;
-        if (gradient.vanishes && last >= (int64_t)listed->states.count &&
-            wider.states.items[last].cell != exchange->susceptible) {
-            return wider.states.items[last].symbol;
+        const int source = is_entry(exchange) ? place_of(&wider, exchange->susceptible) : -1;
+        if (source >= 0) {
+            omitted = is_progression(lineariser, channel, exchange)
+                          ? wider.states.items[source].symbol
+                          : NULL;
+        } else if (is_entry(exchange) || (exchange->taken.count == 0 && gives_infected(exchange))) {
+            const Gradient gradient =
+                gradient_of(trial, substitute(&trial->to_cells, channel->rate));
+            omitted = gradient.vanishes ? suspect_in(gradient, listed, &wider) : NULL;
         }
     }
-    return NULL;
+    for (size_t i = 0; !omitted && i < model->continuous_states.count; i++) {
+        const ContinuousState *state = &model->continuous_states.items[i];
+        if (place_of(listed, model_cell_index(model, state->cell)) >= 0) {
+            omitted = suspect_in(gradient_of(trial, state->change), listed, &wider);
+        }
+    }
+    return omitted;
 }
 
 void infected_linearise(Model *model) {
@@ -459,23 +370,18 @@ void infected_linearise(Model *model) {
         return;
     }
     infected->is_linear = true;
-    Lineariser lineariser = {model, infected, substitution_create(model->graph, ~0U),
-                             .known = {.arena = model->arena},
-                             .is_host = ARENA_NEW(model->arena, bool, model->symbols.count)};
+    Lineariser *lineariser = lineariser_create(model, infected);
     for (size_t i = 0; i < model->continuous_states.count; i++) {
-        const ContinuousState *state = &model->continuous_states.items[i];
-        substitution_add(&lineariser.to_cells, state->path, state->cell);
-        add_continuous(&lineariser, state);
+        add_continuous(lineariser, &model->continuous_states.items[i]);
     }
-    lineariser.to_cells.within = model->continuous_states.count > 0 ? ~(unsigned)DEPENDS_START : 0;
+    const NodeId *shares = find_shares(model);
     Exchange *exchanges = ARENA_NEW(model->arena, Exchange, model->channels.count);
     for (size_t i = 0; i < model->channels.count; i++) {
-        exchanges[i] = exchange_of(&lineariser, &model->channels.items[i]);
+        exchanges[i] = exchange_of(lineariser, &model->channels.items[i], shares[i]);
     }
-    find_hosts(&lineariser, exchanges);
-    const NodeId *shares = find_shares(model);
+    find_hosts(lineariser, exchanges);
     for (size_t i = 0; i < model->channels.count; i++) {
-        add_channel(&lineariser, &model->channels.items[i], &exchanges[i], shares[i]);
+        add_channel(lineariser, &model->channels.items[i], &exchanges[i]);
     }
-    infected->omitted = find_omitted(&lineariser, exchanges);
+    infected->omitted = find_omitted(lineariser, exchanges);
 }

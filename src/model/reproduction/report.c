@@ -77,6 +77,11 @@ static double generation_time(Start *start, NodeId discount, NodeId discounted, 
     return number > 0 && number < INFINITY ? mean : NAN;
 }
 
+// Adding 0 makes a negative zero plain.
+static double value_of(Start *start, NodeId id) {
+    return evaluator_get(&start->evaluator, id) + 0.0;
+}
+
 static bool reads_draw(Graph *graph, NodeId id) {
     return id != NODE_NONE && graph_depends(graph, id, DEPENDS_REPLICA);
 }
@@ -108,13 +113,13 @@ static Spread spread_of(Model *model) {
         spread.has_draws |= reads_draw(graph, initial.value);
     }
     load(&start);
-    spread.growth = growth == NODE_NONE ? NAN : evaluator_get(&start.evaluator, growth);
+    spread.growth = growth == NODE_NONE ? NAN : value_of(&start, growth);
     if (discounted != NODE_NONE) {
-        spread.number = evaluator_get(&start.evaluator, number);
+        spread.number = value_of(&start, number);
         spread.generation_time = generation_time(&start, discount, discounted, spread.number);
         remove_infection(&start);
         load(&start);
-        spread.basic = evaluator_get(&start.evaluator, number);
+        spread.basic = value_of(&start, number);
     }
     return spread;
 }

@@ -63,6 +63,20 @@ static Terms points_of(Graph *graph, const Stay *stay, NodeId hazard) {
     return points;
 }
 
+NodeId stay_takes_time(Model *model, int cell) {
+    Graph *graph = model->graph;
+    const int place = model->stays ? stays_find(model, cell) : -1;
+    if (place < 0 || model->stays->list.items[place].law != STAY_TABLE) {
+        return NODE_ONE;
+    }
+    const Terms points = points_of(graph, &model->stays->list.items[place], NODE_ZERO);
+    NodeId mean = NODE_ZERO;
+    for (size_t i = 0; i < points.count; i++) {
+        mean = ADD(mean, MULTIPLY(points.items[i].weight, points.items[i].value));
+    }
+    return LESS(NODE_ZERO, mean);
+}
+
 bool stay_transform(Model *model, int cell, NodeId hazard, NodeId *chance, NodeId *length) {
     Graph *graph = model->graph;
     const int place = model->stays ? stays_find(model, cell) : -1;
