@@ -56,6 +56,18 @@ static inline INLINED real population_stop(const Population *n) {
     return stop;
 }
 
+// In single precision, the layer whose change at this stop really comes first, or ABSENT.
+static inline INLINED int stop_layer(const Population *n, real stop) {
+    int first = ABSENT;
+    for (int layer = 0; SINGLE && TEMPORAL && stop < REAL_INFINITY && layer < LAYERS; layer++) {
+        if (layer_is_followed(n, layer) && layer_next_change(n, layer) == stop &&
+            (first == ABSENT || layer_change_rest(n, layer) < layer_change_rest(n, first))) {
+            first = layer;
+        }
+    }
+    return first;
+}
+
 static inline INLINED void population_update(Population *n, Due due, real t) {
     Replica *r = &n->replica;
     if (due.events && N(IS_RECORDING) == 0 && RECORDS_BEGIN <= t + time_slack(t)) {
@@ -146,8 +158,10 @@ static inline INLINED bool edges_are_idle(const Population *n) {
 // What is due at a stop.
 static inline INLINED Due population_pass_stop(Population *n, const Job *job, real stop) {
     N(PRESENT) = ep_greater(stop, N(PRESENT));
+    const int first = stop_layer(n, stop);
     for (int layer = 0; TEMPORAL && layer < LAYERS; layer++) {
-        if (layer_is_followed(n, layer) && layer_next_change(n, layer) == stop) {
+        if (SINGLE ? layer == first
+                   : layer_is_followed(n, layer) && layer_next_change(n, layer) == stop) {
             layer_change(n, layer, N(PRESENT));
             if (edges_are_idle(n)) {
                 const real end =
@@ -168,6 +182,7 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
     const ulong draws = n->draws;
     const real total = n->total;
     bool is_stop = false;
+    real stop_rest = 0;
     if (begins) {
         due = population_begin(n, job);
     } else {
@@ -178,8 +193,13 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
         const RandomBlock block = population_draw(n, draws, PURPOSE_WAIT);
         // In single precision, with what the clock's own digits have left out so far.
         const real wait = ep_wait(block.w[0], block.w[1]) / total + (SINGLE ? N(CLOCK_REST) : 0);
-        const real next = N(CLOCK) + wait;
-        if (next <= (ends ? N(DEADLINE) : limit)) {
+        const int layer = stops && !ends ? stop_layer(n, stop) : ABSENT;
+        stop_rest = layer == ABSENT ? 0 : layer_change_rest(n, layer);
+        const real reached = N(CLOCK) + wait;
+        const real next =
+            layer == ABSENT ? reached : ep_greater(ep_lesser(reached, stop), N(PRESENT));
+        if (layer == ABSENT ? next <= (ends ? N(DEADLINE) : limit)
+                            : wait <= (stop - N(CLOCK)) + stop_rest) {
             N(CLOCK_REST) = SINGLE ? wait - (next - N(CLOCK)) : 0;
             N(CLOCK) = N(PRESENT) = next;
             N(PROPOSED) += RANGED;
@@ -217,7 +237,7 @@ static inline INLINED bool population_turn(Population *n, Job *job, bool begins)
     // Waits have no memory, so under another total rate a new one can start here.
     if (is_stop && (n->total != total || n->draws != draws || N(FAULT) != 0)) {
         N(CLOCK) = N(PRESENT);
-        N(CLOCK_REST) = 0;
+        N(CLOCK_REST) = stop_rest;
         n->draws++;
     }
     return N(FAULT) == 0;

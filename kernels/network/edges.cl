@@ -67,6 +67,16 @@ static inline INLINED real layer_next_change(const Population *n, int layer) {
            times[AS_WHOLE(GET(MOMENT, layer)) + 1];
 }
 
+// In single precision, how much later than that it really ends. A brief contact can be shorter than
+// the clock's last digit.
+static inline INLINED real layer_change_rest(const Population *n, int layer) {
+    __global const real *times = n->reals + LAYER(layer).times;
+    const uint next = AS_WHOLE(GET(MOMENT, layer)) + 1;
+    const real cycles = ep_times(GET(CYCLE, layer), times[LAYER(layer).moments]);
+    return ((cycles - layer_next_change(n, layer)) + times[next]) +
+           n->reals[LAYER(layer).rests + next];
+}
+
 // Moves a followed layer on to the moment before that of a later time, and touches nobody.
 static inline void layer_skip(Population *n, int layer, real t) {
     const real cycle = layer_cycle(n, layer, t);

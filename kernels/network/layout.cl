@@ -26,6 +26,7 @@ typedef struct {
     uint times;            // in the reals: the moments' starts, and then the period or infinity
     // Unless this is 0, a replica stops at each moment. It leads to the people whose edges change.
     uint first_touched, touched;
+    uint rests; // for such a layer in single precision: what rounding has left out of `times`
 } LayerRow;
 
 typedef struct {

@@ -96,6 +96,7 @@ typedef struct {
     Arena arena;
     const Individuals *individuals;
     size_t people;
+    bool is_single;
     Array words, reals;
 } Gathering;
 
@@ -218,6 +219,15 @@ static void add_touched(Gathering *gathering, const Layer *layer, Moments moment
     row->touched = add_words(gathering, touched, first[moments.count]);
 }
 
+// What single precision leaves out of the moments' starts.
+static uint add_rests(Gathering *gathering, Moments moments) {
+    double *rests = ARENA_NEW(&gathering->arena, double, moments.count + 1);
+    for (size_t i = 0; i <= moments.count && isfinite(moments.times[i]); i++) {
+        rests[i] = moments.times[i] - (float)moments.times[i];
+    }
+    return add_reals(gathering, rests, moments.count + 1);
+}
+
 static LayerRow add_layer(Gathering *gathering, const Layer *layer, bool is_followed) {
     LayerRow row = {.is_weighted = layer->out.weights != NULL};
     const Moments moments = layer->out.first_spell ? list_moments(gathering, layer) : (Moments){0};
@@ -229,6 +239,7 @@ static LayerRow add_layer(Gathering *gathering, const Layer *layer, bool is_foll
     }
     if (is_followed && layer->out.first_spell) {
         add_touched(gathering, layer, moments, &row);
+        row.rests = gathering->is_single ? add_rests(gathering, moments) : 0;
     }
     return row;
 }
@@ -302,7 +313,8 @@ bool arrays_upload(Shard *shard, NetworkArrays *arrays, Error *error) {
     const Plan *plan = shard->plan;
     const Individuals *individuals = plan->section;
     const Contacts *contacts = plan->model->contacts;
-    Gathering gathering = {.individuals = individuals, .people = contacts->people};
+    Gathering gathering = {
+        .individuals = individuals, .people = contacts->people, .is_single = plan_is_single(plan)};
     NetworkLayout layout = individuals->shape->layout;
     layout.state_lines =
         (uint)(plan->saved_cells * precision_bytes(plan->options.precision) / LINE_BYTES);

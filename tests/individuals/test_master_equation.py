@@ -119,6 +119,24 @@ def test_brief_edges_are_there_for_a_case_that_comes_late():
     assert_mean(result["trajectories/S"][:, -5:], np.exp(-20 * contact), power=0.02)
 
 
+@pytest.mark.slow
+def test_a_brief_contact_keeps_its_length_in_single_precision():
+    """After day 2048 the clock's last digit is 21 seconds, and the contacts last 20 and 5."""
+    rows = [(1, 2, 30_000, 20), (1, 2, 500_003, 5)]
+    write_rows("edges.csv", ["i", "j", "t", "length"], rows)
+    model = """
+        time: {end: 3000, step: 1000, unit: day}
+        network:
+          edges: {file: edges.csv, time: t, duration: length, unit: s, period: 10 * 86400}
+          line_list: false
+        compartments: {S: 1, I: 1}
+        transitions:
+          infection: {from: S, to: I, per_capita: 86400 / 2500 * neighbours(I)}
+    """
+    result = run(model, replicas=20_000, precision="single")
+    assert_mean(result["trajectories/S"][:, 1:], np.exp([-1, -2, -3]), power=0.08)
+
+
 EVERY_RATE = """
     time: {end: 3, step: 1}
     parameters:
