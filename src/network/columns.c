@@ -73,12 +73,29 @@ static bool find_header(const Sheet *sheet, size_t count, bool *headed) {
            error_hint(sheet->error, "add 'header: true' or 'header: false' beside 'file'");
 }
 
+// Where two files were joined, a first row of numbers with another separator passes for a title.
+static bool check_titles(const Sheet *sheet) {
+    const Place first = table_place(&sheet->table, 0, 0);
+    for (size_t i = 0; i < sheet->table.skips.count; i++) {
+        const TableSkip skip = sheet->table.skips.items[i];
+        if (!skip.text[strspn(skip.text, "0123456789. \t,;|")] && strpbrk(skip.text, " \t,;|") &&
+            strpbrk(skip.text, "0123456789") && skip.line < place_position(first).line) {
+            return error_at(sheet->error, first,
+                            "line %zu holds numbers too, but they are not separated as in this row",
+                            skip.line) ||
+                   error_hint(sheet->error, "use one separator in all the rows, or start that line "
+                                            "with '#' if it is a title");
+        }
+    }
+    return true;
+}
+
 bool columns_open(const NetworkReader *reader, Sheet *sheet, const char *const *keys,
                   size_t count) {
     sheet->files = reader->request->files;
     sheet->error = reader->error;
     sheet->is_network = true;
-    if (!sheet_open(sheet)) {
+    if (!sheet_open(sheet) || !check_titles(sheet)) {
         return false;
     }
     const YamlNode *header = yaml_get(sheet->spec, "header");

@@ -71,9 +71,10 @@ static void describe_weights(const Layer *layer, size_t people, Text *out) {
     }
     if (rows->spells) {
         const size_t spells = count / (size_t)copies;
-        text_printf(
-            out, "    %s unbroken contact%s from %.6g to %.6g after the start, lasting %.6g in all",
-            text_count(spells).text, text_plural(spells), first, last, time / copies);
+        text_printf(out,
+                    "    %s unbroken contact%s from %.6g to %.6g units of time after the start, "
+                    "lasting %.6g in all",
+                    text_count(spells).text, text_plural(spells), first, last, time / copies);
         text_add(out, layer->period > 0
                           ? text_format(out->arena, ", repeated every %.6g\n", layer->period)
                           : ", and none later\n");

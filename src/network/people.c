@@ -26,13 +26,16 @@ static bool is_whole(const char *text, double *value) {
     return label_is_number(text, value) && *value == floor(*value);
 }
 
+static const char *plain_text(const char *text, Arena *arena) {
+    double value = 0;
+    return strpbrk(text, ".eE") && is_whole(text, &value) ? text_format(arena, "%.0f", value)
+                                                          : text;
+}
+
 static bool add_identifier(NetworkReader *reader, const char *text, Place place,
                            uint32_t *position) {
     Identifiers *identifiers = &reader->identifiers;
-    double value = 0;
-    const char *key = strpbrk(text, ".eE") && is_whole(text, &value)
-                          ? text_format(reader->scratch, "%.0f", value)
-                          : text;
+    const char *key = plain_text(text, reader->scratch);
     const uint32_t number = small_number(key);
     const int known = number < SMALL_NUMBERS ? (int)identifiers->by_number[number] - 1
                       : key == text          ? MAP_ABSENT
@@ -205,7 +208,7 @@ static Distinct distinct_texts(const Sheet *sheet, size_t column, Arena *arena) 
             continue;
         }
         const char *text = table_text(&sheet->table, row, column);
-        text = table_is_missing(text) ? "" : text;
+        text = table_is_missing(text) ? "" : plain_text(text, sheet->scratch);
         int position = map_get_name(&known, text);
         if (position == MAP_ABSENT) {
             position = (int)known.count;

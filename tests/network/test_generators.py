@@ -106,6 +106,12 @@ def test_large_groups_can_be_sparse_and_some_people_have_none():
     assert_follows(network.degrees()[np.arange(4000) % 4 < 2], stats.binom.pmf(K, 999, 5 / 999))
 
 
+def test_groups_match_as_identifiers_do():
+    rows = "id,home\na,7\nb,7.0\nc,007\nd,1.1\ne,1.10\nf,100000\ng,1e+05\n"
+    network = generated("groups, column: home", "{file: p.csv}", p=rows)
+    assert set(network.entries()) == {("a", "b"), ("b", "a"), ("f", "g"), ("g", "f")}
+
+
 def test_the_seed_and_the_layer_choose_the_graph():
     one = "{generate: erdos_renyi, mean_degree: 4, seed: %d}"
     first = Network(f"{{people: 99, layers: {{a: {one % 1}, b: {one % 1}}}}}")

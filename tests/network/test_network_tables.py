@@ -51,6 +51,11 @@ def test_identifiers_are_any_text(header):
     assert Network("{edges: {file: e.csv.gz}}").entries() == both_ways(dict.fromkeys(pairs, 1))
 
 
+@pytest.mark.parametrize("text", ["1 2\n2\t3\n3\t4\n", "1\t2\n2,3\n3,4\n", "1;2\n2,3\n3,4\n"])
+def test_an_edge_with_another_separator_is_not_taken_for_a_title(text):
+    assert "line 1 holds numbers too" in described("{edges: {file: e.csv}}", e=text, status=2)
+
+
 def test_directed_edges_are_listed_from_both_ends():
     network = Network(
         "{edges: {file: e.csv, value: w, directed: true}}", e="i,j,w\na,b,1\nb,a,2\nc,a,3\nb,c,0\n"
