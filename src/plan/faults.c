@@ -105,8 +105,13 @@ static void explain_rate(const FaultReport *report) {
     }
     error_record(report->error, STATUS_FAILURE, (Place){0}, "a rate is negative or too large %s",
                  report->where);
-    error_record_hint(report->error,
-                      "rounding in --precision single can cause this; try --precision double");
+    if (plan_is_single(plan)) {
+        error_record_hint(report->error,
+                          "rounding in --precision single can cause this; try --precision double");
+    } else if (plan->model->contacts) {
+        error_record_hint(report->error, "if it divides by something that is 0 for a person, such "
+                                         "as neighbours(N), write if(neighbours(N) > 0, ..., 0)");
+    }
 }
 
 static void explain_overflow(const FaultReport *report) {
