@@ -98,6 +98,35 @@ def test_rows_can_be_chosen_and_infections_named():
     assert "did you mean 'traced'?" in said.stderr
 
 
+@pytest.mark.slow
+def test_cases_are_found_however_the_model_is_written():
+    """The first compartment is infectious, the vaccinated are infected under another name, tracing
+    is named like an infection, and those who start in R have no case until they relapse."""
+    model = """
+        time: {start: 2, end: 20}
+        network: {people: 30, edges: {generate: erdos_renyi, mean_degree: 8}}
+        compartments: {I: 2, S: 14, V: 8, R: 6, Q: 0}
+        transitions:
+          infection: {from: S, to: I, per_capita: 0.2 * neighbours(I)}
+          breakthrough: {from: V, to: I, per_capita: 0.1 * neighbours(I)}
+          relapse: {from: R, to: I, per_capita: 0.1}
+          isolate_infected: {from: I, to: Q, per_capita: 0.1 + 0.1 * neighbours(Q)}
+          ring: {from: S, to: V, per_capita: 0.2 * neighbours(Q)}
+    """
+    table, note = exported(run(model, replicas=10))
+    assert "follow only infection, breakthrough," in note
+    assert np.array_equal(table["generation"].notna(), table["to"] == "I")
+    for _, rows in table.groupby("replica"):
+        start = rows[rows["from"].isna()]
+        assert start["person"].tolist() == list(range(1, 31)) and (start["time"] == 2).all()
+        assert start["to"].value_counts().to_dict() == {"I": 2, "S": 14, "V": 8, "R": 6}
+        cases = rows[rows["to"] == "I"].set_index("person")
+        parents = cases["generation"].reindex(cases["source"], fill_value=-1)
+        assert np.array_equal(cases["generation"], parents + 1)
+        children = cases["source"].value_counts().reindex(cases.index, fill_value=0)
+        assert np.array_equal(cases["offspring"], children)
+
+
 def test_the_summary_and_the_export_give_each_persons_chances():
     with h5py.File(traced().path) as file:
         chances = file["ever/E"][1]

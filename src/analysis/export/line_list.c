@@ -3,9 +3,9 @@
 // the offspring of each case.
 //
 // Tracing has a source too, so only some transitions count as infections. A case is an infection,
-// or a seed: somebody who comes to be infected without a source, at the start or from a compartment
-// that infections take people from. An infection's parent is the latest case of its source. One
-// trajectory is in memory at a time.
+// or a seed: somebody who comes to be infected without a source, for the first time or from a
+// compartment that infections take people from. An infection's parent is the latest case of its
+// source. One trajectory is in memory at a time.
 #include "analysis/export/line_list.h"
 
 #include <math.h>
@@ -34,8 +34,9 @@ typedef struct {
     Picks picks;
 } Labels;
 
-// What a compartment is to the infections, as a set.
-enum { SUSCEPTIBLE = 1, INFECTED = 2 };
+// What a compartment is to some transitions, as a set: they take people from it, lead to it, or
+// have their sources in it. It is clear if none of the infections does either of the last two.
+enum { SUSCEPTIBLE = 1, REACHED = 2, INFECTIOUS = 4, INFECTED = REACHED | INFECTIOUS, CLEAR = 8 };
 
 typedef struct {
     Window windows[COLUMNS];
@@ -46,8 +47,9 @@ typedef struct {
     ResultDimension replicas;
     Picks replica_picks;
     CsvCalendar calendar;
-    bool *infects;        // [transition]
-    unsigned char *roles; // [compartment]
+    bool *infects;            // [transition]
+    unsigned char *own_roles; // [transition][1 + compartment]
+    unsigned char *roles;     // [compartment], to all the infections together
     // The trajectory at hand.
     double point, replica;
     VECTOR(Row) rows;
@@ -105,23 +107,45 @@ static bool has_source(const Row *row) {
 
 // Which transitions are infections.
 
-// Notes in roles[transition][compartment] where each transition with a source takes people from and
-// to, and where its sources are.
-static void note_roles(LineList *list, unsigned char *roles) {
-    const size_t compartments = list->labels[TO].dimension.size;
+// By compartment, from -1 for none.
+static unsigned char *roles_of(const LineList *list, size_t transition) {
+    return list->own_roles + transition * (list->labels[TO].dimension.size + 1) + 1;
+}
+
+static void note_roles(LineList *list) {
     for (size_t i = 0; i < list->rows.count; i++) {
         const Row *row = &list->rows.items[i];
         if (has_source(row) && row->at[FROM] >= 0) {
             const size_t latest = list->latest[row->at[SOURCE]];
             const int32_t source_in = latest ? list->rows.items[latest - 1].at[TO] : 0;
-            unsigned char *own = roles + (size_t)row->at[TRANSITION] * (compartments + 1) + 1;
+            unsigned char *own = roles_of(list, (size_t)row->at[TRANSITION]);
             own[row->at[FROM]] |= SUSCEPTIBLE;
-            own[row->at[TO]] |= INFECTED;
-            own[source_in] |= INFECTED;
+            own[row->at[TO]] |= row->at[TO] == row->at[FROM] ? 0 : REACHED;
+            own[source_in] |= INFECTIOUS;
             list->infects[row->at[TRANSITION]] = true;
         }
         list->latest[row->at[PERSON]] = i + 1;
     }
+}
+
+static void gather_roles(LineList *list) {
+    for (size_t k = 0; k < list->labels[TO].dimension.size; k++) {
+        list->roles[k] = 0;
+        for (size_t i = 0; i < list->labels[TRANSITION].dimension.size; i++) {
+            list->roles[k] |= list->infects[i] ? roles_of(list, i)[k] : 0;
+        }
+        list->roles[k] |= list->roles[k] & INFECTED ? 0 : CLEAR;
+    }
+}
+
+// Whether some compartment has the role `own` to a transition, and `common` to the infections.
+static bool shares_role(const LineList *list, size_t transition, unsigned own, unsigned common) {
+    for (size_t k = 0; k < list->labels[TO].dimension.size; k++) {
+        if ((roles_of(list, transition)[k] & own) && (list->roles[k] & common)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_named_as_infection(const char *name) {
@@ -145,8 +169,10 @@ static bool choose_as_asked(Export *export, Words asked, Error *error) {
     return true;
 }
 
-// Of the transitions that have sources: those that are named so, if any are.
-static void choose_by_name(Export *export) {
+// Of the transitions that have sources: those that are named so, if any are. Then one that takes
+// only people whom the others have infected is tracing, unless it is called an infection. And one
+// that leads where the others do is an infection, such as that of the vaccinated.
+static void choose_by_default(Export *export) {
     LineList *list = export->layout;
     const ResultDimension *transitions = &list->labels[TRANSITION].dimension;
     bool named = false;
@@ -155,9 +181,22 @@ static void choose_by_name(Export *export) {
         named |= list->infects[i] && is_named_as_infection(transitions->labels[i]);
         sourced += list->infects[i];
     }
-    Words chosen = {0};
     for (size_t i = 0; i < transitions->size; i++) {
         list->infects[i] &= !named || is_named_as_infection(transitions->labels[i]);
+    }
+    for (size_t i = transitions->size; i-- > 0;) {
+        if (list->infects[i] && !strstr(transitions->labels[i], "nfection")) {
+            list->infects[i] = false;
+            gather_roles(list);
+            list->infects[i] =
+                shares_role(list, i, SUSCEPTIBLE, CLEAR) || shares_role(list, i, REACHED, REACHED);
+        }
+    }
+    gather_roles(list);
+    Words chosen = {0};
+    for (size_t i = 0; i < transitions->size; i++) {
+        list->infects[i] |=
+            shares_role(list, i, REACHED, REACHED) && !shares_role(list, i, SUSCEPTIBLE, INFECTED);
         if (list->infects[i]) {
             VECTOR_PUSH(export->arena, chosen, transitions->labels[i]);
         }
@@ -175,7 +214,7 @@ static bool survey(Export *export, Error *error) {
     LineList *list = export->layout;
     const size_t transitions = list->labels[TRANSITION].dimension.size;
     const size_t width = list->labels[TO].dimension.size + 1;
-    unsigned char *roles = ARENA_NEW(export->arena, unsigned char, transitions *width);
+    list->own_roles = ARENA_NEW(export->arena, unsigned char, transitions *width);
     list->infects = ARENA_NEW(export->arena, bool, transitions);
     list->roles = ARENA_NEW(export->arena, unsigned char, width) + 1; // so that -1 has none
     double least = INFINITY, most = -INFINITY;
@@ -183,7 +222,7 @@ static bool survey(Export *export, Error *error) {
         if (!read_trajectory(export, &position, error)) {
             return false;
         }
-        note_roles(list, roles);
+        note_roles(list);
         least = fmin(least, list->replica);
         most = fmax(most, list->replica);
     }
@@ -191,24 +230,50 @@ static bool survey(Export *export, Error *error) {
                                        .numbered = true, .first = list->count ? (int64_t)least : 0};
     const Words words = export->request->infections;
     if (words.count == 0) {
-        choose_by_name(export);
+        choose_by_default(export);
     } else if (!choose_as_asked(export, selection_split(words.items, words.count, export->arena),
                                 error)) {
         return false;
     }
-    for (size_t i = 0; i < transitions * width; i++) {
-        if (list->infects[i / width] && i % width > 0) {
-            list->roles[i % width - 1] |= roles[i];
-        }
-    }
+    gather_roles(list);
     return true;
 }
 
 // Chains of infection.
 
 static bool is_seed(const LineList *list, const Row *row) {
-    return list->roles[row->at[TO]] == INFECTED &&
-           (row->at[FROM] < 0 || (list->roles[row->at[FROM]] & SUSCEPTIBLE));
+    const unsigned from = list->roles[row->at[FROM]], to = list->roles[row->at[TO]];
+    if (!(to & INFECTED) || row->at[FROM] == row->at[TO]) {
+        return false;
+    }
+    return !list->latest[row->at[PERSON]] || from == (SUSCEPTIBLE | CLEAR);
+}
+
+// A result has no row at the start for those in the first compartment. If they are cases, they need
+// one. It has the time of the others' rows at the start.
+static void add_first_cases(Export *export) {
+    LineList *list = export->layout;
+    size_t listed = 0;
+    while (listed < list->rows.count && list->rows.items[listed].at[FROM] < 0) {
+        listed++;
+    }
+    if (!(list->roles[0] & INFECTED) || listed == 0) {
+        return;
+    }
+    const size_t people = list->labels[PERSON].dimension.size, count = list->rows.count;
+    Row row = list->rows.items[0];
+    for (size_t i = listed; i < people; i++) {
+        VECTOR_PUSH(export->arena, list->rows, row);
+    }
+    Row *rows = list->rows.items;
+    memmove(rows + list->rows.count - count, rows, count * sizeof *rows);
+    // The rows at the start are in the order of the people.
+    const Row *next = rows + list->rows.count - count, *end = next + listed;
+    row.at[TO] = 0;
+    for (size_t person = 0; person < people; person++) {
+        row.at[PERSON] = (int32_t)person;
+        rows[person] = next < end && next->at[PERSON] == row.at[PERSON] ? *next++ : row;
+    }
 }
 
 static void link_cases(LineList *list) {
@@ -299,6 +364,7 @@ static bool write_rows(Export *export, Csv *csv, Error *error) {
             picked = is_picked(&list->axes[axis].picks, axis_index(list, axis));
         }
         if (picked) {
+            add_first_cases(export);
             link_cases(list);
         }
         for (size_t i = 0; ok && picked && i < list->rows.count; i++) {
