@@ -20,6 +20,22 @@ static double mean_of_draw(MeanField *field, NodeId draw) {
     return graph_value(field->scratch, algebra_mean(field->scratch, law, arguments));
 }
 
+static bool is_own(const Graph *graph, NodeId draw) {
+    return !graph_depends(graph, draw, ~(unsigned)DEPENDS_START);
+}
+
+// The laws that can have a mean of 0 are moved by their spread, and the others by a factor of 2.
+static double leaning_draw(MeanField *field, NodeId draw, int lean) {
+    const Graph *graph = field->plan->graph;
+    const Op law = graph_node(graph, draw)->op;
+    const double mean = mean_of_draw(field, draw);
+    if (law != OP_NORMAL && law != OP_UNIFORM) {
+        return ldexp(mean, lean);
+    }
+    const double second = evaluator_get(&field->evaluator, graph_operand(graph, draw, 1));
+    return mean + lean * (law == OP_NORMAL ? 2.5 * second : 0.99 * (second - mean));
+}
+
 void mean_field_load(MeanField *field) {
     evaluator_reset(&field->evaluator);
     evaluator_set(&field->evaluator, NODE_TIME, field->t);
@@ -28,11 +44,10 @@ void mean_field_load(MeanField *field) {
         evaluator_set(&field->evaluator, leaf,
                       field->cells[graph_node(field->plan->graph, leaf)->tag]);
     }
-    for (size_t i = 0; i < field->draws.count; i++) {
+    for (size_t i = 0, own = 0; i < field->draws.count; i++) {
         const NodeId draw = field->draws.items[i];
-        const bool is_own = !graph_depends(field->plan->graph, draw, ~(unsigned)DEPENDS_START);
-        evaluator_set(&field->evaluator, draw,
-                      mean_of_draw(field, draw) * (is_own ? field->factors[i % 2] : 1));
+        const int lean = is_own(field->plan->graph, draw) ? field->leans[own++ % 2] : 0;
+        evaluator_set(&field->evaluator, draw, leaning_draw(field, draw, lean));
     }
 }
 
@@ -137,7 +152,6 @@ double mean_field_step(MeanField *field, double step) {
 
 MeanField mean_field_create(const Plan *plan, Arena *arena) {
     MeanField field = {.plan = plan,
-                       .factors = {1, 1},
                        .evaluator = evaluator_create(arena, plan->graph),
                        .scratch = graph_create(arena),
                        .cells = ARENA_NEW(arena, double, plan->saved.count),
@@ -150,14 +164,27 @@ MeanField mean_field_create(const Plan *plan, Arena *arena) {
             VECTOR_PUSH(arena, field.leaves, id);
         } else if (op_is_draw(op)) {
             VECTOR_PUSH(arena, field.draws, id);
+            field.own_draws += is_own(plan->graph, id);
         }
     }
     return field;
 }
 
+static void take_row(MeanField *field, NodeId cell, size_t rows) {
+    field->cells[model_cell_index(field->plan->model, cell)] =
+        floor(field->row * (double)(rows - 1));
+}
+
 void mean_field_start(MeanField *field) {
-    field->t = field->plan->model->time.resumed;
+    const Model *model = field->plan->model;
+    field->t = model->time.resumed;
     memset(field->cells, 0, field->plan->saved.count * sizeof *field->cells);
-    assign(field, &field->plan->model->start);
+    if (model->origin) {
+        take_row(field, model->origin->row, model->origin->rows);
+    }
+    if (model->study.pool_rows > 0) {
+        take_row(field, model->study.pool_row, model->study.pool_rows);
+    }
+    assign(field, &model->start);
     assign(field, &field->plan->start);
 }

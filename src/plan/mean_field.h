@@ -9,7 +9,9 @@ typedef struct {
     Evaluator evaluator;
     Graph *scratch;
     Nodes leaves, draws;
-    double factors[2];       // for the replica's own draws, in turn; they are 1 at first
+    size_t own_draws;        // how many of the draws a replica makes at its start
+    int leans[2];            // for those in turn: 1 for a high value, -1 for a low, 0 for the mean
+    double row;              // where it lies among the rows of a pool or an origin, from 0 to 1
     double *cells, *demands; // by cell
     double *rates;           // by channel
     double t;

@@ -1,8 +1,8 @@
 // Follows the mean field, and counts the events of the exact method and the steps that
 // kernels/stepped/tau.cl would take. An event costs about the same in any large model, but a step
 // costs a draw for every channel. To take exact steps where some replicas have very many events
-// would be the worse mistake, so the replica's own draws are also tried at twice and half their
-// means, and the costs are averaged.
+// would be the worse mistake, so high and low values of the replica's own draws are tried too, and
+// several rows of a pool or of a forecast's origin, and the costs are averaged.
 #include "plan/method_costs.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ static const double AFFORDABLE_NODES = 2e7, FEWEST_STEPS = 100;
 static const double PLENTY_OF_EVENTS = 1e9;
 enum { MOST_POINTS = 12 };
 
-static const double FACTORS[][2] = {{1, 1}, {2, 2}, {0.5, 0.5}, {2, 0.5}, {0.5, 2}};
+static const int LEANS[][2] = {{0, 0}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
 
 typedef struct {
     MeanField field;
@@ -141,9 +141,9 @@ MethodCosts estimate_method_costs(const Plan *plan) {
                    0, 0};
     MeanField *field = &tally.field;
     const size_t points = plan->graph->points, taken = size_min(points, MOST_POINTS);
-    const size_t variants = field->draws.count == 0   ? 1
-                            : field->draws.count == 1 ? 3
-                                                      : COUNT_OF(FACTORS);
+    const bool has_rows = model->study.pool_rows > 1 || (model->origin && model->origin->rows > 1);
+    const size_t variants =
+        has_rows || field->own_draws > 1 ? COUNT_OF(LEANS) : 1 + 2 * field->own_draws;
     const size_t paths = taken * variants;
     const double nodes = count_nodes(plan, &arena);
     const double most_steps = fmin(AFFORDABLE_NODES / nodes / (double)paths, 1e5);
@@ -151,12 +151,17 @@ MethodCosts estimate_method_costs(const Plan *plan) {
     bool is_known = most_steps >= FEWEST_STEPS;
     for (size_t path = 0; path < paths; path++) {
         field->evaluator.point = path / variants * (points - 1) / size_max(taken - 1, 1);
-        field->factors[0] = FACTORS[path % variants][0];
-        field->factors[1] = FACTORS[path % variants][1];
+        field->leans[0] = LEANS[path % variants][0];
+        field->leans[1] = LEANS[path % variants][1];
+        field->row = (double)(path % variants) / (COUNT_OF(LEANS) - 1);
         mean_field_start(field);
         costs.people = fmax(costs.people, count_people(field));
         is_known = is_known && follow(&tally, most_steps);
     }
+    // If no path had an epidemic, another replica or point still may. So may one in which chance
+    // sets off an event.
+    const bool is_sample = variants > 1 || taken < points || model->events.count > 0;
+    costs.is_rough |= is_sample && tally.events < costs.people / 10;
     arena_free(&arena);
     const double share = is_known ? (double)points / (double)paths : NAN;
     const double channels = (double)model->channels.count;

@@ -45,6 +45,32 @@ def test_an_epidemic_that_only_some_points_or_replicas_have_is_foreseen():
     assert leaps(SIR, method="tau", settings=LARGE | {"beta": "lognormal(log(0.09), 0.3)"})
 
 
+def test_an_epidemic_that_the_mean_field_misses_is_not_ruled_out():
+    assert leaps(SIR, method="tau", settings=LARGE | {"I": "10 * (poisson(0.2) > 0)"})
+    assert leaps(SIR, "--sweep", "gamma=0.06:0.36:12", method="tau", settings=LARGE,
+                 sweep="beta=0.05:0.3:12")  # fmt: skip
+    spillover = f"""
+        extends: {SIR}
+        compartments: {{S: 1e7, I: 0, W: 0}}
+        transitions: {{spill: {{to: W, rate: 0.005}}}}
+        events: {{jump: {{when: W >= 1, move: {{from: S, to: I, count: 10}}}}}}
+    """
+    assert leaps(spillover, method="tau")
+
+
+def test_growth_from_a_few_people_is_foreseen_beyond_the_first_row_and_the_mean_draw():
+    branching = """
+        time: {end: 60}
+        parameters: {R: 0.9}
+        compartments: {I: 10}
+        transitions: {infection: {to: I, rate: R * I}, recovery: {from: I, per_capita: 1}}
+    """
+    write("R\n0.9\n0.8\n1.5\n", "pool.csv")
+    assert not leaps(branching, method="tau")
+    assert leaps(branching, "--pool", "pool.csv", method="tau")
+    assert leaps(branching, method="tau", settings={"R": "0.9 * exp(normal(0, 0.2))"})
+
+
 def test_an_epidemic_that_records_seed_is_not_overlooked():
     write("time,count\n3,10\n", "seeds.csv")
     model = f"""
