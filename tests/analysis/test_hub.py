@@ -135,6 +135,18 @@ def test_horizons_count_whole_steps(step, ends, horizons):
     assert (list(found.target_end_date), list(found.horizon)) == (ends, list(horizons))
 
 
+def test_the_times_of_an_observation_are_no_steps_of_other_series():
+    observed = "seen: {data: {times: [2020-12-22, 2020-12-29], values: [1, 2]}, law: poisson(9)}"
+    model = MODEL.replace("scenarios:", f"observations:\n      {observed}\n    scenarios:")
+    rows = table(run(model, replicas=2), "--hub", "--reference-date=2020-12-19")
+    steps = rows[rows.target == "everyone"][["target_end_date", "horizon"]].drop_duplicates()
+    assert list(steps.target_end_date) == list(
+        map(str, pd.date_range("2020-12-19", periods=8, freq="7D").date)
+    )
+    assert list(steps.horizon) == list(range(8))
+    assert rows[rows.target == "seen"].target_end_date.min() == "2020-12-21"
+
+
 @pytest.mark.slow
 def test_a_forecast_counts_from_its_own_start():
     run(MODEL, "--keep-state", settings={"time.end": "2021-01-10"}, output="first.h5")
@@ -153,6 +165,9 @@ def test_a_forecast_counts_from_its_own_start():
         ({}, ["--target=case=x"], "did you mean 'cases'"),
         ({}, ["--rename=stat=location"], "did you mean 'state'"),
         ({}, ["--rename=state=value"], "two columns 'value'"),
+        ({}, ["--rename=scenario_id="], "without a column for 'scenario'"),
+        ({}, ["--rename=horizon=", "--rename=target_end_date="], "without a column for 'time'"),
+        ({}, ["--target=cases=a", "--target=X=a"], "'cases' and 'X' cannot be told apart"),
         ({}, ["--column=horizon=1"], "has a column 'horizon' already"),
         ({}, ["--reference-date=2021-02-30"], "takes a date"),
         ({}, ["--wide"], "cannot go with --wide"),

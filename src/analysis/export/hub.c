@@ -38,7 +38,7 @@ typedef struct {
 // One type of output of one target.
 typedef struct {
     const ResultVariable *variable;
-    const char *target; // as a cell
+    const char *name, *target; // the target as it is called, and as a cell
     size_t type, time_axis;
     const Moment *moments;
     Picks *picks;
@@ -91,6 +91,27 @@ static bool find_values(const Hub *hub, const ResultVariable *mean, size_t axis,
     return true;
 }
 
+// A time that is there only for an observation is no step of the other series.
+static bool keep_steps(const Hub *hub, size_t times, Moment *moments, Error *error) {
+    ResultReader *reader = hub->export->reader;
+    const ResultVariable *steps = NULL;
+    const bool ok = result_reader_find(reader, "", "is_step", &steps, error);
+    if (!steps) {
+        return ok;
+    }
+    if (steps->count != times) {
+        return result_reader_damaged(reader, steps->path, error);
+    }
+    double *is_step = ARENA_NEW(hub->export->arena, double, times);
+    if (!result_reader_read_range(reader, steps, 0, times, is_step, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < times; i++) {
+        moments[i].is_used &= is_step[i] != 0;
+    }
+    return true;
+}
+
 static bool ends_period(CalendarStep period, int64_t day) {
     return period_number(period, day) != period_number(period, day + 1);
 }
@@ -126,7 +147,8 @@ static bool place_moments(Hub *hub, const ResultVariable *mean, size_t axis, Mom
                                  "2024-03-03, step: epiweek}");
     }
     if (!find_values(hub, mean, axis, moments, error) ||
-        !result_reader_find(reader, "observed", mean->name, &observed, error)) {
+        !result_reader_find(reader, "observed", mean->name, &observed, error) ||
+        (!observed && !keep_steps(hub, time->size, moments, error))) {
         return false;
     }
     const double start = result_reader_start(reader);
@@ -225,7 +247,8 @@ static bool add_target(Hub *hub, const ResultVariable *mean, const char *target,
     }
     const size_t times = mean->dimensions[axis].size;
     Moment *moments = ARENA_NEW(export->arena, Moment, mean->dimensions[axis].values ? times : 0);
-    Part part = {.target = export_label(export, "target", target, export->arena),
+    Part part = {.name = target,
+                 .target = export_label(export, "target", target, export->arena),
                  .time_axis = (size_t)axis + 1,
                  .moments = moments};
     bool ok = place_moments(hub, mean, (size_t)axis, moments, error);
@@ -340,6 +363,45 @@ static bool add_headings(Hub *hub, Error *error) {
              error_hint(error, "give one of them another name with --rename");
     }
     return ok;
+}
+
+// Whether both have rows for the same dimensions, among those that the table shows.
+static bool have_same_tasks(const Hub *hub, const Part *a, const Part *b) {
+    bool same = true;
+    for (size_t i = FIXED_TASKS; same && i < hub->tasks.count; i++) {
+        const Task *task = &hub->tasks.items[i];
+        same = !task->source || !task->heading[0] ||
+               (result_variable_axis(a->variable, task->source) < 0) ==
+                   (result_variable_axis(b->variable, task->source) < 0);
+    }
+    return same;
+}
+
+// No two rows may have the same task, type and id.
+static bool check_distinct(const Hub *hub, const Part *part, Error *error) {
+    const Task *tasks = hub->tasks.items;
+    for (size_t axis = 0; axis < part->variable->rank; axis++) {
+        const char *name = part->variable->dimensions[axis].name;
+        const bool is_shown =
+            axis == part->time_axis
+                ? tasks[HORIZON].heading[0] || tasks[TARGET_END_DATE].heading[0]
+                : !is_task_axis(part, axis) || task_of_dimension(hub, name)->heading[0];
+        if (!is_shown && part->picks[axis].count > 1) {
+            return error_set(error, STATUS_INPUT,
+                             "without a column for '%s', the rows of '%s' cannot be told apart",
+                             name, part->variable->name) ||
+                   error_hint(error, "keep the column, or choose one with --select %s=...", name);
+        }
+    }
+    for (const Part *other = hub->parts.items; other < part; other++) {
+        if (other->type == part->type && have_same_tasks(hub, other, part) &&
+            (!tasks[TARGET].heading[0] || text_equal(other->name, part->name))) {
+            return error_set(error, STATUS_INPUT, "the rows of '%s' and '%s' cannot be told apart",
+                             other->variable->name, part->variable->name) ||
+                   error_hint(error, "give each a target of its own, and keep the column 'target'");
+        }
+    }
+    return true;
 }
 
 // The rows.
@@ -486,5 +548,9 @@ bool export_hub(Export *export, Error *error) {
                                                 : "quantiles or trajectories") ||
                error_hint(error, "run the model with --quantiles hub --trajectories 100");
     }
-    return add_headings(hub, error);
+    bool ok = add_headings(hub, error);
+    for (size_t i = 0; ok && i < hub->parts.count; i++) {
+        ok = check_distinct(hub, &hub->parts.items[i], error);
+    }
+    return ok;
 }

@@ -150,6 +150,22 @@ int store_add_time(const Model *model, ResultWriter *writer) {
     return dimension;
 }
 
+// Tells the model's own output times from those that observations have added.
+static bool mark_steps(const Model *model, int time, ResultWriter *writer, Arena *arena,
+                       Error *error) {
+    if (!model->own_outputs) {
+        return true;
+    }
+    double *marks = ARENA_NEW(arena, double, model->time.count);
+    for (size_t i = 0; i < model->time.count; i++) {
+        marks[i] = model->own_outputs[i];
+    }
+    const ResultDeclaration declaration = {
+        .name = "is_step", .type = RESULT_INT64, .rank = 1, .dimensions = &time};
+    return result_writer_write(writer, result_writer_variable(writer, RESULT_ROOT, &declaration),
+                               NULL, NULL, marks, error);
+}
+
 static int add_replicas(ResultWriter *writer, uint64_t first, uint64_t count) {
     return result_writer_dimension(
         writer, &(ResultDimension){
@@ -377,7 +393,8 @@ Store *store_create(const Shard *shard, const EnsembleOptions *ensemble, ResultW
     if (kept != NO_DIMENSION) {
         declare_series(store, &store->trajectories, "trajectories", kept);
     }
-    bool ok = add_finals_and_parameters(store, error) && add_data(store, error);
+    bool ok = add_finals_and_parameters(store, error) && add_data(store, error) &&
+              mark_steps(model, store->time, writer, arena, error);
     for (size_t i = 0; ok && model->origin && i < model->observations.count; i++) {
         ok = add_past_data(store, &model->observations.items[i], error);
     }
