@@ -102,9 +102,20 @@ static H5_index_t best_order(hid_t group) {
     return flags & H5P_CRT_ORDER_TRACKED ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
 }
 
+// H5Lexists fails, and does not say no, if a group on the way is absent.
+static htri_t path_exists(FileReader *reader, const char *path) {
+    htri_t exists = 1;
+    for (const char *slash = strchr(path + 1, '/'); exists > 0 && slash;
+         slash = strchr(slash + 1, '/')) {
+        const char *parent = text_copy(&reader->arena, path, (size_t)(slash - path));
+        exists = H5Lexists(reader->file, parent, H5P_DEFAULT);
+    }
+    return exists > 0 ? H5Lexists(reader->file, path, H5P_DEFAULT) : exists;
+}
+
 static bool walk_group(Walk *walk) {
     const char *path = walk->group[0] ? walk->group : "/";
-    const htri_t exists = H5Lexists(walk->reader->file, path, H5P_DEFAULT);
+    const htri_t exists = path_exists(walk->reader, path);
     if (exists <= 0) {
         return exists == 0;
     }

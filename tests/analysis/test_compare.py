@@ -219,6 +219,14 @@ def test_what_is_kept_of_a_run_does_not_change_its_identity():
     ]
 
 
+def test_a_state_may_be_kept_in_only_one_of_them():
+    for path in ("a.h5", "b.h5"):
+        write_counts(path, counts(1))
+    with h5py.File("b.h5", "a") as file:
+        store(file, "state/compartments/I", np.zeros(3), {"replica": np.arange(3)})
+    assert compare("identical")["notes"] == ["only B has state"]
+
+
 def test_grids_and_labels_are_matched_by_value():
     values = counts(1, times=10)
     write_ensemble("a.h5", {"I": values, "R": values}, strata=AGES, times=np.arange(10) * 0.1)

@@ -13,6 +13,7 @@ typedef enum {
     PART_OUTCOMES,     // the same, and belongs to replicas
     PART_TRAJECTORIES, // how many are kept is the user's choice, and no difference between runs
     PART_QUANTILES,    // likewise
+    PART_STATE,        // likewise, whether it is kept
     PART_OTHER,        // only its bits are compared
     PART_INPUT,        // no part of the answer, or one that follows from the others
 } Part;
@@ -24,7 +25,8 @@ static Part part_of(const Comparer *comparer, const char *group) {
     } parts[] = {{"mean", PART_SERIES},         {"outcomes", PART_OUTCOMES},
                  {"quantiles", PART_QUANTILES}, {"trajectories", PART_TRAJECTORIES},
                  {"parameters", PART_INPUT},    {"inputs", PART_INPUT},
-                 {"differences", PART_INPUT},   {"mean_differences", PART_INPUT}};
+                 {"differences", PART_INPUT},   {"mean_differences", PART_INPUT},
+                 {"state", PART_STATE}};
     const size_t top = strcspn(group, "/");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (strlen(parts[i].group) == top && strncmp(parts[i].group, group, top) == 0) {
@@ -39,7 +41,7 @@ static bool is_tested(Part part) {
 }
 
 static bool is_optional(Part part) {
-    return part == PART_TRAJECTORIES || part == PART_QUANTILES;
+    return part == PART_TRAJECTORIES || part == PART_QUANTILES || part == PART_STATE;
 }
 
 // Devices differ in the sign and payload that they give NaN.
@@ -209,7 +211,8 @@ static bool survey_group(Survey *survey, int side, const char *path, const Resul
     if (!result_reader_group(comparer->readers[!side], path, &other, error)) {
         return false;
     }
-    if (is_optional(part) && group->variable_count > 0 && other.variable_count == 0) {
+    if (is_optional(part) && !strchr(path, '/') && group->variable_count + group->group_count > 0 &&
+        other.variable_count + other.group_count == 0) {
         comparer_note(comparer, "only %c has %s", "AB"[side], path);
     }
     for (size_t i = 0; i < group->variable_count; i++) {
