@@ -272,6 +272,8 @@ def test_a_row_that_is_only_named_like_a_total_is_for_the_user_to_settle():
     ("header", "text", "date"),
     [
         ("t", "2020-W53", "2020-12-28"),
+        ("epiweek", "2020-EW53", "2020-12-27"),
+        ("t", "2026ew01", "2026-01-04"),
         ("t", "2021W01", "2021-01-04"),
         ("t", "2020-w1", "2019-12-30"),
         ("year_week", "2021-02", "2021-01-11"),
@@ -394,6 +396,7 @@ MISTAKES = {
     "other unit": ("week,n\n1,1\n2,1\n", [], DATED | {"time": "week"}, "counts weeks"),
     "whose weeks": ("epiweek,n\n2026-01,1\n", [], DATED | {"time": "epiweek"}, "ISO", "MMWR"),
     "no such week": ("t,n\n2021-W52,1\n2021-W53,1\n", [], DATED, "ISO week", "'2021-W53'"),
+    "two kinds of week": ("t,n\n2021-EW01,1\n2021-W02,1\n", [], DATED, "MMWR", "'2021-W02'"),
     "no such month": ("t,n\n2021-12,1\n2021-13,1\n", [], DATED, "month", "'2021-13'"),
     "month or season": ("t,n\n2010-11,1\n2011-12,1\n", [], DATED, "a month, or a season"),
     "month or decimal": ("t,n\n1.2021,1\n2.2021,1\n", [], DATED, "a month, or a decimal"),

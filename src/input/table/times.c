@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "base/date.h"
+#include "base/period.h"
 #include "base/size.h"
 #include "input/table/table.h"
 
@@ -268,27 +269,33 @@ static double first_of(int year, int month) {
     return (double)date_to_day((Date){year, month, 1});
 }
 
-// ISO 8601: weeks start on Monday, and belong to the year that has their Thursday.
-static double start_of_week(int year, long week) {
+// A week belongs to the year that has its fourth day, so week 1 is the one with 4 January.
+static double start_of_week(CalendarStep kind, int year, long week) {
     const int64_t fourth = date_to_day((Date){year, 1, 4});
-    const int64_t monday = fourth - ((fourth + 3) % 7 + 7) % 7 + 7 * (week - 1);
-    return date_from_day(monday + 3).year == year ? (double)monday : NAN;
+    const int64_t first = period_first_day(kind, period_number(kind, fourth) + week - 1);
+    return date_from_day(first + 3).year == year ? (double)first : NAN;
 }
 
-// 2020-W52, 2021-Q1, 2021-01 or Jan 2021. The day is NaN if there is no such period, and the result
-// is PERIOD_INSTANT for any other text. With `weekly`, 2021-01 is a week.
+static bool is_epiweek(const char *text) {
+    return strcasestr(text, "EW") != NULL;
+}
+
+// 2020-W52, 2020-EW52, 2021-Q1, 2021-01 or Jan 2021. The day is NaN if there is no such period, and
+// the result is PERIOD_INSTANT for any other text. With `weekly`, 2021-01 is a week.
 static TablePeriod read_period(const char *text, bool weekly, double *day) {
     static const char *const months[] = {"%b %Y", "%b-%Y", "%m/%Y", "%m-%Y", "%Y %b", "%Y-%b"};
     if (strspn(text, "0123456789") == 4) {
         const int year = (int)strtol(text, NULL, 10);
         const char *at = text + 4 + (text[4] && strchr("-/_ ", text[4]));
+        const CalendarStep kind = strncasecmp(at, "EW", 2) == 0 ? STEP_EPIWEEK : STEP_ISOWEEK;
+        at += kind == STEP_EPIWEEK;
         const int letter = *at && strchr("WwQqMm", *at) ? toupper((unsigned char)*at++) : 0;
         const size_t digits = strspn(at, "0123456789");
         const long n = strtol(at, NULL, 10);
         if (digits >= 1 && digits <= 2 && !at[digits]) {
             const int length = letter == 'Q' ? 3 : 1;
             if (letter == 'W' || (!letter && weekly)) {
-                *day = start_of_week(year, n);
+                *day = start_of_week(kind, year, n);
                 return PERIOD_WEEK;
             }
             *day = n >= 1 && n * length <= 12 ? first_of(year, (int)(n - 1) * length + 1) : NAN;
@@ -318,13 +325,15 @@ static bool read_periods(Cells cells, size_t first, TablePeriod period, double *
                                         [PERIOD_MONTH] = "month, such as 2021-01",
                                         [PERIOD_QUARTER] = "quarter, such as 2021-Q1"};
     const bool weekly = is_headed_as_weeks(cells);
-    if (period == PERIOD_WEEK && (is_headed(cells, "mmwr") || is_headed(cells, "epi"))) {
+    const bool epiweeks = is_epiweek(cell_text(cells, first));
+    if (period == PERIOD_WEEK && !epiweeks &&
+        (is_headed(cells, "mmwr") || is_headed(cells, "epi"))) {
         return error_at(error, cell_place(cells, first),
                         "'%s' is ambiguous: it may be an ISO week, which starts on Monday, or an "
                         "MMWR week, which starts on Sunday and may be numbered differently",
                         cell_text(cells, first)) ||
-               error_hint(error, "if these are ISO weeks, name the column 'week'; otherwise write "
-                                 "the day on which each starts, as year-month-day");
+               error_hint(error, "if these are ISO weeks, name the column 'week'; write MMWR weeks "
+                                 "as 2020-EW52, or as the day on which each starts");
     }
     bool seasons = period == PERIOD_MONTH && !is_headed(cells, "month");
     for (size_t i = 0; i < cell_count(cells); i++) {
@@ -332,9 +341,10 @@ static bool read_periods(Cells cells, size_t first, TablePeriod period, double *
         if (!is_wanted(cells, i)) {
             continue;
         }
-        if (read_period(text, weekly, &times[i]) != period || isnan(times[i])) {
+        if (read_period(text, weekly, &times[i]) != period || isnan(times[i]) ||
+            is_epiweek(text) != epiweeks) {
             return error_at(error, cell_place(cells, i), "expected a valid %s, but found '%s'",
-                            names[period], text);
+                            epiweeks ? "MMWR week, such as 2020-EW52" : names[period], text);
         }
         seasons = seasons && could_be_season(text);
     }
