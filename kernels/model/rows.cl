@@ -99,7 +99,13 @@ static inline real rows_take(Replica *r, __global const RowsItem *item, Side fro
             moved += TAKEN(i);
         }
     }
+#if ROWS_ARE_WHOLE
     return moved;
+#else
+    // The shares of 50 must add up to 50 and not to just under it, or `>= 50` would be false.
+    const real whole = ep_round(moved);
+    return fabs(moved - whole) <= BY_PRECISION(1e-11 * (whole + 1), 1e-6f * whole) ? whole : moved;
+#endif
 }
 
 #ifdef PEOPLE_MOVE

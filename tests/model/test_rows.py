@@ -147,6 +147,25 @@ def test_the_mean_field_moves_shares(market):
 
 
 @pytest.mark.slow
+def test_the_shares_of_a_move_add_up_to_its_count():
+    write("day,head\n" + "".join(f"{day},{day}\n" for day in range(1, 41)), "sales.csv")
+    model = """
+        time: {end: 40}
+        compartments: {S: 700, I: 50, R: 0}
+        transitions:
+          infection: {from: S, to: I, per_capita: 0.1}
+          recovery: {from: I, to: R, per_capita: 0.1}
+        events:
+          sale:
+            rows: {file: sales.csv, time: day, value: head}
+            move: {from: [S, I, R], count: value}
+        outputs: {sold: cumulative(sale)}
+    """
+    sold = run(model, **METHODS["ode"])["mean/sold"]
+    assert list(sold) == list(np.minimum(np.arange(41).cumsum(), 750))
+
+
+@pytest.mark.slow
 def test_every_layout_gives_the_same_bits(market):
     tabled = run(market, replicas=50, env={"EPISIM_FORM": "tabled"}, output="tabled.h5")
     assert_same_bits(run(market, replicas=50), tabled)
