@@ -26,6 +26,11 @@ transitions:
   onset[holding]: {from: E, to: I, duration: latent, stages: 2}
   recovery[holding]: {from: I, to: R, duration: infectious}
 events:
+  # It comes first, so that it also stops the movements of the day on which it begins.
+  ban[holding]:
+    when: bans and recent(onset, 14) >= noticed_at
+    once: true
+    set: {trading: 0}
   # The animals of each movement are drawn at random from the whole herd.
   trade[a in holding, b in holding]:
     rows: {file: data/cattle_moves.csv, time: date, index: [source, destination], value: animals}
@@ -33,10 +38,6 @@ events:
       from: ["S[a]", "E[a]", "I[a]", "R[a]"]
       to: ["S[b]", "E[b]", "I[b]", "R[b]"]
       count: value * trading[a] * trading[b]
-  ban[holding]:
-    when: bans and recent(onset, 14) >= noticed_at
-    once: true
-    set: {trading: 0}
 outputs:
   cases: count(onset)
   infected_holdings: sum(E + I > 0 for holding)
