@@ -3,7 +3,7 @@
 #define EPISIM_MODEL_REPRODUCTION_GRADIENT_H
 
 #include "expr/algebra.h"
-#include "model/reproduction/linear.h"
+#include "model/reproduction/infected.h"
 
 typedef struct {
     VECTOR(Term) terms; // by rising state, which is the position; the weights are not used
