@@ -40,7 +40,8 @@ LUMPED = f"""
     define:
       ill: total(I)
       force: >-
-        beta * (0.1 + ill / {PEOPLE}) * exp(-fear * ill) * (1 + season * sin(3 * t)) - excess * (ill > 8)
+        beta * (0.1 + ill / {PEOPLE}) * exp(-fear * ill) * (1 + season * sin(3 * t))
+        - excess * (ill > 8)
     transitions:
       infection[place]: {{from: S, to: I, per_capita: force * unit}}
       recovery[place]: {{from: I, to: {{S: 0.25, W: 0.75}}, per_capita: (0.5 + care / ill) * unit}}
@@ -144,7 +145,8 @@ def test_a_dense_branching_process_has_the_mean_of_its_matrix():
     """
     assert is_by_rejection(model)
     a = np.arange(1.0, size + 1)[:, None]
-    contact, one, none = (1 + np.sin(a * a.T + a)) * a / size**2, np.eye(size), np.zeros((size,) * 2)
+    contact = (1 + np.sin(a * a.T + a)) * a / size**2
+    one, none = np.eye(size), np.zeros((size, size))
     slopes = np.block(
         [[-4 * one, none, 2 * contact], [4 * one, -4 * one, none], [none, 4 * one, -0.3 * one]]
     )
