@@ -359,10 +359,9 @@ static void write_macros(const Plan *plan, Text *out) {
             text_printf(out, "#define %s %d\n", macro->name, plan->slots[macro->cell]);
         }
     }
-    text_printf(out, "#define CONSTANT_SPACE %s\n",
-                plan->constants.count <= MOST_IN_CONSTANT_MEMORY && !plan->takes_assistants
-                    ? "__constant"
-                    : "__global const");
+    const bool is_shared = plan->takes_assistants || plan_has_workspace(plan);
+    const bool fits = plan->constants.count <= MOST_IN_CONSTANT_MEMORY && !is_shared;
+    text_printf(out, "#define CONSTANT_SPACE %s\n", fits ? "__constant" : "__global const");
 }
 
 static void write_part_tables(const Plan *plan, const Routine *routine, Text *out,

@@ -254,6 +254,37 @@ static const char *term_reader(const Writer *writer, const Atom *first, int coun
     return text_format(writer->plan->arena, "%s%s_TERM", *writer->v ? "V_" : "", kind);
 }
 
+// Writes a sum of weights that lie side by side, times evenly spaced cells, if it is one. Its terms
+// need no list, which saves a GPU a round of reads.
+static bool write_evenly_spaced(Writer *writer, const Statement *statement) {
+    const Atom *sum = writer->atom, *terms = sum + 1;
+    const int *slots = writer->plan->slots;
+    bool is_even = sum->op == OP_DOT && sum->count >= 4;
+    for (int i = 0; is_even && i < sum->count; i += 2) {
+        is_even = terms[i].kind == ATOM_CONSTANT && terms[i + 1].kind == ATOM_CELL &&
+                  terms[i].index == terms[0].index + i / 2 &&
+                  (i < 4 || slots[terms[i + 1].index] - slots[terms[i - 1].index] ==
+                                slots[terms[3].index] - slots[terms[1].index]);
+    }
+    if (!is_even) {
+        return false;
+    }
+    const bool is_full = sum->count == 2 * ALGEBRA_BLOCK, is_vector = *writer->v;
+    text_printf(writer->out, "{ %sreal s = 0; %sfor (int k = 0; k < %s; k++) s = ", writer->v,
+                is_full ? "UNROLLED " : "", is_full ? text_count(ALGEBRA_BLOCK).text : "a[5]");
+    open_call(writer, sum);
+    text_printf(writer->out, "%s(a[2] + k), %s(a[3] + k * a[4]), s); ", is_vector ? "VK" : "K",
+                is_vector ? "V" : "M");
+    write_place(writer, &statement->target);
+    text_add(writer->out, " = s; }");
+    const int32_t row[] = {terms[0].index, slots[terms[1].index],
+                           slots[terms[3].index] - slots[terms[1].index], sum->count / 2};
+    for (size_t i = 0; i < COUNT_OF(row); i++) {
+        VECTOR_PUSH(writer->plan->arena, *writer->operands, row[i]);
+    }
+    return true;
+}
+
 // One loop adds up sums of any length.
 static void write_listed(Writer *writer, const Statement *statement) {
     const Atom *sum = writer->atom;
@@ -287,7 +318,9 @@ void statement_write(const Plan *plan, const Routine *routine, const Statement *
     Writer writer = {plan,     routine->vector ? "v" : "",     root, out,
                      operands, operands ? operands->count : 0, false};
     if (operands && root->kind == ATOM_OPERATION && (root->op == OP_SUM || root->op == OP_DOT)) {
-        write_listed(&writer, statement);
+        if (!write_evenly_spaced(&writer, statement)) {
+            write_listed(&writer, statement);
+        }
         return;
     }
     if (target->kind == ATOM_TEMPORARY) {

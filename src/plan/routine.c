@@ -161,6 +161,23 @@ static bool needs_guard(const Graph *graph, NodeId id) {
     }
 }
 
+// Puts a sum's constant weights side by side, in a copy if others share them. A kernel then needs
+// no list of their places.
+static void line_up_weights(Plan *plan, Atom *terms, int count) {
+    bool in_line = true;
+    for (int i = 0; i < count; i += 2) {
+        if (terms[i].kind != ATOM_CONSTANT) {
+            return;
+        }
+        in_line &= terms[i].index == terms[0].index + i / 2;
+    }
+    for (int i = 0; !in_line && i < count; i += 2) {
+        const NodeId weight = plan->constants.items[terms[i].index];
+        terms[i].index = plan->node_info.items[weight].constant = (int32_t)plan->constants.count;
+        VECTOR_PUSH(plan->arena, plan->constants, weight);
+    }
+}
+
 static void add_atoms(Compiler *compiler, NodeId id, bool is_term) {
     const Graph *graph = compiler->plan->graph;
     Atom atom = node_info_of(compiler, id)->holder;
@@ -174,6 +191,11 @@ static void add_atoms(Compiler *compiler, NodeId id, bool is_term) {
     VECTOR_PUSH(compiler->plan->arena, compiler->routine->atoms, atom);
     for (int i = 0; computed && i < atom.count; i++) {
         add_atoms(compiler, graph_operand(graph, id, i), is_list(atom.op));
+    }
+    if (computed && compiler->tabled && atom.op == OP_DOT) {
+        const Routine *routine = compiler->routine;
+        line_up_weights(compiler->plan, routine->atoms.items + routine->atoms.count - atom.count,
+                        atom.count);
     }
 }
 
