@@ -341,6 +341,28 @@ static bool locate_column(const Layout *layout, size_t ordinal, ValueColumn *out
     return true;
 }
 
+// If the header of a square matrix is in another order than the dimension, rows without labels
+// could be in either order.
+static bool check_row_order(const Layout *layout, size_t ordinal, const ValueColumn *column) {
+    const Sheet *sheet = layout->sheet;
+    for (size_t down = 0; down < layout->rank; down++) {
+        for (size_t across = 0; layout->labels_at[down] == LABELS_BY_ROW && across < layout->rank;
+             across++) {
+            const Axis *axis = &layout->axes[across];
+            if (layout->labels_at[across] == LABELS_IN_HEADER &&
+                text_equal(axis->name, layout->axes[down].name) &&
+                column->element != (int64_t)ordinal * axis->stride) {
+                return error_at(sheet->error, table_place(&sheet->table, 0, column->column),
+                                "the rows of %s have no labels, so they could be in the order of "
+                                "its header or in that of '%s'",
+                                sheet->origin, axis->name) ||
+                       error_hint(sheet->error, "add a first column with the label of each row");
+            }
+        }
+    }
+    return true;
+}
+
 // Neighbouring columns are read together, so that a matrix has one decimal mark.
 static ValueColumn *read_columns(const Layout *layout) {
     const Sheet *sheet = layout->sheet;
@@ -355,7 +377,8 @@ static ValueColumn *read_columns(const Layout *layout) {
         const double *values =
             table_numbers(sheet->scratch, &sheet->table, range, sheet->wanted, sheet->error);
         for (size_t i = first; i < end; i++) {
-            if (!values || !locate_column(layout, i, &read[i])) {
+            if (!values || !locate_column(layout, i, &read[i]) ||
+                !check_row_order(layout, i, &read[i])) {
                 return NULL;
             }
             read[i].values = values + (i - first);
