@@ -158,20 +158,38 @@ static bool add_item(const ResultDimension *dimension, const char *item, Picks *
     return picks->count > before || reject_item(dimension, item, arena, error);
 }
 
+// A label may hold commas, as "[0,5)" does. So the first item of a list is the longest label that
+// it starts with, or else what comes before its first comma.
+static size_t item_length(const ResultDimension *dimension, const char *list) {
+    size_t longest = strcspn(list, ",");
+    for (size_t i = 0; dimension->labels && i < dimension->size; i++) {
+        const size_t length = strlen(dimension->labels[i]);
+        if (length > longest && strncmp(list, dimension->labels[i], length) == 0 &&
+            (list[length] == ',' || !list[length])) {
+            longest = length;
+        }
+    }
+    return longest;
+}
+
 static bool add_choice(const ResultDimension *dimension, const Choice *choice, Picks *picks,
                        Arena *arena, Error *error) {
     size_t index = 0;
-    if (find_label(dimension, choice->labels, &index)) { // which may hold a comma
+    if (find_label(dimension, choice->labels, &index)) { // with any spaces around it
         add_span(picks, index, 1, arena);
         return true;
     }
-    const Words items = selection_split(&choice->labels, 1, arena);
-    for (size_t i = 0; i < items.count; i++) {
-        if (!add_item(dimension, items.items[i], picks, arena, error)) {
+    for (const char *list = choice->labels;; list++) {
+        list += strspn(list, " ");
+        const size_t length = item_length(dimension, list);
+        if (!add_item(dimension, trimmed(list, length, arena), picks, arena, error)) {
             return false;
         }
+        list += length;
+        if (!*list) {
+            return true;
+        }
     }
-    return true;
 }
 
 static bool check_distinct(const ResultDimension *dimension, const Picks *picks, Arena *arena,
