@@ -131,13 +131,23 @@ static StandIns *stand_ins_of(const EpisimModel *model, Arena *arena) {
 
 static bool add_arrays(const EpisimOptions *options, Arena *arena, EpisimModel *view,
                        Error *error) {
-    const Model *opened = NULL;
+    Model *opened = NULL;
     for (const Given *given = options ? options->first : NULL; given; given = given->next) {
-        if (!given->array.name) {
+        const YamlNode *series = given->word ? array_series_in_memory(given->word, arena) : NULL;
+        if (!given->array.name && !series) {
             continue;
         }
         const ModelOptions plain = {.text = view->text, .stand_ins = stand_ins_of(view, arena)};
         opened = opened ? opened : model_open(arena, view->path, &plain, error);
+        if (opened && series) {
+            for (size_t i = 0; i < view->words.count; i++) {
+                if (view->words.items[i] == given->word) {
+                    view->words.items[i] =
+                        array_complete_series(given->word, series, opened, arena);
+                }
+            }
+            continue;
+        }
         const char *word =
             opened ? array_spell(&given->array, opened, arena, &view->stand_ins, error) : NULL;
         if (!word) {

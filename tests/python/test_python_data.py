@@ -113,6 +113,9 @@ def test_arrays_and_frames_have_the_models_labels_and_dates(model):
     assert counts["age"].isna().all()
     assert (counts["period_start"].values[1:] == dates[:-1]).all()
 
+    chosen = result.to_dataframe(var="S", select={"place": PLACES[:0:-1], "time": 0, "age": "old"})
+    assert chosen["value"].tolist() == [300, 200]
+
     last_days = slice(datetime.date(1666, 6, 21), None)
     wide = result.to_dataframe(var=["S", "I"], wide=True, select={"age": "old", "time": last_days})
     assert (wide["S"] + wide["I"]).tolist() == pytest.approx(2 * [100, 200, 300])
@@ -144,6 +147,50 @@ def test_the_names_of_a_matrixs_indices_say_which_way_round_it_is(model):
     mixing = xr.DataArray([[1.0, 3.0], [2.0, 4.0]], dims=["b", "a"])
     stored = model.run(replicas=1, set={"mixing": mixing}).parameters["mixing"]
     assert stored.values.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_square_matrix_is_never_transposed_or_shuffled_by_a_guess(model):
+    def mixing(value):
+        return model.check(set={"mixing": value}, json=True)["parameters"]["mixing"]["value"]
+
+    ages, expected = ["young", "old"], [[1, 2], [3, 4]]
+    frame = pd.DataFrame(expected, ages, ages)
+    assert mixing(frame.rename_axis(columns="age")) == expected
+    assert mixing(frame.rename_axis(index="age", columns="age_2").T) == expected
+    assert mixing(frame.reset_index(drop=True)) == expected
+    with pytest.raises(episim.InputError, match="either could be its first 'age'"):
+        mixing(frame.rename_axis(index="participant", columns="age"))
+    backwards = frame.iloc[::-1, ::-1].reset_index(drop=True)
+    with pytest.raises(episim.InputError, match="labels along one 'age' only"):
+        mixing(backwards)
+    backwards.to_csv("mixing.csv", index=False)
+    with pytest.raises(episim.InputError, match="rows of 'mixing.csv' have no labels"):
+        mixing({"file": "mixing.csv"})
+
+
+def test_durations_and_missing_values_are_not_taken_for_numbers(model, sir):
+    days = pd.to_timedelta([1, 2, 3], unit="D").as_unit("ns")
+    for value in (pd.Series(days, PLACES), days.values, list(days.values), days.values[0], days):
+        with pytest.raises(TypeError, match="duration"):
+            model.check(set={"people": value})
+    for value in (np.ma.masked_equal([1, 2, 3], 2), np.nan):
+        with pytest.raises(episim.InputError, match="missing"):
+            model.check(set={"people": value})
+    with pytest.raises(episim.InputError, match="'beta'|NA"):
+        sir.run(pool=pd.DataFrame({"beta": [0.2, np.nan, 0.3]}))
+
+
+def test_pandas_weeks_are_read_as_those_weeks():
+    text = """
+    time: {start: 2024-12-23, end: 2025-01-06}
+    parameters: {doses: {file: doses.csv, time: week}}
+    compartments: {V: 0}
+    transitions: {vaccination: {to: V, rate: doses}}
+    """
+    frame = pd.DataFrame({"week": pd.period_range("2024-12-23", periods=2, freq="W"), "n": [5, 8]})
+    expected = episim.Model(text, tables={"doses.csv": "week,n\n2024-W52,5\n2025-W01,8\n"}).check()
+    for table in (frame, frame.set_index("week")):
+        assert episim.Model(text, tables={"doses.csv": table}).check() == expected
 
 
 def test_a_frame_with_dates_is_a_series_that_is_read_as_the_models_own(model):

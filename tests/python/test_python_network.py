@@ -32,3 +32,9 @@ def test_people_are_weighed_anew_when_a_parameter_changes():
     escaped = np.exp(-1)
     error = np.sqrt(escaped * (1 - escaped) / COUNT / REPLICAS)
     assert float(simulation["S"].mean()) / COUNT == pytest.approx(escaped, abs=4.5 * error)
+
+    result = model.run(replicas=1, set={"beta": 1}, quiet=True)
+    assert result.line_list.equals(result.to_dataframe("line_list"))
+    infections = result.line_list.dropna(subset="source")
+    assert len(infections) > 0
+    assert (infections["source"].astype(int) == infections["person"].astype(int) - 1).all()

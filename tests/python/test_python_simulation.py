@@ -90,6 +90,26 @@ def test_looking_changes_nothing_and_a_snapshot_repeats_what_followed(model):
     assert (watched["V"].values == plain["V"].values[::-1]).all()
 
 
+def test_what_is_written_or_set_for_each_replica_is_joined_by_label(model):
+    simulation = model.simulate(replicas=2, quiet=True)
+    frame = pd.DataFrame({"old": [4, 2], "young": [3, 1]}, index=[1, 0])
+    for value, expected in [
+        (frame, [[1, 2], [3, 4]]),
+        (frame.loc[0], [[1, 2], [1, 2]]),
+        (frame.T, [[1, 2], [3, 4]]),
+        (frame["old"], [[2, 2], [4, 4]]),
+        (frame.stack(), [[1, 2], [3, 4]]),
+        ({"old": 6, "young": 5}, [[5, 6], [5, 6]]),
+        (pd.DataFrame([[7, 8], [9, 10]]), [[7, 8], [9, 10]]),
+    ]:
+        simulation["S"] = value
+        assert simulation["S"].values.tolist() == expected
+    for each in (pd.Series([20, 10], [1, 0]), xr.DataArray([20, 10], {"replica": [1, 0]})):
+        simulation.restart()
+        simulation.set_each(Idle=each)
+        assert simulation["Idle"].values.tolist() == [10, 20]
+
+
 def test_a_change_that_is_refused_changes_nothing(model):
     simulation = model.simulate(replicas=2, quiet=True)
     simulation.advance(1)

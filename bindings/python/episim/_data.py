@@ -20,8 +20,26 @@ def is_collection(value: object) -> bool:
     )
 
 
+def refuse_durations(value: Any) -> None:
+    """NumPy takes a duration for a number of its own unit, which may be the nanosecond."""
+    is_array = hasattr(value, "__array__")
+    if isinstance(value, datetime.timedelta) or (is_array and np.asarray(value).dtype.kind == "m"):
+        raise TypeError(
+            "episim takes a duration as a number in the model's unit; for days, divide it by "
+            "pandas.Timedelta(days=1)"
+        )
+
+
+def spell_period(period: pd.Period) -> str:
+    """pandas writes a week as two dates. One that is not an ISO week becomes its first day."""
+    if period.freqstr == "W-SUN":
+        return str(period.start_time.strftime("%G-W%V"))
+    return spell(period.start_time) if period.freqstr.startswith("W-") else str(period)
+
+
 def spell(value: Any) -> str:
     """One value, or a list of them, as on the command line. Numbers keep all their digits."""
+    refuse_durations(value)
     if isinstance(value, str | os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, bool | np.bool_):
@@ -32,7 +50,9 @@ def spell(value: Any) -> str:
         return repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime.date | np.datetime64):
         return str(pd.Timestamp(value).tz_localize(None)).removesuffix(" 00:00:00")
-    if isinstance(value, pd.Period | pd.Interval):
+    if isinstance(value, pd.Period):
+        return spell_period(value)
+    if isinstance(value, pd.Interval):
         return str(value)
     if isinstance(value, slice) and value.step is None:
         return "..".join("" if end is None else spell(end) for end in (value.start, value.stop))
@@ -57,6 +77,7 @@ def to_yaml(
             return {spell(key): plain(inner) for key, inner in item.items()}
         if is_collection(item):
             return [plain(inner) for inner in item]
+        refuse_durations(item)
         item = item.item() if isinstance(item, np.number | np.bool_) else item
         return item if item is None or isinstance(item, int | float) else spell(item)
 
@@ -66,6 +87,20 @@ def to_yaml(
 def only_counts_rows(index: pd.Index) -> bool:
     """A frame's own numbering of its rows, as is left after some have been picked."""
     return bool(index.names == [None] and pd.api.types.is_integer_dtype(index))
+
+
+def with_periods_spelled(frame: pd.DataFrame) -> pd.DataFrame:
+    def label(item: Any) -> Any:
+        return spell_period(item) if isinstance(item, pd.Period) else item
+
+    frame = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.PeriodDtype):
+            frame.isetitem(position, frame.iloc[:, position].map(label).array)
+    for axis, index in enumerate(frame.axes):
+        if any(isinstance(level, pd.PeriodIndex) for level in getattr(index, "levels", [index])):
+            frame = frame.rename(label, axis=axis)
+    return frame
 
 
 def to_csv(table: Any) -> str:
@@ -83,7 +118,14 @@ def to_csv(table: Any) -> str:
     is_matrix = only_counts_rows(frame.columns)
     has_header = not (is_matrix and isinstance(table, np.ndarray | list))
     has_index = has_header and (is_matrix or not only_counts_rows(frame.index))
-    text: str = frame.to_csv(header=has_header, index=has_index, quoting=csv.QUOTE_NONNUMERIC)
+    # A row of empty cells would be skipped as blank, and the later rows would move up.
+    is_numbers = not has_index and all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+    text: str = with_periods_spelled(frame).to_csv(
+        header=has_header,
+        index=has_index,
+        quoting=csv.QUOTE_NONNUMERIC,
+        na_rep="NA" if is_numbers else "",
+    )
     return text
 
 
@@ -101,6 +143,22 @@ def describe_axis(index: pd.Index) -> tuple[str | None, list[str] | None]:
     return name, [spell(label) for label in index]
 
 
+def to_numbers(name: str, value: Any) -> NDArray[np.float64]:
+    """A value that is masked is missing."""
+    refuse_durations(value)
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(value.mask, np.nan, value.data)
+    try:
+        if np.asarray(value).dtype.kind in "Mc":  # which NumPy would convert without a word
+            raise TypeError("dates and complex numbers are not real numbers")
+        return np.ascontiguousarray(value, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"the values for {name!r} must all be numbers; in a data frame, move the labels to the "
+            "index, as in frame.set_index('age')['value']"
+        ) from error
+
+
 def to_array(
     name: str, value: Any
 ) -> tuple[NDArray[np.float64], list[tuple[str | None, list[str] | None]]]:
@@ -109,13 +167,7 @@ def to_array(
         value = value.iloc[:, 0]
     if isinstance(value, pd.Series) and value.index.nlevels > 1:
         value = value.to_xarray()
-    try:
-        values = np.ascontiguousarray(value, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise TypeError(
-            f"the values for {name!r} must all be numbers; in a data frame, move the labels to the "
-            "index, as in frame.set_index('age')['value']"
-        ) from error
+    values = to_numbers(name, value)
     if isinstance(value, pd.Series | pd.DataFrame):
         return values, [describe_axis(index) for index in value.axes]
     if isinstance(value, xr.DataArray):

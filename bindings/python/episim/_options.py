@@ -92,6 +92,8 @@ def add_array(handle: Handle, name: str, value: Any) -> None:
 
 def add_setting(handle: Handle, name: str, value: Any) -> None:
     if not is_collection(value):
+        if pd.isna(value):
+            raise InputError(f"the value that is set for {name!r} is missing: it is {value}")
         number = int(value) if isinstance(value, bool | np.bool_) else value
         library.episim_options_add(handle, "set", f"{name}={spell(number)}")
     elif isinstance(value, Mapping | list | tuple):

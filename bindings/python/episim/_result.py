@@ -156,6 +156,13 @@ class Result(Stored):
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *filter(str.isidentifier, self.groups)})
 
+    @property
+    def line_list(self) -> pd.DataFrame:
+        """Who moved when in a network, and who infected them. The stored group holds only codes."""
+        if "line_list" not in self.groups:
+            raise AttributeError("line_list")
+        return self.to_dataframe("line_list")
+
     def _estimate(self, name: str) -> Any:
         if f"likelihood/{name}" not in self:
             raise AttributeError(name)

@@ -9,11 +9,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from ._call import Progress, watch
-from ._data import is_collection, spell
+from ._data import is_collection, refuse_durations, spell, to_numbers
 from ._errors import InputError, RunError
 from ._library import Axis, Handle, coordinates, decode, library, to_dates
 from ._options import make_options
@@ -34,6 +35,60 @@ def alone(method: Method) -> Method:
             simulation._in_use.release()
 
     return cast(Method, guarded)
+
+
+def labelled_array(name: str, values: Any) -> xr.DataArray | None:
+    """The values with their labels, unless they have none."""
+    if isinstance(values, Mapping):
+        is_nested = any(isinstance(inner, Mapping) for inner in values.values())
+        values = pd.DataFrame.from_dict(dict(values), "index") if is_nested else pd.Series(values)
+    if isinstance(values, pd.DataFrame) and any(axis.nlevels > 1 for axis in values.axes):
+        values = values.unstack(list(range(values.index.nlevels)))
+    if isinstance(values, pd.Series) and values.index.nlevels > 1:
+        values = values.to_xarray()
+    if isinstance(values, pd.Series | pd.DataFrame):
+        if values.ndim == 2 and all(
+            axis.name is None and axis.equals(pd.RangeIndex(len(axis))) for axis in values.axes
+        ):
+            return None
+        axes = [
+            (axis.name or unnamed, axis.to_numpy())
+            for axis, unnamed in zip(values.axes, ("index", "columns"), strict=False)
+        ]
+        return xr.DataArray(to_numbers(name, values), axes)
+    return values if isinstance(values, xr.DataArray) else None
+
+
+def join(given: xr.DataArray, like: xr.DataArray) -> xr.DataArray:
+    """Lays `given` out as `like`. An axis of another name is the first that has its labels."""
+    free = [dimension for dimension in like.dims if dimension not in given.dims]
+    for axis, index in dict(given.indexes).items():
+        labels = pd.Index(map(spell, index))
+        for dimension in [axis] if axis in like.dims else free:
+            wanted = pd.Index(map(spell, like.indexes[dimension]))
+            if len(labels) == len(wanted) and set(labels) == set(wanted):
+                break
+        else:
+            raise InputError(
+                f"the labels along {axis!r} are not those of {like.name!r}, whose "
+                f"dimensions are {', '.join(map(str, like.dims))}"
+            )
+        given = given.isel({axis: labels.get_indexer(wanted)}).drop_vars([axis])
+        if dimension in free:
+            free.remove(dimension)
+            given = given.rename({axis: dimension})
+    return given.broadcast_like(like).transpose(*like.dims)
+
+
+def in_order_of_replicas(values: Any) -> Any:
+    """A Series whose index is anything but the replicas' numbers counts by position."""
+    if isinstance(values, xr.DataArray) and "replica" in values.indexes:
+        return values.sortby("replica")
+    if isinstance(values, pd.Series) and (
+        values.index.name == "replica" or set(values.index) == set(range(len(values)))
+    ):
+        return values.sort_index()
+    return values
 
 
 class Simulation:
@@ -111,6 +166,7 @@ class Simulation:
         self, time: float | str | datetime.date | np.datetime64, *, progress: Progress = None
     ) -> None:
         """Takes every replica to a later value of t, or to a date."""
+        refuse_durations(time)
         if isinstance(time, str | datetime.date | np.datetime64):
             axis, unit_days = self._clock()
             if np.isnan(unit_days):
@@ -152,23 +208,15 @@ class Simulation:
         return array
 
     @alone
-    def __setitem__(self, name: str, values: ArrayLike) -> None:
+    def __setitem__(self, name: str, values: ArrayLike | Mapping[Any, Any]) -> None:
         array = self._blank(name)
-        labelled = values.to_xarray() if hasattr(values, "to_xarray") else values
-        if isinstance(labelled, xr.DataArray):
-            for dimension, labels in labelled.indexes.items():
-                if dimension not in array.dims or set(labels) != set(array.indexes[dimension]):
-                    raise InputError(
-                        f"the labels along {dimension!r} are not those of {name!r}, whose "
-                        f"dimensions are {', '.join(map(str, array.dims))}"
-                    )
-            values = labelled.reindex_like(array).broadcast_like(array).transpose(*array.dims)
-        array.values[...] = values
+        labelled = labelled_array(name, values)
+        array.values[...] = to_numbers(name, values if labelled is None else join(labelled, array))
         library.episim_simulation_write(self._handle, name, array.values.ctypes.data, array.size)
         self._has_begun = True
 
     def _set_numbers(self, name: str, values: ArrayLike) -> None:
-        numbers = np.ascontiguousarray(values, dtype=np.float64)
+        numbers = to_numbers(name, in_order_of_replicas(values))
         library.episim_simulation_set(self._handle, name, numbers.ctypes.data, numbers.size)
 
     @alone
@@ -180,7 +228,7 @@ class Simulation:
         """
         for name, value in {**(values or {}), **more}.items():
             if isinstance(value, xr.DataArray) and value.dims == ("replica",):
-                self._set_numbers(name, value.sortby("replica"))
+                self._set_numbers(name, value)
             elif is_collection(value) or isinstance(value, str | datetime.date | np.datetime64):
                 library.episim_simulation_change(
                     self._handle, make_options("run", {"set": {name: value}})
@@ -196,8 +244,11 @@ class Simulation:
 
     @alone
     def resample(self, sources: ArrayLike) -> None:
-        """Gives each replica i the state of replica sources[i]. The copies go on independently."""
-        chosen = np.asarray(sources)
+        """Gives each replica i the state of replica sources[i]. The copies go on independently.
+
+        The values of `set_each` are not part of the state, and stay where they are.
+        """
+        chosen = np.asarray(in_order_of_replicas(sources))
         if chosen.dtype.kind not in "iu" or (chosen != chosen.astype(np.uint32)).any():
             raise InputError("the sources must be numbers of replicas, counted from 0")
         chosen = np.ascontiguousarray(chosen, dtype=np.uint32)

@@ -94,6 +94,11 @@ add_option <- function(options, command, name, value) {
     for (key in names(value)) add_setting(options, enc2utf8(key), value[[key]])
     return()
   }
+  if (name == "tables") {
+    files <- model_files(value)
+    for (file in names(files)) add_file(options, file, files[[file]])
+    return()
+  }
   if (name == "sweep" && is.data.frame(value)) value <- grid_axes(value)
   if (name %in% c("sweep", "select") && !is.null(names(value))) value <- as.list(value)
   add_plain_option(options, command, name, value)

@@ -13,7 +13,11 @@ read_group <- function(handle, path, paths = .Call(C_result_list, handle)) {
 # The promise must not hold the handle itself, or saveRDS() would store the values twice.
 promise_group <- function(result, group) {
   force(group)
-  delayedAssign(group, read_group(result_handle(result), group), assign.env = result)
+  if (group == "line_list") { # which is stored as codes
+    delayedAssign(group, as.data.frame(result, group), assign.env = result)
+  } else {
+    delayedAssign(group, read_group(result_handle(result), group), assign.env = result)
+  }
 }
 
 new_result <- function(handle) {

@@ -32,7 +32,9 @@ devices()
   \code{time.step}. A value is a number, a date, or an expression as a string. For strata it is a
   vector, a matrix, an array or a data frame. Those with names are joined to the strata by name, and
   those without by position. A data frame with a column of dates, or one called \code{time}, is a
-  time series. \code{list(file = frame, outside = "hold")} adds other keys of a table.}
+  time series. It keeps the \code{interpolate}, \code{lag} and \code{outside} of the model's own.
+  \code{list(file = frame, outside = "hold")} gives these, or other keys of a table.}
+\item{\code{tables}}{Data frames in place of files, as in \code{\link{model}}, for this call only.}
 \item{\code{sweep}}{A list with a vector of values for each parameter. Every combination is run.}
 \item{\code{samples}}{A data frame with one set of parameters in each row. Each row gets its own
   replicas and statistics.}

@@ -24,13 +24,14 @@ import_states(simulation, states)
 \item{model}{A \code{\link{model}}.}
 \item{\dots}{For \code{simulation}, options as in \code{\link{run}}. For \code{set_parameters}, new
   values by name. A vector without names has one number, or one for each replica. To give each
-  replica its own value later, do so before the first advance too. A vector with names, an array or
+  replica its own value later, do so before the first advance or write too. A vector with names, an array or
   a data frame gives values to the strata, as \code{set} does in \code{\link{run}}.}
 \item{simulation, .simulation}{A simulation.}
 \item{time}{A later time, up to the model's end. It is a number in the model's unit, or a date.}
 \item{progress}{As in \code{\link{run}}.}
 \item{sources}{For each replica, the one whose state it is to take, counted from 1. One number
-  applies to all. The copies then go on independently.}
+  applies to all. The copies then go on independently. Each keeps the values that
+  \code{set_parameters} gave it.}
 \item{states}{What \code{export_states} gave, for the same model, method and number of replicas.}
 }
 \details{

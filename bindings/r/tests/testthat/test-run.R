@@ -29,6 +29,29 @@ test_that("a data frame with dates is a time series", {
   expect_equal(unname(held$mean$delivered), c(5, 8, 8))
 })
 
+test_that("a series from a data frame is read as the model's own", {
+  late <- model("
+time: {start: 2021-03-01, end: 2021-03-15}
+parameters: {doses: {times: [0, 1], values: [1, 2], lag: 3, outside: hold}}
+compartments: {V: 0}
+transitions: {vaccination: {to: V, rate: doses}}")
+  doses <- data.frame(day = as.Date("2021-03-01") + c(0, 7), doses = c(5, 8))
+  keys <- function(value) {
+    described <- jsonlite::parse_json(check_model(late, set = list(doses = value), json = TRUE))
+    unlist(described$parameters$doses$definition[c("lag", "outside")])
+  }
+  expect_identical(keys(doses), c(lag = "3", outside = "hold"))
+  expect_identical(keys(list(file = doses, outside = "zero")), c(lag = "3", outside = "zero"))
+})
+
+test_that("a run takes tables of its own, and numbers that have a name", {
+  more <- list("towns.csv" = data.frame(town = towns, people = 1:3))
+  result <- run_towns(tables = more, set = list(rate = quantile(1:3, 0.5)))
+  expect_identical(unname(result$mean$I[1, ]), c(1, 2, 3))
+  expect_identical(result$parameters$rate, 2)
+  expect_identical(unname(run_towns()$mean$I[1, ]), c(100, 200, 300))
+})
+
 test_that("sweeps and pools take lists and data frames", {
   swept <- run_towns(sweep = list(rate = c(0.5, 1)))$outcomes$left
   expect_identical(names(dimnames(swept)), c("rate", "replica", "town"))
