@@ -144,7 +144,7 @@ MethodCosts estimate_method_costs(const Plan *plan) {
     const bool has_rows = model->study.pool_rows > 1 || (model->origin && model->origin->rows > 1);
     const size_t variants =
         has_rows || field->own_draws > 1 ? COUNT_OF(LEANS) : 1 + 2 * field->own_draws;
-    const size_t paths = taken * variants;
+    const size_t paths = taken * variants, last_lean = COUNT_OF(LEANS) - 1;
     const double nodes = count_nodes(plan, &arena);
     const double most_steps = fmin(AFFORDABLE_NODES / nodes / (double)paths, 1e5);
     MethodCosts costs = {.is_rough = !can_tell(model)};
@@ -153,7 +153,7 @@ MethodCosts estimate_method_costs(const Plan *plan) {
         field->evaluator.point = path / variants * (points - 1) / size_max(taken - 1, 1);
         field->leans[0] = LEANS[path % variants][0];
         field->leans[1] = LEANS[path % variants][1];
-        field->row = (double)(path % variants) / (COUNT_OF(LEANS) - 1);
+        field->row = (double)(path % variants) / (double)last_lean;
         mean_field_start(field);
         costs.people = fmax(costs.people, count_people(field));
         is_known = is_known && follow(&tally, most_steps);

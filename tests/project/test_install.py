@@ -177,7 +177,7 @@ def test_completion_offers_every_command_and_option():
     for name, text in texts.items():
         options = re.findall(r"(?m)^  (?:-., |    )(--[\w-]+)", text.partition("Options:")[2])
         assert complete(name, "-") == options and "--help" in options
-    assert complete("run", "--method", "") == ["ssa", "tau", "binomial", "ode"]
+    assert complete("run", "--method", "") == ["ssa", "tau", "binomial", "ode", "auto"]
     assert complete("run", "--method", "=", "t") == ["tau"]
     assert complete("plot", "--kind", "hi") == ["histogram"]
     assert complete("run", "--trajectories", "") == ["all"]
