@@ -237,7 +237,7 @@ static LayerRow add_layer(Gathering *gathering, const Layer *layer, bool is_foll
         row.moments = (uint)moments.count;
         row.times = add_reals(gathering, moments.times, moments.count + 1);
     }
-    if (is_followed && layer->out.first_spell) {
+    if (is_followed && moments.times) {
         add_touched(gathering, layer, moments, &row);
         row.rests = gathering->is_single ? add_rests(gathering, moments) : 0;
     }
