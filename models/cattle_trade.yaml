@@ -26,7 +26,7 @@ transitions:
   onset[holding]: {from: E, to: I, duration: latent, stages: 2}
   recovery[holding]: {from: I, to: R, duration: infectious}
 events:
-  # It comes first, so that it also stops the movements of the day on which it begins.
+  # A ban begins at midnight, and so stops the movements of that day, which happen at noon.
   ban[holding]:
     when: bans and recent(onset, 14) >= noticed_at
     once: true

@@ -208,7 +208,7 @@ def test_cattle_trade():
     for move in pd.read_csv(MODELS / "data" / "cattle_moves.csv", comment="#").itertuples():
         herds[move.source] -= move.animals
         herds[move.destination] += move.animals
-        if move.source in early and move.date <= "2024-03-29":
+        if move.source in early and move.date < "2024-03-29":
             early.add(move.destination)
     np.testing.assert_array_equal(result["max/herd"][0, -1], herds)
     assert {"D01"} < set(herds.index[result["max/I"][0, 4] > 0]) <= early < set(herds.index)

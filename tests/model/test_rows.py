@@ -4,6 +4,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -31,7 +32,7 @@ MARKET = """
     transitions:
       onset[farm]: {from: E, to: R, duration: 8, stages: 4}
     events:
-      early: {at: 2024-03-03, set: {before: 'C["south"]'}}
+      early: {at: 2.5, set: {before: 'C["south"]'}}
       trade[a in farm, b in farm]:
         rows: {file: moves.csv, time: date, index: [source, destination], value: animals,
                where: {kind: herd}}
@@ -50,7 +51,7 @@ MARKET = """
         move:
           - {from: P, to: Q, fraction: 0.25}
           - {from: P, fraction: 0.25}
-      late: {at: 2024-03-03, set: {seen: 'C["south"]'}}
+      late: {at: 2.5, set: {seen: 'C["south"]'}}
       arrival: {when: 'C["east"] > 0', once: true, set: {alarm: t}}
       ban: {at: 2024-03-07, set: {'open["south"]': 0}}
       cull: {at: 2024-03-02, move: {from: [X, Y], to: Z, count: 30}}
@@ -73,8 +74,8 @@ MOVES = """
     2024-03-05,north,south,3,calf
     2024-03-05,south,south,1,calf
     2024-03-08,north,south,1,calf
+    2024-03-10,north,east,1,calf
     2024-03-11,north,east,1,calf
-    2024-03-12,north,east,1,calf
     2024-03-01,north,south,10,herd
     2024-03-02,east,north,800,herd
     2024-03-04,north,south,300,exposed
@@ -95,20 +96,20 @@ def market():
 
 def assert_calves(result):
     """They move without chance. On 5 March, south sells 5 before it buys 3, and so has only 4."""
-    herds = [[10, 0, 0]] * 2 + [[6, 4, 0]] * 2 + [[3, 3, 4]] * 6 + [[2, 3, 5]]
+    herds = [[10, 0, 0]] * 3 + [[6, 4, 0]] * 2 + [[3, 3, 4]] * 5 + [[2, 3, 5]]
     expected = {
         "trajectories/C": herds,
-        "trajectories/weekly": [0, 0, 0, 4, 4, 8, 8, 0, 0, 0, 0],
+        "trajectories/weekly": [0, 0, 0, 4, 4, 8, 8, 0, 0, 0, 1],
         "outcomes/calves_moves_with_too_few": 1,
         "outcomes/trade_moves_with_too_few": 0,
-        "outcomes/paid": 4 * 102 + 4 * 204 + 3 * 104 + 1 * 204 + 1 * 110,
+        "outcomes/paid": 4 * 102.5 + 4 * 204.5 + 3 * 104.5 + 1 * 204.5 + 1 * 109.5,
         "outcomes/earned": [7 * 200 + 300, 4 * 300 + 200, 0],
         "outcomes/most": 4,
     }
     for path, values in expected.items():
         assert np.allclose(result[path], values, rtol=1e-9), path
     last = {"sold": [8, 5, 0], "bought": [0, 8, 5], "tests": [1, 0, 2]}
-    for name, values in {**last, "before": 0, "seen": 4, "alarm": 4}.items():
+    for name, values in {**last, "before": 0, "seen": 4, "alarm": 4.5}.items():
         assert np.allclose(result[f"trajectories/{name}"][:, -1], values), name
 
 
@@ -121,8 +122,8 @@ def test_rows_draw_without_replacement_and_keep_stages(market, method):
     result = run(market, **{"replicas": 4000 if method == "ssa" else 1000, **METHODS[method]})
     assert_calves(result)
     S, I, R, P, Q, X, Z = (result[f"trajectories/{name}"] for name in "SIRPQXZ")  # noqa: E741
-    assert (S[:, 0, 1] + I[:, 0, 1] == 10).all() and (S.sum(2) == 3030).all()
-    few, many = I[:, 0, 1], 1000 - I[:, 1, 2]
+    assert (S[:, 1, 1] + I[:, 1, 1] == 10).all() and (S.sum(2) == 3030).all()
+    few, many = I[:, 1, 1], 1000 - I[:, 2, 2]
     assert_law(few, stats.hypergeom(50, 20, 10), stats.binom(10, 0.44))
     assert_law(many, stats.hypergeom(4000, 1000, 800), stats.binom(800, 0.255))
     assert_independent(few, many)
@@ -132,7 +133,7 @@ def test_rows_draw_without_replacement_and_keep_stages(market, method):
         assert_law(few, stats.hypergeom(50, 20, 10), stats.binom(10, 0.4))
     # A move that started the stay again would leave far fewer in R.
     assert_mean(R[:, -1].sum(1), 500 * erlang_left(10))
-    assert_mean(R[:, -1, 1], 300 * (1 - (1 - erlang_left(10)) / (1 - erlang_left(3))))
+    assert_mean(R[:, -1, 1], 300 * (1 - (1 - erlang_left(10)) / (1 - erlang_left(3.5))))
     assert_law(Q[:, -1], stats.binom(1000, 0.25), stats.binom(1000, 0.255))
     assert_mean(P[:, -1, 0], 500)
 
@@ -166,6 +167,35 @@ def test_the_shares_of_a_move_add_up_to_its_count():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("spelling", "step", "period"),
+    [
+        ("%Y-%m-%d", "month", "%Y-%m"),
+        ("%Y-%m-%d", "1", "%Y-%m-%d"),
+        ("%Y-%m", "month", "%Y-%m"),
+        ("%G-W%V", "isoweek", "%G-W%V"),
+        ("%Y-%m-%d 23:30", "month", "%Y-%m"),
+    ],
+)
+def test_counts_are_the_sums_of_the_table(spelling, step, period):
+    days = pd.date_range("2024-01-01", "2024-03-31")
+    sales = pd.DataFrame({"date": days.strftime(spelling), "head": range(1, len(days) + 1)})
+    sales.to_csv("sales.csv", index=False)
+    model = """
+        time: {start: 2024-01-01, end: 2024-04-01}
+        compartments: {S: 5000}
+        transitions: {}
+        events:
+          sale:
+            rows: {file: sales.csv, time: date, value: head}
+            move: {from: S, count: value}
+        outputs: {sold: count(sale)}
+    """
+    sold = run(model, replicas=1, settings={"time.step": step})["mean/sold"]
+    assert list(sold) == [0, *sales["head"].groupby(days.strftime(period)).sum()]
+
+
+@pytest.mark.slow
 def test_every_layout_gives_the_same_bits(market):
     tabled = run(market, replicas=50, env={"EPISIM_FORM": "tabled"}, output="tabled.h5")
     assert_same_bits(run(market, replicas=50), tabled)
@@ -175,9 +205,9 @@ def test_every_layout_gives_the_same_bits(market):
 def test_a_forecast_makes_each_move_once(market):
     run(market, "--keep-state", settings={"time.end": "2024-03-05"}, replicas=4, output="past.h5")
     result = run(market, "--from=past.h5", replicas=4)
-    assert (result["trajectories/C"] == [[3, 3, 4]] * 6 + [[2, 3, 5]]).all()
+    assert (result["trajectories/C"] == [[6, 4, 0]] + [[3, 3, 4]] * 5 + [[2, 3, 5]]).all()
     assert (result["trajectories/sold"][:, -1] == [8, 5, 0]).all()
-    assert (result["trajectories/weekly"] == [4, 8, 8, 0, 0, 0, 0]).all()
+    assert (result["trajectories/weekly"] == [4, 8, 8, 0, 0, 0, 1]).all()
 
 
 @pytest.mark.slow

@@ -75,6 +75,7 @@ typedef struct {
     size_t count;
     bool dated; // the times are days since 1970-01-01
     const Source *source;
+    TablePeriod period; // that each time stands for
 } JoinRows;
 
 // Reads a long table whose rows may repeat. Without the key `value`, each has the value 1.

@@ -76,7 +76,7 @@ static bool gather(Sheet *sheet, const Axis *axes, size_t rank, const Columns *c
         return false;
     }
     *rows = (JoinRows){ARENA_NEW(sheet->files->arena, JoinRow, sheet->wanted_count), 0, times.dated,
-                       table->source};
+                       table->source, times.period};
     for (size_t row = 1; row < table->rows; row++) {
         if (!sheet->wanted[row]) {
             continue;

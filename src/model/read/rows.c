@@ -20,6 +20,12 @@ static int compare_rows(const void *left, const void *right) {
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+// A record of a day, a week or a month happens at noon of its middle day. At the midnight that
+// begins it, it would come before the output there, and be counted in the period before its own.
+static double moment_within(TablePeriod period, double day) {
+    return period == PERIOD_INSTANT ? day : floor((day + table_period_end(period, day)) / 2) + 0.5;
+}
+
 // Gives the rows in their order, with their times counted from the start.
 static bool read_table(Model *model, const Symbol *symbol, JoinRows *table, Error *error) {
     const YamlNode *spec = yaml_get(symbol->yaml, "rows");
@@ -46,8 +52,9 @@ static bool read_table(Model *model, const Symbol *symbol, JoinRows *table, Erro
                error_hint(error, "give 'time' a date as its 'start'");
     }
     for (JoinRow *row = table->items; row < table->items + table->count; row++) {
-        row->time =
-            table->dated ? timeline_elapsed_at_day(time, row->time) : row->time - time->start;
+        row->time = table->dated
+                        ? timeline_elapsed_at_day(time, moment_within(table->period, row->time))
+                        : row->time - time->start;
     }
     qsort(table->items, table->count, sizeof(JoinRow), compare_rows);
     return true;
