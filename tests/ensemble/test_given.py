@@ -251,3 +251,9 @@ def test_maps_and_snapshots_of_hosts():
 def test_mistakes_in_the_condition(condition, words):
     message = refusal(MODEL, "--given", condition)
     assert all(word in message for word in words), message
+
+
+def test_a_condition_is_not_told_to_take_an_index():
+    model = MODEL.replace("least: 10}", 'least: 10, "w[age]": 1}') + "    dimensions: {age: 2}\n"
+    message = refusal(model, "--given", "w > 3")
+    assert "total(w)" in message and "entry" not in message

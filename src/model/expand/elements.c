@@ -47,9 +47,13 @@ static int64_t implied_position(const Scope *scope, const Syntax *reference, con
     if (rivals) {
         error_record_hint(scope->error, "write its indices out, as in %s[...]", symbol->name);
     } else {
+        Arena *arena = scope->model->arena;
+        const Source *source = reference->place.source;
+        const bool has_entry = scope->owner && !(source && text_equal(source->name, "--given"));
         error_record_hint(
-            scope->error, "add [%s] to this entry's name, pick one as in %s, or write total(%s)",
-            dimension, symbol_element_name(scope->model->arena, symbol, 0), symbol->name);
+            scope->error, "%spick one as in %s, or write total(%s)",
+            has_entry ? text_format(arena, "add [%s] to this entry's name, ", dimension) : "",
+            symbol_element_name(arena, symbol, 0), symbol->name);
     }
     return ELEMENT_ERROR;
 }
