@@ -35,9 +35,10 @@ Words selection_split(const char *const *words, size_t count, Arena *arena) {
     return count > 0 ? words_split(arena, text_string(&all)) : (Words){0};
 }
 
-bool selection_parse(const char *const *words, size_t count, Arena *arena, Selection *selection,
-                     Error *error) {
-    *selection = (Selection){.arena = arena};
+bool selection_parse(const char *const *words, size_t count, ResultReader *reader, Arena *arena,
+                     Selection *selection, Error *error) {
+    *selection = (Selection){.arena = arena,
+                             .step = period_named(result_reader_text(reader, "calendar_step"))};
     for (size_t i = 0; i < count; i++) {
         const char *equals = strchr(words[i], '=');
         if (!equals || equals == words[i] || !equals[1]) {
@@ -192,6 +193,38 @@ static bool add_choice(const ResultDimension *dimension, const Choice *choice, P
     }
 }
 
+// A time belongs to the period that leads up to it, and nothing leads up to a run's first output.
+// Observations can put several times in one period.
+static bool add_periods(const ResultDimension *time, CalendarStep step, const Choice *choice,
+                        Picks *picks, Arena *arena, Error *error) {
+    int64_t origin = 0;
+    result_dimension_origin(time, &origin);
+    const char **labels = ARENA_NEW(arena, const char *, time->size);
+    size_t *firsts = ARENA_NEW(arena, size_t, time->size + 1);
+    ResultDimension periods = {.name = choice->dimension, .labels = labels};
+    for (size_t i = text_equal(time->name, "time"); i < time->size; i++) {
+        const double days = result_dimension_number(time, i);
+        const ShortText label = fabs(days) < 1e6
+                                    ? period_label(step, period_day_before((double)origin + days))
+                                    : (ShortText){0};
+        if (periods.size == 0 || !text_equal(label.text, labels[periods.size - 1])) {
+            firsts[periods.size] = i;
+            labels[periods.size++] = text_format(arena, "%s", label.text);
+        }
+    }
+    firsts[periods.size] = time->size;
+    Picks chosen = {0};
+    if (!add_choice(&periods, choice, &chosen, arena, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < chosen.spans.count; i++) {
+        const PickSpan span = chosen.spans.items[i];
+        add_span(picks, firsts[span.first], firsts[span.first + span.count] - firsts[span.first],
+                 arena);
+    }
+    return true;
+}
+
 static bool check_distinct(const ResultDimension *dimension, const Picks *picks, Arena *arena,
                            Error *error) {
     const PickSpan *spans = picks->spans.items;
@@ -221,11 +254,19 @@ bool selection_pick(Selection *selection, const ResultDimension *dimension, Pick
     if (dimension->name[0]) {
         VECTOR_PUSH(arena, selection->seen, text_format(arena, "%s", dimension->name));
     }
+    const char *period = selection->step && result_dimension_origin(dimension, &(int64_t){0})
+                             ? period_name(selection->step)
+                             : NULL;
+    if (period) {
+        VECTOR_PUSH(arena, selection->seen, period);
+    }
     for (size_t i = 0; i < selection->choices.count; i++) {
         Choice *choice = &selection->choices.items[i];
-        if (is_called(dimension, choice->dimension)) {
+        const bool by_period = period && text_equal(choice->dimension, period);
+        if (by_period || is_called(dimension, choice->dimension)) {
             choice->used = picks->chosen = true;
-            if (!add_choice(dimension, choice, picks, arena, error)) {
+            if (!(by_period ? add_periods(dimension, selection->step, choice, picks, arena, error)
+                            : add_choice(dimension, choice, picks, arena, error))) {
                 return false;
             }
         }

@@ -2,6 +2,7 @@
 #ifndef EPISIM_ANALYSIS_SELECTION_H
 #define EPISIM_ANALYSIS_SELECTION_H
 
+#include "base/period.h"
 #include "base/words.h"
 #include "result/reader.h"
 
@@ -13,7 +14,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VECTOR(Choice) choices;
-    Words seen; // the dimensions that selection_pick has met
+    Words seen;        // the dimensions that selection_pick has met
+    CalendarStep step; // of the result's outputs
 } Selection;
 
 typedef struct {
@@ -28,9 +30,10 @@ typedef struct {
 } Picks;
 
 // Each word is DIMENSION=ITEM,ITEM... An item is a label, a number or a date, or a range A..B that
-// includes its ends and may leave one out.
-bool selection_parse(const char *const *words, size_t count, Arena *arena, Selection *selection,
-                     Error *error);
+// includes its ends and may leave one out. If the result steps by months or weeks, the name of that
+// step chooses times by the labels of their periods.
+bool selection_parse(const char *const *words, size_t count, ResultReader *reader, Arena *arena,
+                     Selection *selection, Error *error);
 bool selection_pick(Selection *selection, const ResultDimension *dimension, Picks *picks,
                     Error *error);
 // Fails if the user named a dimension that selection_pick has not met.

@@ -375,8 +375,8 @@ static bool draw(Sheet *sheet, Picture *picture) {
     const char *result = result_reader_text(sheet->reader, "kind");
     sheet->is_fluid = text_equal(result, "fluid");
     sheet->is_inferred = text_equal(result, "fit") || text_equal(result, "filter");
-    if (!selection_parse(options->choices.items, options->choices.count, sheet->arena,
-                         &sheet->selection, sheet->error) ||
+    if (!selection_parse(options->choices.items, options->choices.count, sheet->reader,
+                         sheet->arena, &sheet->selection, sheet->error) ||
         !given_require_some(sheet->reader, "draw", sheet->error) || !catalogue_read(sheet, &all) ||
         !catalogue_choose(sheet, &all, kind, &chosen) || !compose_figure(sheet, &chosen, kind) ||
         !check_options_used(sheet)) {

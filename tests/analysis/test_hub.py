@@ -68,6 +68,9 @@ def test_each_count_covers_one_period_and_has_its_label(step):
     assert labels.dims == ("time",) and list(labels.values) == ["", *lengths.index]
     rows = table(result, "--var=cases", "--select=scenario=low", "--select=state=06")
     assert list(rows[step].fillna("")) == ["", *lengths.index]
+    a, b, c = lengths.index[[0, 2, -1]]
+    rows = table(result, "--var=cases", "--select=scenario=low", f"--select={step}={a}..{b},{c}")
+    assert list(rows[rows.state == "06"][step]) == [*lengths.index[:3], c]
 
 
 @pytest.mark.parametrize(("unit", "days"), [("week", 7), ("year", 365.25)])

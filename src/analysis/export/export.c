@@ -290,8 +290,8 @@ Export *export_prepare(ResultReader *reader, const ExportRequest *request, Arena
                        .header.arena = arena,
                        .headings.arena = arena};
     Contents contents = {0};
-    if (!selection_parse(request->choices.items, request->choices.count, arena, &export->selection,
-                         error) ||
+    if (!selection_parse(request->choices.items, request->choices.count, reader, arena,
+                         &export->selection, error) ||
         !list_contents(export, "", &contents, error)) {
         return NULL;
     }
