@@ -3,6 +3,8 @@
 // into one in-order queue, which is why a read sees all that was launched before it.
 #include "device/device.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -37,6 +39,15 @@ struct Buffer {
     size_t size;
     void *address; // on the host, if it is pinned
 };
+
+// PoCL 5 can abort if two queues run one kernel at once: it releases the wrong entry of its cache
+// of loaded code. So while several of its devices are open, their launches take turns.
+static atomic_int open_in_pocl_5;
+static pthread_mutex_t launch_turn = PTHREAD_MUTEX_INITIALIZER;
+
+static bool is_pocl_5(const DeviceInfo *info) {
+    return device_is_pocl(info) && strncmp(info->driver, "5.", 2) == 0;
+}
 
 #define NAMED(code)                                                                                \
     { code, #code }
@@ -323,8 +334,16 @@ bool kernel_launch(Kernel *kernel, size_t items, size_t group, Arguments argumen
         return false;
     }
     const size_t global = group ? (items + group - 1) / group * group : items;
-    const cl_int code = clEnqueueNDRangeKernel(kernel->device->queue, kernel->handle, 1, NULL,
-                                               &global, group ? &group : NULL, 0, NULL, NULL);
+    const bool takes_turn = is_pocl_5(&kernel->device->info) && open_in_pocl_5 > 1;
+    if (takes_turn) {
+        pthread_mutex_lock(&launch_turn);
+    }
+    cl_int code = clEnqueueNDRangeKernel(kernel->device->queue, kernel->handle, 1, NULL, &global,
+                                         group ? &group : NULL, 0, NULL, NULL);
+    if (takes_turn) {
+        code = code == CL_SUCCESS ? clFinish(kernel->device->queue) : code;
+        pthread_mutex_unlock(&launch_turn);
+    }
     return check_kernel(kernel, code, "launch", error);
 }
 
@@ -485,6 +504,7 @@ Device *device_open(const DeviceInfo *info, Error *error) {
     Device *device = ARENA_NEW(&arena, Device, 1);
     *device = (Device){.info = *info, .arena = arena};
     device->sources.arena = &device->arena;
+    open_in_pocl_5 += is_pocl_5(info);
     driver_enter();
     const bool is_connected = connect_device(device, error);
     driver_leave(NULL);
@@ -513,6 +533,7 @@ void device_close(Device *device) {
     if (device->context) {
         clReleaseContext(device->context);
     }
+    open_in_pocl_5 -= is_pocl_5(&device->info);
     arena_free(&device->arena);
 }
 
