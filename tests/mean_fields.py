@@ -250,15 +250,15 @@ def malaria(times):
 
 
 def table(name):
-    with (MODELS / "data" / f"covid_{name}.csv").open() as file:
+    with (MODELS / "data" / f"{name}.csv").open() as file:
         return [row for row in csv.reader(file) if not row[0].startswith("#")][1:]
 
 
 def covid_slopes(r0):
     """The state's rows are S, four stages each of E, P, C and A, then ICU and the cases so far."""
-    people, clinical, critical = np.array([row[1:] for row in table("ages")], float).T
+    people, clinical, critical = np.array([row[1:] for row in table("covid_ages")], float).T
     school, other = (
-        np.array([row[1:] for row in table(f"contacts_{where}")], float)
+        np.array([row[1:] for row in table(f"covid_contacts_{where}")], float)
         for where in ("school", "other")
     )
     days = 5 * clinical + 2.5 * (1 - clinical)
@@ -295,7 +295,7 @@ def covid(times, r0):
     people, slopes = covid_slopes(r0)
     terms = [
         ((date.fromisoformat(day) - date(2020, 2, 1)).days, int(flag))
-        for day, flag in table("school_terms")
+        for day, flag in table("covid_school_terms")
     ]
     state = np.zeros(19 * 16)
     state[[16 + 5, 16 + 8]] = 5
@@ -328,4 +328,73 @@ def covid(times, r0):
         "outcomes/attack_rate": 1 - state[:16] / people,
         "outcomes/peak_intensive_care": peak,
         "outcomes/lockdown_days": lockdown_days,
+    }
+
+
+def cost_effectiveness(times, r0, efficacy, case_cost, disutility):
+    people, life, illness, fatality = 20000, 80, 14 / 365.25, 0.001
+
+    def scenario(coverage, catch_up):
+        def slopes(t, s, i, r, v, *_):
+            new, ending = s * (r0 / illness * i / people + 0.0005), i / illness
+            protected = coverage * efficacy * people / life
+            return (
+                people / life - protected - new - s / life,
+                new - ending - i / life,
+                (1 - fatality) * ending - r / life,
+                protected - v / life,
+                new,
+                new * case_cost / 1.035**t,
+                (disutility * i + 22 * fatality * ending) / 1.035**t,
+            )
+
+        s = round(people / r0)
+        reached = catch_up * efficacy * s
+        return solve(slopes, [s - reached, 5, people - s - 5, reached, 0, 0, 0], times).y
+
+    *counts, cases, cost, lost = np.stack([scenario(0, 0), scenario(0.9, 0), scenario(0.9, 0.5)], 1)
+    return series("SIRV", counts) | {
+        "mean/cases": increments(cases.T).T,
+        "outcomes/cost": cost[0, -1],
+        "outcomes/qalys_lost": lost[0, -1],
+    }
+
+
+def cattle_days(bans):
+    """By day: S, the two stages of E, I, R, the onsets and the animals sold, for each holding."""
+    holdings = table("cattle_holdings")
+    number = {row[0]: at for at, row in enumerate(holdings)}
+    state = np.zeros((7, len(holdings)))
+    state[0] = [float(row[2]) for row in holdings]
+    state[:2, number["D01"]] += -3, 3
+
+    def slopes(_, s, early, late, i, r, *tallies):
+        new = 0.25 * s * i / np.maximum(s + early + late + i + r, 1e-300)
+        return -new, new - early / 3, (early - late) / 3, late / 3 - i / 10, i / 10, late / 3, 0 * s
+
+    days, trading, moves = [state], np.ones(len(holdings), bool), table("cattle_moves")
+    for day in range(182):
+        trading &= ~(bans & (days[day][5] - days[max(day - 14, 0)][5] >= 15))
+        state = solve(slopes, days[day], [0, 0.5]).y[:, -1]
+        for when, source, destination, animals in moves:
+            a, b = number[source], number[destination]
+            is_today = (date.fromisoformat(when) - date(2024, 3, 1)).days == day
+            if is_today and trading[a] and trading[b] and state[:5, a].any():
+                moved = state[:5, a] * min(float(animals) / state[:5, a].sum(), 1)
+                state[:5, a] -= moved
+                state[:5, b] += moved
+                state[6, a] += moved.sum()
+        days.append(solve(slopes, state, [0.5, 1]).y[:, -1])
+    return np.array(days)
+
+
+def cattle_trade(times):
+    weeks = np.array([cattle_days(bans)[times.astype(int)] for bans in (False, True)])
+    cases, moved = (increments(weeks[:, :, at].sum(-1).T).T for at in (5, 6))
+    return {
+        "mean/I": weeks[:, :, 3],
+        "mean/herd": weeks[:, :, :5].sum(2),
+        "mean/infected_holdings": (weeks[:, :, 1:4].sum(2) > 0).sum(-1),
+        "mean/cases": cases,
+        "mean/moved": moved,
     }

@@ -23,6 +23,7 @@ from support import EPISIM, MODELS, episim, execute, needs_oclgrind
 SHIPPED = sorted(path.stem for path in MODELS.glob("*.yaml"))
 DRAWN = {
     "covid": ["R0"],
+    "cost_effectiveness": ["R0", "efficacy", "case_cost", "disutility"],
     "eyam_counts": ["beta", "gamma"],
     "boarding_school": ["beta", "days_infectious", "days_in_bed"],
 }
