@@ -319,7 +319,9 @@ def test_repeated_runs_hold_on_to_nothing():
     rows = uses("repeat", 30, SIR, "replicas", 4, "set", "time.end=3")
     assert len(rows) == 30 and {row[:3] for row in rows} == {(0, 0, rows[0][2])}
     # HDF5's free lists take some tens of runs to fill, at a few kilobytes each.
-    assert rows[-1][3] - rows[9][3] < 20 * 8192
+    # The driver's own thread may not have freed a run's last buffer yet, so take the least of five.
+    heap = [row[3] for row in rows]
+    assert min(heap[25:30]) - min(heap[5:10]) < 20 * 8192
 
 
 @pytest.mark.parametrize(
