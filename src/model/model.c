@@ -124,3 +124,11 @@ bool model_bind(Model *model, const NamedValues *values, size_t count) {
     arena_free(&scratch);
     return ok;
 }
+
+size_t model_headcounts(const Model *model) {
+    size_t counts = 0;
+    for (int cell = 0; cell < (int)model->cells.count; cell++) {
+        counts += model_is_headcount(model, cell);
+    }
+    return counts;
+}

@@ -398,6 +398,9 @@ static inline bool model_is_headcount(const Model *model, int cell) {
     return graph_has(model->graph, model->cells.items[cell], TRAIT_HEADCOUNT);
 }
 
+// How many cells do.
+size_t model_headcounts(const Model *model);
+
 // Whether the cell holds a whole number of individuals or firings, and not a real one.
 static inline bool model_cell_is_whole(const Model *model, int cell) {
     return graph_has(model->graph, model->cells.items[cell], TRAIT_WHOLE);

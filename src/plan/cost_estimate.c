@@ -92,11 +92,7 @@ double estimate_most_in_stays(const Plan *plan) {
 
 static void mix(MeanField *field, double volume) {
     const Model *model = field->plan->model;
-    double people = 0, counts = 0;
-    for (int cell = 0; cell < (int)model->cells.count; cell++) {
-        people += model_is_headcount(model, cell) ? field->cells[cell] : 0;
-        counts += model_is_headcount(model, cell);
-    }
+    const double people = mean_field_people(field), counts = (double)model_headcounts(model);
     for (int cell = 0; cell < (int)model->cells.count; cell++) {
         field->cells[cell] = model_is_headcount(model, cell) ? people / counts : field->cells[cell];
     }

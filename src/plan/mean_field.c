@@ -188,3 +188,11 @@ void mean_field_start(MeanField *field) {
     assign(field, &model->start);
     assign(field, &field->plan->start);
 }
+
+double mean_field_people(const MeanField *field) {
+    double people = 0;
+    for (int cell = 0; cell < (int)field->plan->model->cells.count; cell++) {
+        people += model_is_headcount(field->plan->model, cell) ? field->cells[cell] : 0;
+    }
+    return people;
+}

@@ -28,5 +28,7 @@ void mean_field_load(MeanField *field);
 double mean_field_rates(MeanField *field);
 // Goes on at those rates, and returns the events in the step.
 double mean_field_step(MeanField *field, double step);
+// In all the compartments.
+double mean_field_people(const MeanField *field);
 
 #endif

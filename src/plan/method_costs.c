@@ -109,14 +109,6 @@ static bool can_tell(const Model *model) {
            model->continuous_states.count == 0;
 }
 
-static double count_people(const MeanField *field) {
-    double people = 0;
-    for (int cell = 0; cell < (int)field->plan->model->cells.count; cell++) {
-        people += model_is_headcount(field->plan->model, cell) ? field->cells[cell] : 0;
-    }
-    return people;
-}
-
 // About those that the rates take, whatever else the graph holds.
 static double count_nodes(const Plan *plan, Arena *arena) {
     const Graph *graph = plan->graph;
@@ -155,7 +147,7 @@ MethodCosts estimate_method_costs(const Plan *plan) {
         field->leans[1] = LEANS[path % variants][1];
         field->row = (double)(path % variants) / (double)last_lean;
         mean_field_start(field);
-        costs.people = fmax(costs.people, count_people(field));
+        costs.people = fmax(costs.people, mean_field_people(field));
         is_known = is_known && follow(&tally, most_steps);
     }
     // If no path had an epidemic, another replica or point still may. So may one in which chance

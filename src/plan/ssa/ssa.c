@@ -98,10 +98,7 @@ void ssa_add_levels(Plan *plan, size_t leaves) {
 // The choice changes the bits, so it depends on the transitions alone. Its bounds on rates would
 // not hold while a transition turns the path of a continuous state.
 bool ssa_is_by_rejection(const Model *model) {
-    size_t counts = 0;
-    for (int cell = 0; cell < (int)model->cells.count; cell++) {
-        counts += model_is_headcount(model, cell);
-    }
+    const size_t counts = model_headcounts(model);
     const size_t channels = model->channels.count;
     if (model->continuous_states.count > 0 ||
         channels <= (counts > MOST_DIRECT_COUNTS ? 0 : MOST_DIRECT_CHANNELS)) {

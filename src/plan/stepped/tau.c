@@ -256,11 +256,7 @@ static void lower_bounds(const Tau *tau) {
 static void lower_blocks(const Tau *tau) {
     Plan *plan = tau->plan;
     const Exits *exits = &tau->exits;
-    int counts = 0;
-    for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
-        counts += model_is_headcount(plan->model, cell);
-    }
-    const int span = (int)fmax(32, sqrt(counts));
+    const int span = (int)fmax(32, sqrt((double)model_headcounts(plan->model)));
     const size_t first = plan->tables.count;
     for (size_t i = 0; i < exits->count; i++) {
         if (i == 0 || exits->items[i].group / span != exits->items[i - 1].group / span) {
