@@ -14,7 +14,7 @@ NAMES = {
     "philox0 philox1 philox2 philox3",
     "samplers": "uniform normal lognormal gamma beta exponential poisson binomial "
     "negative_binomial hypergeometric second_poisson fine_uniform inversion "
-    "proposal slope least_rarity most_rarity rarity squeeze",
+    "quick_inversion quick_attempt count_exactly proposal acceptance",
     "densities": "poisson binomial negative_binomial beta_binomial rounded_normal",
 }
 REAL = {"double": np.float64, "single": np.float32}

@@ -2,11 +2,13 @@
 // draw whose result is certain or NaN leaves its stream alone, so a mean of 0 turns a lane off.
 // Written once for scalars and vectors: see codegen/prelude.h.
 //
-// One sampler serves the binomial law with p <= 1/2 and, as its limit p = 0, the Poisson law.
+// One sampler serves the binomial law with p <= 1/2 and, as its limit p = 0, the Poisson law. It is
+// written twice. ep_count_exactly defines the draw. ep_count_in_line works out the same draw from
+// the same random numbers in single precision, with bounds on its errors. That is much quicker, and
+// leaves only a few draws in 1,000 so close to a step that they need the first.
 
-// Inversion is the quicker below this mean. The hat and Stirling's series rely on it too.
+// Inversion serves below this mean. The hat, Stirling's series and the quick bounds rely on it.
 #define REJECTION_FROM REAL(32.0)
-#define ROOF REAL(1.12)
 #define TERMS_PER_CHECK 4
 
 // Uniform on (0, 1], and as fine near 0 as 52 bits are.
@@ -63,126 +65,192 @@ static inline INLINED real ep_surprise(real x, real gap) {
     return fma(inverse, ep_polynomial(inverse * inverse, ep_stirling_series, 4, 1), deviance);
 }
 
-// A law as rejection sees it. Counts are offsets from `whole`, so that huge ones skip no numbers.
-typedef struct {
-    real p, whole, room; // the count is at most whole + room
-    real centre;         // mean + 1/2 - whole
-    real a, b;           // the shape of the hat
-} ep_law;
+// The hat of transformed rejection (Hormann, 1993). For u uniform on [-1/2, 1/2), the proposal is
+// the floor of mean + 1/2 + u (b + 2 a / (1/2 - |u|)). The slope of that map, times the
+// chance of the count beside that of the mode, is never above ROOF b. The tests check it.
+#define ROOF REAL(1.12)
+#define HAT_B(type, sd) fma(sd, (type)REAL(2.53), (type)REAL(1.15))
+#define HAT_A(type, b, p) fma(b, (type)REAL(0.0248), fma(p, (type)REAL(0.01), (type)-REAL(0.0873)))
 
-static inline INLINED ep_law ep_count_law(real n, real p, real mean) {
-    real whole = real_floor(mean);
-    real b = fma(sqrt(fma(-mean, p, mean)), (real)REAL(2.53), (real)REAL(1.15));
-    real a = fma(b, (real)REAL(0.0248), fma(p, (real)REAL(0.01), (real)REAL(-0.0873)));
-    ep_law law = {p, whole, n - whole, (mean - whole) + REAL(0.5), a, b};
-    return law;
-}
+// A count, and the chance that it is accepted.
+typedef struct {
+    real count, chance;
+} ep_proposal;
 
 // A binomial count is a Poisson count of successes and one of failures, given their sum. Here both
 // are plus 1/2; the successes are `gap` above (n + 1) p, and the failures as far below (n + 1) q.
-typedef struct {
-    real successes, failures, gap;
-} ep_outcome;
-
-static inline INLINED ep_outcome ep_count_outcome(ep_law law, real offset) {
-    ep_outcome outcome = {(law.whole + REAL(0.5)) + offset, (law.room + REAL(0.5)) - offset,
-                          offset + (REAL(1.0) - law.p - law.centre)};
-    return outcome;
+// Counts are offsets from `whole`, so that huge ones skip no numbers.
+static inline INLINED ep_proposal ep_count_proposal(real n, real p, real mean, real u) {
+    real whole = real_floor(mean), centre = (mean - whole) + REAL(0.5);
+    real b = HAT_B(real, sqrt(fma(-mean, p, mean))), stretch = REAL(1.0) / (REAL(0.5) - fabs(u));
+    real bend = HAT_A(real, b, p) * stretch, offset = real_floor(fma(u, b + (bend + bend), centre));
+    real successes = (whole + REAL(0.5)) + offset, failures = ((n - whole) + REAL(0.5)) - offset;
+    real gap = offset + (REAL(1.0) - p - centre), surprise = ep_surprise(successes, gap);
+    surprise += failures < REAL_INFINITY ? ep_surprise(failures, -gap) : REAL(0.0);
+    real chance = fma(bend, stretch, b) / (ROOF * b) * ep_exp(-surprise);
+    mask possible = successes > REAL(0.0) && failures > REAL(0.0);
+    ep_proposal proposal = {whole + offset, possible ? chance : REAL(0.0)};
+    return proposal;
 }
 
-// 1 / the chance of the outcome, scaled to about 1 at the mode.
-static inline real ep_rarity(real successes, real failures, real gap) {
-    real failing = failures < REAL_INFINITY ? ep_surprise(failures, -gap) : REAL(0.0);
-    return ep_exp(ep_surprise(successes, gap) + failing);
-}
-
-// The deviance in ep_surprise is gap s (1 + s/3 + s^2/3 + s^3/5 + s^4/5 + ...); this is never more.
-static inline INLINED real ep_least_deviance(real x, real gap) {
-    real s = gap / ((x + x) - gap), third = s * (REAL(1.0) / 3);
-    return gap * s * fma(s * s, fma(s, (real)REAL(0.2), (real)(REAL(1.0) / 3)), REAL(1.0) + third);
-}
-
-// Quick bounds on ep_rarity that settle all but about one attempt in 200. The margins cover
-// Stirling's correction and what both series leave out. The tests check them.
-static inline INLINED ep_pair ep_rarity_bounds(ep_outcome outcome) {
-    real deviance = ep_least_deviance(outcome.successes, outcome.gap) +
-                    ep_least_deviance(outcome.failures, -outcome.gap);
-    real power = ep_polynomial(deviance * REAL(0.125), ep_inverse_factorials, 5, 1);
-    power *= power;
-    power *= power;
-    power *= power;
-    real margin = fma(deviance * deviance, deviance * REAL(2e-4), (real)REAL(1.0001));
-    ep_pair bounds = {power * (deviance < REAL(8.0) ? margin : REAL_INFINITY), power * REAL(0.997)};
-    return bounds;
-}
-
-// Transformed rejection (Hormann, 1993): for u uniform on [-1/2, 1/2), the proposal is the floor of
-// mean + 1/2 + u (b + 2 a / (1/2 - |u|)). The slope of that map is never above ROOF b times the
-// rarity, which the tests check too. Returns the offset.
-static inline INLINED real ep_count_proposal(ep_law law, real u, real *slope) {
-    real stretch = REAL(1.0) / (REAL(0.5) - fabs(u)), bend = law.a * stretch;
-    *slope = fma(bend, stretch, law.b);
-    return real_floor(fma(u, law.b + (bend + bend), law.centre));
-}
-
-// Hormann's squeeze: a uniform that is below this, once multiplied by b, is accepted whatever the
-// rarity. That settles up to four attempts in five. The tests check it.
-static inline INLINED real ep_count_squeeze(ep_law law, real u) {
-    return fabs(u) < REAL(0.43) ? fma(law.b, (real)REAL(0.92), (real)REAL(-4.2)) : REAL(0.0);
-}
-
-// Keeps a finite `chosen`. Otherwise returns an accepted offset, or infinity.
-static inline INLINED real ep_count_attempt(ep_law law, word a, word b, real chosen) {
-    real u = ep_choice(a, b) - REAL(0.5), uniform = ep_fine_uniform(b, a);
-    real slope, offset = ep_count_proposal(law, u, &slope);
-    if (!mask_any(chosen == REAL_INFINITY && uniform * law.b >= ep_count_squeeze(law, u))) {
-        return chosen == REAL_INFINITY ? offset : chosen;
+// The mean is n p, or for the Poisson law any amount, with p = 0 and an infinite n. A block serves
+// one inversion or two attempts of rejection.
+static OUTLINED real ep_count_exactly(RandomStream *stream, real n, real p, real mean) {
+    RandomBlock block = ep_next_block(stream, mean > REAL(0.0));
+    real count = mean < REJECTION_FROM ? (real)REAL(0.0) : REAL(-1.0);
+    mask small = mean > REAL(0.0) && mean < REJECTION_FROM;
+    if (mask_any(small)) {
+        real inverse = ep_count_by_inversion(small ? mean : REAL(0.0), small ? p : REAL(0.0),
+                                             ep_fine_uniform(block.w[0], block.w[1]));
+        count = small ? (inverse < n ? inverse : n) : count;
     }
-    ep_outcome outcome = ep_count_outcome(law, offset);
-    ep_pair bounds = ep_rarity_bounds(outcome);
-    real height = uniform * (ROOF * law.b), rarity = bounds.high;
-    slope = outcome.successes * outcome.failures > REAL(0.0) ? slope : -REAL_INFINITY;
-    slope = chosen < REAL_INFINITY ? -REAL_INFINITY : slope;
-    mask doubtful = height * bounds.low < slope && !(height * bounds.high < slope);
-    if (mask_any(doubtful)) {
-        rarity = doubtful ? ep_rarity(outcome.successes, outcome.failures, outcome.gap) : rarity;
-    }
-    return height * rarity < slope ? offset : chosen;
-}
-
-// Lanes whose mean is small get 0. A block serves two attempts.
-static inline INLINED real ep_count_by_rejection(RandomStream *stream, RandomBlock block, real n,
-                                                 real p, real mean) {
-    ep_law law = ep_count_law(n, p, mean);
-    real chosen = mean < REJECTION_FROM ? -law.whole : REAL_INFINITY;
-    for (int attempt = 1;; attempt++) {
-        chosen = ep_count_attempt(law, block.w[0], block.w[1], chosen);
-        if (!mask_any(chosen == REAL_INFINITY)) {
-            return law.whole + chosen;
+    for (int attempt = 0; mask_any(count < REAL(0.0)); attempt++) {
+        if (attempt > 0 && attempt % 2 == 0) {
+            block = ep_next_block(stream, count < REAL(0.0));
         }
+        word a = block.w[0], b = block.w[1];
+        ep_proposal proposal = ep_count_proposal(n, p, mean, ep_choice(a, b) - REAL(0.5));
+        count =
+            count < REAL(0.0) && ep_fine_uniform(b, a) < proposal.chance ? proposal.count : count;
         block.w[0] = block.w[2];
         block.w[1] = block.w[3];
-        if (attempt % 2 == 0) {
-            block = ep_next_block(stream, chosen == REAL_INFINITY);
-        }
     }
+    return count;
 }
 
-// The mean is n p, or for the Poisson law any amount, with p = 0 and an infinite n.
+// The quick form. Its bounds allow for a division and a root that are 3 units out in the last
+// place, and the tests check them.
+#define UNSURE NAN
+#define REFUSED INFINITY
+
+// Less than 2^-31 below ep_fine_uniform, before rounding.
+static inline INLINED real32 ep_quick_uniform(word a) {
+    return real32_from_signed(word_narrow(a) >> 1) * 0x1p-31f;
+}
+
+// A polynomial of 8 terms, as a short chain of operations.
+static inline INLINED real32 ep_quick_series(real32 x, TABLE_POINTER terms) {
+    real32 pairs[4], square = x * x;
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        pairs[i] = fma(x, (real32)(float)terms[i + i + 1], (real32)(float)terms[i + i]);
+    }
+    return fma(square * square, fma(square, pairs[3], pairs[2]), fma(square, pairs[1], pairs[0]));
+}
+
+// The count, or UNSURE.
+static inline INLINED real32 ep_quick_inversion(real32 mean, real32 p, real32 uniform) {
+    real32 inverse = 1.0f / (2.0f - p), s = p * inverse, z = s * s, part = -2.0f * mean * inverse;
+    real32 log_of_none = fma(part * z, ep_quick_series(z, ep_inverse_odds), part);
+    const float rounder = 0x1.8p23f + 127;
+    real32 exponent = fma(log_of_none, (real32)1.44269504f, (real32)rounder);
+    real32 rest = fma(exponent - rounder, (real32)-0.693147181f, log_of_none);
+    real32 scale = real32_from_bits(real32_to_bits(exponent) << 23);
+    real32 term = scale * ep_quick_series(rest, ep_inverse_factorials);
+    real32 per_q = 1.0f / (1.0f - p), odds = p * per_q, growth = (mean + p) * per_q;
+    real32 error = fma(mean, (real32)1.5e-6f, (real32)2e-6f);
+    real32 left = (1.0f - uniform) - term, nearest = fabs(left), count = 0.0f;
+    float k = 0;
+    do {
+        term = left > 0.0f ? term : 0.0f; // subnormal numbers are slow
+        UNROLLED
+        for (int i = 0; i < TERMS_PER_CHECK; i++) {
+            count += left > 0.0f ? (real32)1.0f : 0.0f;
+            k += 1;
+            term *= fma(growth, (real32)(1 / k), -odds);
+            left -= term;
+            nearest = fabs(left) < nearest ? fabs(left) : nearest;
+        }
+    } while (mask_any(left > error));
+    return nearest > error ? count : UNSURE;
+}
+
+// With the share p moved a third of the way to that of the outcome, gap^2 / (2 (n + 1) p q) is a
+// close lower bound on the deviance.
+typedef struct {
+    real32 a, b, centre, first_gap; // that of the offset 0
+    real32 divisor[3];              // 16 (n + 1) p q after the move, by powers of the gap
+    real32 roof;                    // a little under ROOF b, for Stirling's correction
+    real32 margin[3];               // of the bound, by powers of the square of an eighth of it
+} ep_quick_law;
+
+// `fraction` is what the mean has above a whole number.
+static inline INLINED ep_quick_law ep_quick_law_of(real32 mean, real32 fraction, real32 p) {
+    real32 q = 1.0f - p, b = HAT_B(real32, sqrt(mean * q));
+    real32 variance = (mean + p) * q, slack = 1.0f / variance;
+    ep_quick_law law = {HAT_A(real32, b, p),
+                        b,
+                        fraction + 0.5f,
+                        (0.5f - p) - fraction,
+                        {16.0f * variance, (q - p) * (16.0f / 3), p * q * (-16.0f / 9) * slack},
+                        b * fma(slack, (real32)(-0.046f * ROOF), (real32)(0.99998f * ROOF)),
+                        {fma(slack, (real32)0.01f, (real32)1.00004f), 9.0f * slack,
+                         fma(slack, (real32)36.0f, (real32)0.4f)}};
+    return law;
+}
+
+static inline INLINED real32 ep_quick_quadratic(real32 x, real32 c0, real32 c1, real32 c2) {
+    return fma(fma(c2, x, c1), x, c0);
+}
+
+// The offset if it is accepted, REFUSED or UNSURE.
+static inline INLINED real32 ep_quick_attempt(ep_quick_law law, word a, real32 uniform) {
+    real32 edge = real32_from_signed(word_narrow(a)) * 0x1p-32f; // u's distance from its end
+    real32 u = edge - real32_from_bits((real32_to_bits(edge) & 0x80000000U) | 0x3F000000U);
+    real32 stretch = 1.0f / fabs(edge), slope = fma(law.a * stretch, stretch, law.b);
+    real32 x = fma(u * (law.a + law.a), stretch, fma(u, law.b, law.centre)), offset = real_floor(x);
+    real32 gap = offset + law.first_gap;
+    real32 divisor = ep_quick_quadratic(gap, law.divisor[0], law.divisor[1], law.divisor[2]);
+    real32 eighth = fabs(gap * gap / divisor), square = eighth * eighth;
+    real32 root = fma(square, fma(eighth, (real32)(1.0f / 6), (real32)0.5f), 1.0f + eighth);
+    root *= root;
+    root *= root;
+    real32 least = uniform * law.roof * root * root;
+    real32 most = least * ep_quick_quadratic(square, law.margin[0], law.margin[1], law.margin[2]);
+    real32 verdict = least > slope ? REFUSED : most < slope && eighth < 0.75f ? offset : UNSURE;
+    real32 reach = fma(fabs(x), (real32)-1.5e-6f, fma(law.b, (real32)-1e-7f, (real32)0.499997f));
+    return fabs((x - offset) - 0.5f) < reach ? verdict : UNSURE;
+}
+
+// As ep_count_exactly. A processor works on a block's two attempts side by side.
 static inline INLINED real ep_count_in_line(RandomStream *stream, real n, real p, real mean) {
     real count = REAL(0.0);
     if (!mask_any(mean > REAL(0.0))) {
         return count;
     }
+    RandomStream start = *stream;
     RandomBlock block = ep_next_block(stream, mean > REAL(0.0));
-    real uniform = ep_fine_uniform(block.w[0], block.w[1]);
-    real small_mean = mean < REJECTION_FROM ? mean : REAL(0.0);
-    if (mask_any(uniform < small_mean)) { // the chance of any at all is below the mean
-        count = ep_count_by_inversion(small_mean, small_mean > REAL(0.0) ? p : REAL(0.0), uniform);
-        count = uniform < small_mean ? (count < n ? count : n) : REAL(0.0);
+    real32 small_mean = real_narrow(mean < REJECTION_FROM ? mean : REAL(0.0)),
+           chance = real_narrow(p);
+    real32 uniform = ep_quick_uniform(block.w[0]), found = 0.0f;
+    if (mask_any(uniform <= small_mean * 1.000001f)) { // the chance of any at all is below the mean
+        found = ep_quick_inversion(small_mean, chance, uniform);
+        found = uniform <= small_mean * 1.000001f ? found : 0.0f;
     }
     if (mask_any(mean >= REJECTION_FROM)) {
-        count += ep_count_by_rejection(stream, block, n, p, mean);
+        count = mean < REJECTION_FROM ? count : real_floor(mean);
+        real32 large_mean = real_narrow(mean);
+        ep_quick_law law = ep_quick_law_of(large_mean, real_narrow(mean - count), chance);
+        found = large_mean == small_mean ? found : REFUSED;
+        for (;;) {
+            UNROLLED
+            for (int i = 0; i < 4; i += 2) {
+                real32 verdict =
+                    ep_quick_attempt(law, block.w[i], ep_quick_uniform(block.w[i + 1]));
+                found = found == REFUSED ? verdict : found;
+            }
+            if (!mask_any(found == REFUSED)) {
+                break;
+            }
+            block = ep_next_block(stream, real_widen(found) == REAL_INFINITY);
+        }
+    }
+    count += real_widen(found);
+    if (mask_any(found != found)) {
+        mask unsure = count != count;
+        real exact = ep_count_exactly(&start, n, p, unsure ? mean : REAL(0.0));
+        stream->block = unsure ? start.block : stream->block;
+        count = unsure ? exact : count;
     }
     return count;
 }

@@ -4,6 +4,7 @@
 //     real   vreal   the floating-point type
 //     word   vword   the unsigned integer of the same size
 //     mask   vmask   what a comparison gives: use it with ?:, &&, || and !, never as a number
+//     real32, word32 and their vectors have 32 bits in either precision
 //
 // Results have the same bits everywhere as long as code keeps to correctly rounded operations.
 
@@ -79,10 +80,12 @@
 #if defined(__OPENCL_C_VERSION__) && __clang_major__ >= 14 && (__SSE4_1__ || __aarch64__)
 #define FLOOR(x) __builtin_elementwise_floor(x)
 #define ANY(m) (__builtin_reduce_or(m) < 0)
+#define CONVERT(x, type) __builtin_convertvector(x, LANES(type))
 #define MUL_HI(a, b) (uint)((ulong)(a) * (b) >> 32)
 #else
 #define FLOOR(x) floor(x)
 #define ANY(m) any(m)
+#define CONVERT(x, type) LANES(JOIN(convert_, type))(x)
 #define MUL_HI(a, b) mul_hi(a, b)
 #endif
 
@@ -91,6 +94,8 @@ typedef WORD_TYPE word;
 typedef int mask;
 // A real that stays one number in the vector form of a file.
 typedef REAL_TYPE scalar;
+typedef float real32;
+typedef uint word32;
 
 #define real_to_bits(x) JOIN(as_, WORD_TYPE)(x)
 #define real_from_bits(w) JOIN(as_, REAL_TYPE)(w)
@@ -99,6 +104,12 @@ typedef REAL_TYPE scalar;
 #define real_from_small(w) ((real)(MASK_TYPE)(w))
 #define word_from_real(x) ((word)(x))
 #define real_floor(x) FLOOR(x)
+#define real_narrow(x) ((float)(x))
+#define real_widen(x) ((real)(x))
+#define real32_to_bits(x) JOIN(as_, uint)(x)
+#define real32_from_bits(w) as_float(w)
+#define word_narrow(w) ((uint)(w))
+#define real32_from_signed(w) ((float)(int)(w))
 // Whether the mask holds in some lane.
 #define mask_any(m) (m)
 
@@ -131,12 +142,20 @@ static inline INLINED uint halves_shift(uint low, uint high, uint places) {
 typedef real vreal;
 typedef word vword;
 typedef mask vmask;
+typedef real32 vreal32;
+typedef word32 vword32;
 
 #define vreal_to_bits(x) real_to_bits(x)
 #define vreal_from_bits(w) real_from_bits(w)
 #define vreal_from_word(w) real_from_word(w)
 #define vreal_from_small(w) real_from_small(w)
 #define vword_from_real(x) word_from_real(x)
+#define vreal_narrow(x) real_narrow(x)
+#define vreal_widen(x) real_widen(x)
+#define vreal32_to_bits(x) real32_to_bits(x)
+#define vreal32_from_bits(w) real32_from_bits(w)
+#define vword_narrow(w) word_narrow(w)
+#define vreal32_from_signed(w) real32_from_signed(w)
 #define vload_real(p) (*(p))
 #define vstore_real(x, p) (*(p) = (x))
 #define vany(m) (m)
@@ -145,12 +164,20 @@ typedef mask vmask;
 typedef LANES(REAL_TYPE) vreal;
 typedef LANES(WORD_TYPE) vword;
 typedef LANES(MASK_TYPE) vmask;
+typedef LANES(float) vreal32;
+typedef LANES(uint) vword32;
 
 #define vreal_to_bits(x) LANES(JOIN(as_, WORD_TYPE))(x)
 #define vreal_from_bits(w) LANES(JOIN(as_, REAL_TYPE))(w)
 #define vreal_from_word(w) LANES(JOIN(convert_, REAL_TYPE))(w)
 #define vreal_from_small(w) vreal_from_word(LANES(JOIN(as_, MASK_TYPE))(w))
 #define vword_from_real(x) LANES(JOIN(convert_, WORD_TYPE))(x)
+#define vreal_narrow(x) CONVERT(x, float)
+#define vreal_widen(x) CONVERT(x, REAL_TYPE)
+#define vreal32_to_bits(x) LANES(as_uint)(x)
+#define vreal32_from_bits(w) LANES(as_float)(w)
+#define vword_narrow(w) CONVERT(w, uint)
+#define vreal32_from_signed(w) CONVERT(LANES(as_int)(w), float)
 // `p` points to WIDTH scalars in any address space, and needs only their alignment.
 #define vload_real(p) LANES(vload)(0, p)
 #define vstore_real(x, p) LANES(vstore)(x, 0, p)

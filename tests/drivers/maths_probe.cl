@@ -27,20 +27,13 @@ KERNEL_BODY real probe(int which, ulong seed, word item, const real *x) {
     }
 }
 #elif PROBE_GROUP == 1
-// The parts of rejection for n, p, the mean and u, by number.
-KERNEL_BODY FORM(real) probe_rejection(int which, const FORM(real) * x) {
-    FORM(ep_law) law = FORM(ep_count_law)(x[0], x[1], x[2]);
-    FORM(real) slope, offset = FORM(ep_count_proposal)(law, x[3], &slope);
-    FORM(ep_outcome) outcome = FORM(ep_count_outcome)(law, offset);
-    FORM(ep_pair) bounds = FORM(ep_rarity_bounds)(outcome);
-    FORM(real)
-    parts[] = {law.whole + offset,
-               slope / (ROOF * law.b),
-               bounds.low,
-               bounds.high,
-               FORM(ep_rarity)(outcome.successes, outcome.failures, outcome.gap),
-               FORM(ep_count_squeeze)(law, x[3]) / law.b};
-    return parts[which];
+// An attempt of rejection for p, the mean, a random word and a uniform: a count, or no number.
+KERNEL_BODY FORM(real) probe_quick_attempt(const FORM(real) * x) {
+    const FORM(real) whole = FORM(real_floor)(x[1]);
+    const FORM(ep_quick_law) law = FORM(ep_quick_law_of)(
+        FORM(real_narrow)(x[1]), FORM(real_narrow)(x[1] - whole), FORM(real_narrow)(x[0]));
+    return whole + FORM(real_widen)(FORM(ep_quick_attempt)(law, FORM(real_to_bits)(x[2]),
+                                                           FORM(real_narrow)(x[3])));
 }
 
 // Each item is a replica of its own.
@@ -74,8 +67,17 @@ KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(
         return FORM(ep_fine_uniform)(FORM(real_to_bits)(x[0]), FORM(real_to_bits)(x[1]));
     case 12:
         return FORM(ep_count_by_inversion)(x[0], x[1], x[2]);
-    default:
-        return probe_rejection(which - 13, x);
+    case 13:
+        return FORM(real_widen)(FORM(ep_quick_inversion)(
+            FORM(real_narrow)(x[0]), FORM(real_narrow)(x[1]), FORM(real_narrow)(x[2])));
+    case 14:
+        return probe_quick_attempt(x);
+    case 15:
+        return FORM(ep_count_exactly)(&stream, x[0], x[1], x[2]);
+    default: {
+        const FORM(ep_proposal) proposal = FORM(ep_count_proposal)(x[0], x[1], x[2], x[3]);
+        return which == 16 ? proposal.count : proposal.chance;
+    }
     }
 }
 #else

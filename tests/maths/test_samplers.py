@@ -204,20 +204,55 @@ def rejection_laws(precision):
 
 
 @both_precisions
-def test_the_hat_and_the_quick_bounds_hold(probe, precision):
+def test_the_hat_holds(probe, precision):
     ends = 0.5 - np.geomspace(1e-4, 0.05, 2000)
     u = np.concatenate([np.linspace(-0.45, 0.45, 10_000), ends, -ends])
     for n, p, mean in rejection_laws(precision):
-        count, slope, least, most, rarity, squeeze = (
-            probe(part, n, p, mean, u, precision=precision)
-            for part in ("proposal", "slope", "least_rarity", "most_rarity", "rarity", "squeeze")
-        )
-        possible = (count >= 0) & (count <= n)
-        for low, high in [(slope, rarity), (least, rarity), (rarity, most)]:
-            assert (low <= high)[possible].all(), (n, p, mean)
-        inside = squeeze > 0
-        assert inside.any() and possible[inside].all(), (n, p, mean)
-        assert (squeeze[inside] * rarity[inside] < slope[inside]).all(), (n, p, mean)
+        count = probe("proposal", n, p, mean, u, precision=precision)
+        chance = probe("acceptance", n, p, mean, u, precision=precision)
+        assert (chance <= 1).all() and not chance[(count < 0) | (count > n)].any(), (n, p, mean)
+
+
+def test_a_quick_attempt_is_right_or_unsure(probe):
+    """A word stands for a range of u, and the uniforms are a hair from the chance of acceptance."""
+    rng = np.random.default_rng(3)
+    ends = np.geomspace(1, 2**28, 2000).astype(int)
+    words = np.concatenate([rng.integers(0, 2**32, 20_000), ends - 1, 2**32 - ends])
+    for n, p, mean in rejection_laws("double"):
+        law = p, mean, as_reals(words, "double")
+        for u in (words / 2**32 - 0.5, (words + 1 - 2**-20) / 2**32 - 0.5):
+            count, chance = (probe(part, n, p, mean, u) for part in ("proposal", "acceptance"))
+            over = probe("quick_attempt", *law, np.maximum(chance - 2**-31, 0))
+            under = probe("quick_attempt", *law, chance)
+            assert not np.isfinite(over).any() and not np.isinf(under[chance > 2**-53]).any()
+            found = probe("quick_attempt", *law, rng.random(words.size))
+            assert np.array_equal(found[np.isfinite(found)], count[np.isfinite(found)]), (n, p)
+        assert mean > 1e6 or np.isnan(found[:20_000]).mean() < 0.012, (n, p, mean)
+
+
+def test_a_quick_inversion_is_unsure_at_every_step(probe):
+    rng = np.random.default_rng(4)
+    mean = np.concatenate([np.geomspace(1e-9, 1, 2000), rng.uniform(0, 32, 50_000)])
+    n = np.ceil(2 * mean * rng.choice([1, 1.3, 3, 30, 1e6], mean.size))
+    k = np.maximum(np.floor(rng.normal(mean, 2 * mean**0.5)), 0)
+    for p, tail in [(0, stats.poisson.sf(k, mean)), (mean / n, stats.binom.sf(k, n, mean / n))]:
+        # Half of the margin is left for a less exact division.
+        for uniform in (
+            tail,
+            tail + 0.7e-6 * (1 + mean),
+            np.maximum(tail - 0.7e-6 * (1 + mean), 0),
+        ):
+            assert np.isnan(probe("quick_inversion", mean, p, uniform)).all()
+        assert np.isnan(probe("quick_inversion", mean, p, rng.random(mean.size))).mean() < 0.005
+
+
+def test_the_quick_form_makes_the_draws_of_the_exact_one(probe):
+    rng = np.random.default_rng(5)
+    mean = np.exp(rng.normal(3, 5, 2 * DRAWS))
+    assert np.array_equal(probe("poisson", mean), probe("count_exactly", INF, 0, mean))
+    p = rng.random(mean.size) ** 2 / 2
+    n = np.minimum(np.ceil(mean / p), 2**53)
+    assert np.array_equal(probe("binomial", n, p), probe("count_exactly", n, p, n * p))
 
 
 def log_chance(k, n, p, mean):
@@ -230,15 +265,18 @@ def log_chance(k, n, p, mean):
 @pytest.mark.parametrize(("precision", "tolerance"), [("double", 1e-13), ("single", 2e-6)])
 def test_rejection_aims_at_the_true_chances(probe, precision, tolerance):
     """Errors are relative to the chance of the mode."""
-    u = np.array([0, *np.linspace(-0.495, 0.495, 15)])
+    u = np.array([0, *np.linspace(-0.495, 0.495, 15)], REAL[precision]).astype(float)
     for n, p, mean in rejection_laws(precision):
+        b = 2.53 * (mean * (1 - p)) ** 0.5 + 1.15
+        a = 0.0248 * b + 0.01 * p - 0.0873
+        slope = b + a / (0.5 - np.abs(u)) ** 2
         counts = probe("proposal", n, p, mean, u, precision=precision).astype(float)
-        rarity = probe("rarity", n, p, mean, u, precision=precision).astype(float)
+        chances = probe("acceptance", n, p, mean, u, precision=precision) / slope
         possible = (counts >= 0) & (counts <= n)
         with mpmath.workprec(160):
             logs = [log_chance(mpmath.mpf(k), n, p, mean) for k in counts[possible]]
             expected = [float(mpmath.exp(value - logs[0])) for value in logs]
-        np.testing.assert_allclose(rarity[0] / rarity[possible], expected, rtol=0, atol=tolerance)
+        np.testing.assert_allclose(chances[possible] / chances[0], expected, rtol=0, atol=tolerance)
 
 
 CERTAIN = {
