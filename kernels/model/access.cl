@@ -105,6 +105,18 @@ static inline void copy_out(Replica *r, int out, int cell, int step, int count) 
 #define SET(cell, value) FOR_TEAM(M(cell) = (value))
 #define VSET(cell, value) FOR_TEAM(V(cell) = (value))
 
+// An operand of the tabled statement at `a`. Each routine says how far apart they lie.
+#define A(k) a[(k)*SPACING]
+
+// Makes the statements of a bundle, which may come in any order: see codegen/source.c.
+#define FOR_BUNDLE(statement)                                                                      \
+    for (uint i = (uint)(TEAM_MEMBER + bundle.shift) % TEAM_SIZE; i < bundle.count;                \
+         i += TEAM_SIZE) {                                                                         \
+        __global const int *a =                                                                    \
+            r->tables + bundle.place + (i / SPACING * SPACING * bundle.length + i % SPACING);      \
+        statement                                                                                  \
+    }
+
 // The terms of a tabled sum.
 #define CELL_TERM(i) M(i)
 #define CONSTANT_TERM(i) K(~(i))

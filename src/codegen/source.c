@@ -10,6 +10,9 @@
 #include "base/embedded.h"
 #include "base/size.h"
 #include "codegen/prelude.h"
+#include "plan/levels.h"
+
+#include "model/bundle.cl"
 
 enum { MOST_INLINED_ATOMS = 100 };
 
@@ -57,17 +60,6 @@ static void routine_write_unrolled(const Plan *plan, const Routine *routine, Tex
     text_add(out, "}\n");
 }
 
-static void write_levels(const Plan *plan, const Routine *routine, Text *out, Integers *tables) {
-    text_printf(out,
-                "    team_sync();\n"
-                "    for (int i = %zu; i < %zu; i++) {\n"
-                "        model_%s_slice(r, t, r->tables[i], r->tables[i + 1]);\n"
-                "        team_sync();\n    }\n}\n",
-                tables->count, tables->count + routine->level_ends.count, routine->name);
-    VECTOR_PUSH(plan->arena, *tables, 0);
-    VECTOR_APPEND(plan->arena, *tables, routine->level_ends);
-}
-
 static int copied_slot(const Plan *plan, const Routine *routine, size_t index) {
     if (index >= routine->statements.count) {
         return -1;
@@ -79,11 +71,11 @@ static int copied_slot(const Plan *plan, const Routine *routine, size_t index) {
     return is_copy ? plan->slots[value->index] : -1;
 }
 
-// Writes a statement, or as one all those from it on that copy evenly spaced cells out, unless a
-// team is to share them. Returns how many it took.
+// Writes a statement, or as one all those from it on that copy evenly spaced cells out. Returns how
+// many it took.
 static size_t write_form(const Plan *plan, const Routine *routine, size_t index, Text *form,
                          Integers *tables) {
-    const int first = plan_has_workspace(plan) ? -1 : copied_slot(plan, routine, index);
+    const int first = copied_slot(plan, routine, index);
     const int second = copied_slot(plan, routine, index + 1);
     if (first < 0 || second < first) {
         statement_write(plan, routine, &routine->statements.items[index], form, tables);
@@ -98,7 +90,7 @@ static size_t write_form(const Plan *plan, const Routine *routine, size_t index,
     for (size_t i = 0; i < COUNT_OF(operands); i++) {
         VECTOR_PUSH(plan->arena, *tables, operands[i]);
     }
-    text_add(form, "copy_out(r, a[1], a[2], a[3], a[4]);");
+    text_add(form, "copy_out(r, A(1), A(2), A(3), A(4));");
     return (size_t)count;
 }
 
@@ -128,23 +120,106 @@ static void routine_write_tabled(const Plan *plan, const Routine *routine, Text 
     }
     routine_write_heading(plan, routine, "_slice", ", int begin, int end", out);
     text_printf(out,
-                "    for (int i = begin%s; i < end; i += %s) {\n"
+                "    enum { SPACING = 1 };\n"
+                "    for (int i = begin; i < end; i++) {\n"
                 "        __global const int *a = r->tables + r->tables[%zu + i];\n"
                 "        switch (a[0]) {\n%s        }\n    }\n}\n",
-                routine->in_parts ? "" : " + TEAM_MEMBER", routine->in_parts ? "1" : "TEAM_SIZE",
                 tables->count, text_string(&cases));
     for (size_t i = 0; i < routine->slices.count; i++) {
         if (places[routine->slices.items[i]] > 0) {
             VECTOR_PUSH(plan->arena, *tables, places[routine->slices.items[i]] - 1);
         }
     }
-    if (routine->level_ends.count > 0) {
-        routine_write_heading(plan, routine, "", "", out);
-        write_levels(plan, routine, out, tables);
-    } else if (!routine->in_parts) {
+    if (!routine->in_parts) {
         routine_write_heading(plan, routine, "", "", out);
         text_printf(out, "    model_%s_slice(r, t, 0, %zu);\n}\n", routine->name, written);
     }
+    arena_free(&scratch);
+}
+
+// Where a team may share a routine, its statements are made in bundles, with a loop for each form.
+
+// Returns the statements in the order of their bundles, and adds a `case` for each form.
+static Rank *sort_into_bundles(const Plan *plan, const Routine *routine, Integers *operands,
+                               Text *cases) {
+    Map forms = {.arena = cases->arena};
+    Text form = {.arena = cases->arena};
+    Rank *ranks = levels_rank(plan, routine, cases->arena);
+    Integers row = {0};
+    for (size_t i = 0; i < routine->statements.count; i++) {
+        form.length = row.count = 0;
+        VECTOR_PUSH(plan->arena, row, 0);
+        statement_write(plan, routine, &routine->statements.items[i], &form, &row);
+        if (map_get_name(&forms, form.bytes) == MAP_ABSENT) {
+            text_printf(cases, "        case %zu: FOR_BUNDLE(%s) break;\n", forms.count,
+                        form.bytes);
+            map_put_name(&forms, form.bytes, (int)forms.count);
+        }
+        operands[i].count = row.count - 1;
+        operands[i].items = arena_copy(cases->arena, row.items + 1, row.count - 1, sizeof(int32_t));
+        ranks[i].shape = (uint64_t)map_get_name(&forms, form.bytes) << 32 | operands[i].count;
+    }
+    levels_sort(ranks, routine->statements.count);
+    return ranks;
+}
+
+// The operands of `spacing` statements alternate, so that neighbours on a GPU read neighbouring
+// words.
+static Bundle add_bundle(const Plan *plan, const Rank *ranks, size_t count,
+                         const Integers *operands, size_t spacing, Integers *tables) {
+    while (tables->count % spacing != 0) {
+        VECTOR_PUSH(plan->arena, *tables, 0);
+    }
+    const Bundle bundle = {.form = (int)(ranks->shape >> 32),
+                           .count = (int)count,
+                           .place = (int)tables->count - (int)spacing,
+                           .length = (int)operands[ranks->statement].count};
+    for (size_t first = 0; first < count; first += spacing) {
+        for (int k = 0; k < bundle.length; k++) {
+            for (size_t i = first; i < first + spacing; i++) {
+                VECTOR_PUSH(plan->arena, *tables,
+                            i < count ? operands[ranks[i].statement].items[k] : 0);
+            }
+        }
+    }
+    return bundle;
+}
+
+static void routine_write_bundles(const Plan *plan, const Routine *routine, size_t spacing,
+                                  Text *out, Integers *tables) {
+    Arena scratch = {0};
+    Text cases = {.arena = &scratch};
+    const size_t count = routine->statements.count;
+    Integers *operands = ARENA_NEW(&scratch, Integers, count);
+    const Rank *ranks = sort_into_bundles(plan, routine, operands, &cases);
+    Integers bundles = {0};
+    for (size_t first = 0, end = 0, shift = 0; first < count; first = end) {
+        const Rank *rank = &ranks[first];
+        while (end < count && ranks[end].level == rank->level && ranks[end].shape == rank->shape) {
+            end++;
+        }
+        Bundle bundle = add_bundle(plan, rank, end - first, operands, spacing, tables);
+        shift += size_divide_up(end - first, spacing) * spacing;
+        bundle.shift = (int)shift;
+        bundle.ends_level = end == count || ranks[end].level != rank->level;
+        plan_add_row(plan, &bundles, &bundle, sizeof bundle);
+    }
+    routine_write_heading(plan, routine, "", "", out);
+    if (count > 0) {
+        // A compiler can keep a copy's pointers in registers while cells are written.
+        text_printf(
+            out,
+            "    enum { SPACING = %zu };\n    %s copy = *r;\n    r = &copy;\n"
+            "    team_sync();\n"
+            "    for (int at = %zu; at < %zu; at += sizeof(Bundle) / sizeof(int)) {\n"
+            "        const Bundle bundle = *(__global const Bundle *)(r->tables + at);\n"
+            "        switch (bundle.form) {\n%s        }\n"
+            "        if (bundle.ends_level) {\n            team_sync();\n        }\n    }\n",
+            spacing, routine->vector ? "Lanes" : "Replica", tables->count,
+            tables->count + bundles.count, text_string(&cases));
+    }
+    text_add(out, "}\n");
+    VECTOR_APPEND(plan->arena, *tables, bundles);
     arena_free(&scratch);
 }
 
@@ -413,12 +488,16 @@ KernelSource codegen_source(const Plan *plan, int width, bool teamed) {
     text_printf(&out, "#define TEAMED %d\n#define ASSISTED %d\n", teamed && !plan->takes_assistants,
                 teamed && plan->takes_assistants);
     text_add(&out, embedded_kernel("model/launch.cl"));
+    text_add(&out, embedded_kernel("model/bundle.cl"));
     text_add(&out, embedded_kernel("model/access.cl"));
     write_roots(plan, &out, &source.tables);
     for (size_t i = 0; i < plan->routines.count; i++) {
         write_part_tables(plan, plan->routines.items[i], &out, &source.tables);
         if (plan->routines.items[i]->strata) {
             routine_write_strata(plan, plan->routines.items[i], &out, &source.tables);
+        } else if (plan_has_workspace(plan) && !plan->routines.items[i]->in_parts) {
+            routine_write_bundles(plan, plan->routines.items[i], teamed ? WARP : 1, &out,
+                                  &source.tables);
         } else if (plan->tabled || plan->routines.items[i]->in_parts) {
             routine_write_tabled(plan, plan->routines.items[i], &out, &source.tables);
         } else {

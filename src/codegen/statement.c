@@ -38,7 +38,7 @@ static void write_index(Writer *writer, int32_t index, bool is_cell) {
         write_shared_index(writer, index, is_cell);
     } else {
         VECTOR_PUSH(writer->plan->arena, *writer->operands, index);
-        text_printf(writer->out, "a[%zu]", writer->operands->count - writer->first_operand);
+        text_printf(writer->out, "A(%zu)", writer->operands->count - writer->first_operand);
     }
 }
 
@@ -271,9 +271,9 @@ static bool write_evenly_spaced(Writer *writer, const Statement *statement) {
     }
     const bool is_full = sum->count == 2 * ALGEBRA_BLOCK, is_vector = *writer->v;
     text_printf(writer->out, "{ %sreal s = 0; %sfor (int k = 0; k < %s; k++) s = ", writer->v,
-                is_full ? "UNROLLED " : "", is_full ? text_count(ALGEBRA_BLOCK).text : "a[5]");
+                is_full ? "UNROLLED " : "", is_full ? text_count(ALGEBRA_BLOCK).text : "A(5)");
     open_call(writer, sum);
-    text_printf(writer->out, "%s(a[2] + k), %s(a[3] + k * a[4]), s); ", is_vector ? "VK" : "K",
+    text_printf(writer->out, "%s(A(2) + k), %s(A(3) + k * A(4)), s); ", is_vector ? "VK" : "K",
                 is_vector ? "V" : "M");
     write_place(writer, &statement->target);
     text_add(writer->out, " = s; }");
@@ -292,15 +292,15 @@ static void write_listed(Writer *writer, const Statement *statement) {
     // A GPU makes all the reads of an unrolled loop at once.
     const bool is_full = sum->count == stride * ALGEBRA_BLOCK;
     text_printf(writer->out, "{ %sreal s = 0; %sfor (int k = 3; k < %s; k += %d) s = ", writer->v,
-                is_full ? "UNROLLED " : "", is_full ? text_count(3 + sum->count).text : "a[2]",
+                is_full ? "UNROLLED " : "", is_full ? text_count(3 + sum->count).text : "A(2)",
                 stride);
     if (sum->op == OP_DOT) {
         open_call(writer, sum);
-        text_printf(writer->out, "%s(a[k]), %s(a[k + 1]), s); ",
+        text_printf(writer->out, "%s(A(k)), %s(A(k + 1)), s); ",
                     term_reader(writer, sum + 1, sum->count, 2),
                     term_reader(writer, sum + 2, sum->count, 2));
     } else {
-        text_printf(writer->out, "s + %s(a[k]); ", term_reader(writer, sum + 1, sum->count, 1));
+        text_printf(writer->out, "s + %s(A(k)); ", term_reader(writer, sum + 1, sum->count, 1));
     }
     write_place(writer, &statement->target);
     text_add(writer->out, " = s; }");

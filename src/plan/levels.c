@@ -59,17 +59,3 @@ void levels_sort(Rank *ranks, size_t count) {
         qsort(ranks, count, sizeof *ranks, compare_ranks);
     }
 }
-
-void levels_arrange(const Plan *plan, Routine *routine) {
-    const size_t count = routine->statements.count;
-    Arena scratch = {0};
-    Rank *ranks = levels_rank(plan, routine, &scratch);
-    levels_sort(ranks, count);
-    for (size_t i = 0; i < count; i++) {
-        routine->slices.items[i] = ranks[i].statement;
-        if (i + 1 == count || ranks[i + 1].level != ranks[i].level) {
-            VECTOR_PUSH(plan->arena, routine->level_ends, (int32_t)i + 1);
-        }
-    }
-    arena_free(&scratch);
-}

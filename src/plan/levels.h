@@ -13,7 +13,5 @@ typedef struct {
 // By statement. The order holds for any part of the routine too.
 Rank *levels_rank(const Plan *plan, const Routine *routine, Arena *arena);
 void levels_sort(Rank *ranks, size_t count);
-// Reorders the routine's first slice, and fills its `level_ends`.
-void levels_arrange(const Plan *plan, Routine *routine);
 
 #endif

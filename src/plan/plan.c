@@ -46,7 +46,7 @@ void plan_add_files(Plan *plan, const char *const *files) {
     }
 }
 
-void plan_add_row(Plan *plan, Integers *table, const void *row, size_t bytes) {
+void plan_add_row(const Plan *plan, Integers *table, const void *row, size_t bytes) {
     for (size_t i = 0; i < bytes / sizeof(int32_t); i++) {
         VECTOR_PUSH(plan->arena, *table, ((const int32_t *)row)[i]);
     }

@@ -76,8 +76,6 @@ typedef struct {
     VECTOR(Atom) atoms;
     // Runs of statements' numbers, in a tabled routine. The first run is the whole routine.
     Integers slices;
-    // Where a team may share it, that run is in levels, whose statements can be made in any order.
-    Integers level_ends;
 } Routine;
 
 // What the plan knows of a node of the graph.
@@ -241,7 +239,7 @@ void plan_define(Plan *plan, const char *name, const char *format, ...) PRINTF_L
 // Appends kernel files, whose names end with NULL.
 void plan_add_files(Plan *plan, const char *const *files);
 // Appends a row that consists of 32-bit integers.
-void plan_add_row(Plan *plan, Integers *table, const void *row, size_t bytes);
+void plan_add_row(const Plan *plan, Integers *table, const void *row, size_t bytes);
 void plan_assign(Plan *plan, Assignments *assignments, NodeId leaf, NodeId value);
 
 // Orders the routine's statements, and adds it to the plan.

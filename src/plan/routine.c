@@ -9,7 +9,7 @@
 
 #include "base/number.h"
 #include "maths/root.h"
-#include "plan/levels.h"
+#include "plan/plan.h"
 
 // Larger trees are cut into several statements. Small ones keep a tabled routine's forms few.
 enum { LARGEST_UNROLLED = 40, LARGEST_TABLED = 14 };
@@ -323,9 +323,6 @@ static void list_statements(Plan *plan, Routine *routine) {
 static Routine *add_routine(Plan *plan, Routine *routine) {
     if (plan->tabled) {
         list_statements(plan, routine);
-    }
-    if (plan_has_workspace(plan)) {
-        levels_arrange(plan, routine);
     }
     VECTOR_PUSH(plan->arena, plan->routines, routine);
     return routine;
