@@ -6,13 +6,6 @@
 // through. The two sides meet from different places in the code, which NVIDIA's GPUs allow since
 // Volta. Nothing but the time depends on who does the work.
 
-typedef struct {
-    real wait, choice;
-#if SINGLE
-    real share; // a choice has too few digits to be used within a token as well
-#endif
-} Draw;
-
 // The hot loop makes this many blocks of random bits at once, and returns when it has used them.
 #if ASSISTED
 #define BLOCKS_IN_A_ROUND 31
@@ -21,22 +14,51 @@ typedef struct {
 #define BLOCKS_IN_A_ROUND (NVIDIA ? 4 : 16)
 #define DRAW_SPACE __private
 #endif
+#define DRAWS_IN_A_ROUND (2 * BLOCKS_IN_A_ROUND)
 
-static inline INLINED void draws_make(Replica *r, DRAW_SPACE Draw *pair, uint number, word period) {
+typedef struct {
+    real waits[DRAWS_IN_A_ROUND], choices[DRAWS_IN_A_ROUND];
+    // Where each choice falls: on a place among the tokens, and at a share of the rate that its
+    // group holds. The share is infinite for the overflows.
+    real shares[DRAWS_IN_A_ROUND];
+    int places[DRAWS_IN_A_ROUND];
+#if SINGLE
+    real seconds[DRAWS_IN_A_ROUND]; // a choice has too few digits to give the share as well
+#endif
+} Draws;
+
+static inline INLINED void draws_make(Replica *r, DRAW_SPACE Draws *draws, int i, uint number,
+                                      word period) {
     const RandomBlock block = ep_philox(r->seed, r->id, number, period, PURPOSE_TRANSITIONS);
     real waits[2];
     ep_waits(block, waits);
-    pair[0] = (Draw){waits[0], ep_choice(block.w[0], block.w[1])};
-    pair[1] = (Draw){waits[1], ep_choice(block.w[2], block.w[3])};
+    draws->waits[i] = waits[0];
+    draws->waits[i + 1] = waits[1];
+    draws->choices[i] = ep_choice(block.w[0], block.w[1]);
+    draws->choices[i + 1] = ep_choice(block.w[2], block.w[3]);
 #if SINGLE
     const RandomBlock more =
         ep_philox(r->seed, r->id, number | COUNTER_PERIOD, period, PURPOSE_TRANSITIONS);
-    pair[0].share = ep_choice(more.w[0], more.w[1]);
-    pair[1].share = ep_choice(more.w[2], more.w[3]);
+    draws->seconds[i] = ep_choice(more.w[0], more.w[1]);
+    draws->seconds[i + 1] = ep_choice(more.w[2], more.w[3]);
 #endif
 }
 
-enum { TASK_DRAWS, TASK_RATES, TASK_EXACT, TASK_LEAVE };
+static inline INLINED void draws_place(DRAW_SPACE Draws *draws, int i, const Tokens *tokens,
+                                       real per_unit) {
+    const real beyond = draws->choices[i] * tokens_total(tokens) - tokens->overflows;
+    const real position = (beyond >= 0 ? beyond : 0) * per_unit;
+    const int place = min((int)position, max(tokens->places - 1, 0));
+#if SINGLE
+    const real share = draws->seconds[i];
+#else
+    const real share = position - (real)place;
+#endif
+    draws->places[i] = place;
+    draws->shares[i] = beyond >= 0 ? share : REAL_INFINITY;
+}
+
+enum { TASK_DRAWS, TASK_PLACES, TASK_RATES, TASK_EXACT, TASK_LEAVE };
 
 static inline INLINED void run_slice(Replica *r, int task, real t, int begin, int end) {
     if (task == TASK_RATES) {
@@ -48,7 +70,7 @@ static inline INLINED void run_slice(Replica *r, int task, real t, int begin, in
 
 #if ASSISTED
 struct Orders {
-    Draw draws[2 * BLOCKS_IN_A_ROUND];
+    Draws draws;
     __global real *cells;
     real t;
     int task, begin, levels;
@@ -81,8 +103,13 @@ static inline INLINED void assistants_serve(Replica *r, int member) {
         r->id = r->orders->id;
         int begin = r->orders->begin;
         if (task == TASK_DRAWS) {
-            draws_make(r, r->orders->draws + 2 * member, (uint)(begin + member),
+            draws_make(r, &r->orders->draws, 2 * member, (uint)(begin + member),
                        real_to_bits(M(CELL_DRAWS_HIGH)));
+        }
+        if (task <= TASK_PLACES) {
+            const Tokens tokens = tokens_of(r);
+            draws_place(&r->orders->draws, 2 * member, &tokens, M(CELL_PER_UNIT));
+            draws_place(&r->orders->draws, 2 * member + 1, &tokens, M(CELL_PER_UNIT));
         } else if (task != TASK_LEAVE) {
             const real t = r->orders->t;
             for (__global const int *end = r->tables + r->orders->levels; *end >= 0;
@@ -108,17 +135,30 @@ static inline INLINED void work_do(Replica *r, int task, real t, Work work) {
     run_slice(r, task, t, work.begin, work.end);
 }
 
-// Returns the draws from the block `first` on, which it puts in `room` unless it has assistants.
-static inline INLINED DRAW_SPACE const Draw *draws_fill(Replica *r, Draw *room, uint first) {
+// Finds where the draws fall, after the number of places or the overflows have changed.
+static inline INLINED void draws_place_all(Replica *r, DRAW_SPACE Draws *draws,
+                                           const Tokens *tokens) {
+#if ASSISTED
+    tokens_put_away(r, tokens);
+    assistants_order(r, TASK_PLACES, 0, 0, 0);
+#else
+    const real per_unit = M(CELL_PER_UNIT);
+    for (int i = 0; i < DRAWS_IN_A_ROUND; i++) {
+        draws_place(draws, i, tokens, per_unit);
+    }
+#endif
+}
+
+// Makes the draws from the block `first` on. Returns whether it has placed them too.
+static inline INLINED bool draws_fill(Replica *r, DRAW_SPACE Draws *draws, uint first) {
 #if ASSISTED
     assistants_order(r, TASK_DRAWS, 0, (int)first, 0);
-    return r->orders->draws;
 #else
     // A CPU's compiler makes this loop a vector's work.
     const word period = real_to_bits(M(CELL_DRAWS_HIGH));
-    for (uint i = 0; i < BLOCKS_IN_A_ROUND; i++) {
-        draws_make(r, room + 2 * i, first + i, period);
+    for (int i = 0; i < BLOCKS_IN_A_ROUND; i++) {
+        draws_make(r, draws, 2 * i, first + (uint)i, period);
     }
-    return room;
 #endif
+    return ASSISTED;
 }

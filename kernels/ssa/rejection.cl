@@ -20,25 +20,36 @@
 // An interval holds 0 only if the count is 0, so that it can be a divisor.
 static inline INLINED real limit_for(Replica *r, real count, int direction) {
     const real width = 1 - M(CELL_NARROWING);
-    const real margin = real_floor(width * fma(count, REAL(0.0625), 2 * sqrt(count)));
+    const real margin = real_floor(width * fma(count, REAL(0.0625), REAL(1.5) * sqrt(count)));
     return direction > 0 ? count + margin : ep_greater(count - margin, ep_lesser(count, 1));
 }
 
-// Moves the end if its count has passed it, and returns whether it has.
-static inline INLINED bool limit_follow(Replica *r, const Limit *limit) {
+static inline INLINED bool limit_is_passed(Replica *r, const Limit *limit) {
     const real count = M(limit->count), end = M(limit->end);
-    const bool passed = limit->direction > 0 ? count > end : count < end;
-    if (passed) {
-        M(limit->end) = limit_for(r, count, limit->direction);
+    return limit->direction > 0 ? count > end : count < end;
+}
+
+// Whether its count is 0 and it is not, or the other way round.
+static inline INLINED bool limit_differs_in_zero(Replica *r, const Limit *limit) {
+    return (M(limit->count) == 0) != (M(limit->end) == 0);
+}
+
+// Moves the end if its count has passed it, and returns whether it has. One that `closes` moves
+// only inwards, to 0 or away from it.
+static inline INLINED bool limit_follow(Replica *r, const Limit *limit, bool closes) {
+    const bool is_passed = limit_is_passed(r, limit);
+    const bool moves = closes ? !is_passed && limit_differs_in_zero(r, limit) : is_passed;
+    if (moves) {
+        M(limit->end) = limit_for(r, M(limit->count), limit->direction);
     }
-    return passed;
+    return moves;
 }
 
 static inline bool limits_follow(Replica *r) {
     bool moved = false;
     for (int i = 0; i < LIMITS; i++) {
         const Limit limit = (&ROW(Limit, FIRST_LIMIT))[i];
-        moved |= limit_follow(r, &limit);
+        moved |= limit_follow(r, &limit, false);
     }
     return moved;
 }
@@ -64,27 +75,30 @@ static inline void solver_tighten(Replica *r) {
     limits_tighten(r);
 }
 
-// A copy of the replica keeps the caller's in registers.
-static OUTLINED void solver_rebuild(Replica replica) {
+// Covers all the groups, and works their hazards out first unless they are `current`. A copy of the
+// replica keeps the caller's in registers.
+static OUTLINED void solver_rebuild(Replica replica, bool current) {
     Replica *r = &replica;
     if (LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED) {
         solver_tighten(r);
+        current = false;
     }
-    for (bool is_exact = LIMITS == 0;; is_exact = true) {
-        do {
+    for (int attempt = 0;; attempt++) {
+        for (; !current; current = !limits_follow(r)) {
             work_do(r, TASK_RATES, M(CELL_CLOCK), ALL_RATES);
-        } while (limits_follow(r));
-        if (tokens_cover_all(r) || is_exact) {
+        }
+        if (tokens_cover_all(r) || LIMITS == 0 || attempt == 2) {
             return;
         }
         // A rate may have no bound over the intervals, and yet be finite.
-        M(CELL_NARROWING) = 1;
+        M(CELL_NARROWING) = attempt == 0 ? M(CELL_NARROWING) : 1;
         limits_tighten(r);
+        current = false;
     }
 }
 
 static inline INLINED void solver_update(Replica *r) {
-    solver_rebuild(*r);
+    solver_rebuild(*r, false);
 }
 
 // The first item of a list, which becomes the rest.
@@ -94,28 +108,42 @@ static inline INLINED int list_take(Replica *r, int *list) {
     return item;
 }
 
-// Works out a slice of model_rates, and covers the groups that are listed.
-static inline INLINED void solver_refresh(Replica *r, Tokens *tokens, real t, Work stale,
-                                          int groups) {
-    work_do(r, TASK_RATES, t, stale);
-#pragma unroll 1
-    while (groups != 0) {
-        const int group = list_take(r, &groups);
-        tokens_cover(r, tokens, group, group_count(r, group));
-    }
-}
-
-static inline INLINED void solver_follow(Replica *r, Tokens *tokens, real t, Effects effects) {
+// A quotient such as I / N has no bound if N's interval holds 0 and I's holds more. So when a
+// divisor reaches 0 or leaves it, every end closes in on 0, or leaves it, before any other moves.
+// If the effects are `simple`, only their slice is worked out.
+static inline INLINED void solver_follow(Replica *r, Tokens *tokens, real t, Effects effects,
+                                         bool is_simple) {
+    int unclosed = -1;
 #pragma unroll 1
     for (bool is_stale = true; is_stale;) {
-        solver_refresh(r, tokens, t, effects.stale, effects.groups);
+        work_do(r, TASK_RATES, t, effects.stale);
+        if (is_simple) {
+            return;
+        }
+        tokens->needs_review = true;
+#pragma unroll 1
+        while (effects.groups != 0) {
+            const int group = list_take(r, &effects.groups);
+            tokens_cover(r, tokens, group, group_count(r, group));
+        }
         is_stale = false;
 #pragma unroll 1
-        while (LIMITS > 0 && !is_stale && effects.limits != 0) {
-            const Limit limit = ROW(Limit, list_take(r, &effects.limits));
-            is_stale = limit_follow(r, &limit);
-            effects.stale = limit.stale;
-            effects.groups = limit.groups;
+        while (LIMITS > 0 && !is_stale && effects.limits < effects.limits_end) {
+            const bool closes = HAS_LOOSE_DIVISORS && unclosed > 0;
+            const Limit limit =
+                ROW(Limit,
+                    closes ? FIRST_LIMIT + LIMIT_LENGTH * (LIMITS - unclosed--) : effects.limits);
+            if (HAS_LOOSE_DIVISORS && unclosed < 0 && limit.direction == END_OF_DIVISOR &&
+                limit_differs_in_zero(r, &limit)) {
+                unclosed = LIMITS;
+                continue;
+            }
+            effects.limits += closes ? 0 : LIMIT_LENGTH;
+            is_stale = limit_follow(r, &limit, closes);
+            if (is_stale) {
+                effects.stale = ROW(Effects, limit.effects).stale;
+                effects.groups = ROW(Effects, limit.effects).groups;
+            }
         }
         if (is_stale) {
             M(CELL_NARROWING) = ep_greater(M(CELL_NARROWING) - REAL(0.25) / MOST_WASTED, 0);
@@ -128,7 +156,7 @@ static inline INLINED void solver_follow(Replica *r, Tokens *tokens, real t, Eff
 static inline void solver_touch(Replica *r, int cell) {
 #ifdef TOUCHES
     Tokens tokens = tokens_of(r);
-    solver_follow(r, &tokens, M(CELL_CLOCK), ROW(Effects, r->tables[TOUCHES + cell]));
+    solver_follow(r, &tokens, M(CELL_CLOCK), ROW(Effects, r->tables[TOUCHES + cell]), false);
     tokens_put_away(r, &tokens);
 #endif
 }
@@ -136,7 +164,7 @@ static inline void solver_touch(Replica *r, int cell) {
 static inline INLINED void solver_finish(Replica *r) {
     const Tokens tokens = tokens_of(r);
     if (tokens_need_a_deal(&tokens)) {
-        solver_update(r);
+        solver_rebuild(*r, true);
     }
 }
 
@@ -150,154 +178,168 @@ static inline INLINED int choose_rival(Replica *r, int rivals, real count, real 
         const real hazard = M(rival->hazard);
         const bool reached = (*rest >= sum) & (hazard > 0);
         chosen = reached ? rival->exit : chosen;
-        before = reached ? sum : before;
+        before = ep_greater(before, sum * ep_flag(reached));
         sum = fma(count, hazard, sum);
     }
     *rest -= before;
     return chosen;
 }
 
+#if HAS_SIGNED_BOUNDS
+static OUTLINED bool signs_make_sense(Replica replica, real t) {
+    Replica *r = &replica;
+    M(CELL_AT_COUNTS) = 0;
+    for (int i = 0; i < EXITS && M(CELL_AT_COUNTS) >= 0; i++) {
+        work_do(r, TASK_EXACT, t, (&ROW(Exit, 0))[i].exact);
+    }
+    return M(CELL_AT_COUNTS) >= 0;
+}
+
+// A rate that is only just negative has so low a bound that it may never be proposed. So all the
+// true rates are looked at before every eighth output, and before the last.
+static inline INLINED bool solver_check_signs(Replica *r, const Job *job) {
+    const uint output = (uint)M(CELL_OUTPUT);
+    if ((output % 8 != 0 && output + 1 < job->outputs) ||
+        signs_make_sense(*r, job->times[output])) {
+        return true;
+    }
+    M(CELL_CLOCK) = job->times[output];
+    return replica_fail(r, FAULT_RATE);
+}
+#endif
+
 // A rejection counts against the intervals or against the window of time, whichever bound it owes.
 // The slow path counts the second kind among the idle draws.
-static inline INLINED bool accept(Replica *r, real t, Work exact, real rest, uint *idle) {
+static inline INLINED bool accept(Replica *r, Tokens *tokens, real t, Work exact, real rest,
+                                  uint *idle) {
     M(CELL_AT_COUNTS) = REAL_INFINITY;
     M(CELL_EXACT) = REAL_INFINITY;
     work_do(r, TASK_EXACT, t, exact);
     const real at_counts = M(CELL_AT_COUNTS), rate = M(CELL_EXACT);
     if (!(at_counts >= 0 && rate >= 0)) {
+        tokens->needs_review = true;
         return replica_fail(r, FAULT_RATE);
     }
     if (!(rest < at_counts)) {
         M(CELL_WASTED) += 1;
+        tokens->needs_review |= M(CELL_WASTED) >= MOST_WASTED;
         ++*idle;
         return false;
     }
     if (THINNED && !(rest < rate)) {
         M(CELL_REJECTED) += 1;
+        tokens->needs_review = true;
         return false;
     }
     return true;
 }
 
-// A count that falls needs no more tokens. One that is no group's is covered in the empty group.
-static inline INLINED void change_count(Replica *r, Tokens *tokens, CountChange change) {
-    const real count = M(change.cell);
-    count_change(r, change.cell, count, change.amount);
-    if (change.amount > 0) {
-        tokens_cover(r, tokens, min(change.cell, COUNTED), count + (real)change.amount);
-    }
-}
-
 // Fires one of a group's exits, unless its true rate rejects it. `rest` is less than the group's
 // rate.
-static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, Exit exit, real count,
+static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int group, real count,
                                         real rest, uint *idle) {
-    if (HAS_RIVALS && exit.rivals != 0) {
-        exit = (&ROW(Exit, 0))[choose_rival(r, exit.rivals, count, &rest)];
+    __global const Exit *row = &ROW(Exit, 0) + (uint)group;
+    if (HAS_RIVALS && row->rivals != 0) {
+        row = &ROW(Exit, 0) + (uint)choose_rival(r, row->rivals, count, &rest);
     }
-    const Effects effects = ROW(Effects, exit.effects ? exit.effects : NO_EFFECTS);
-    if (HAS_BOUNDS && effects.exact.begin != effects.exact.end &&
-        !accept(r, t, effects.exact, rest, idle)) {
+    const Work exact = row->exact;
+    if (HAS_BOUNDS && exact.begin != exact.end && !accept(r, tokens, t, exact, rest, idle)) {
         return;
     }
-    change_count(r, tokens, exit.first);
-    change_count(r, tokens, exit.second);
+    const Exit exit = *row;
+    real counts[CHANGES_IN_AN_EXIT];
+    bool overflows = false;
+    UNROLLED
+    for (int i = 0; i < CHANGES_IN_AN_EXIT; i++) {
+        counts[i] = M(exit.changes[i].cell);
+        overflows |= CAN_OVERFLOW && counts[i] > COUNT_LIMIT - (real)exit.changes[i].amount;
+    }
+    UNROLLED
+    for (int i = 0; i < CHANGES_IN_AN_EXIT; i++) {
+        M(exit.changes[i].cell) = counts[i] + (real)exit.changes[i].amount;
+    }
+    const bool is_simple = !overflows & !(M(exit.guard.greater) > M(exit.guard.lesser));
+    if (!is_simple) {
+        if (overflows) {
+            replica_fail(r, FAULT_OVERFLOW);
+        }
 #pragma unroll 1
-    for (int place = effects.changes; place != 0;) {
-        const CountChange more = ROW(CountChange, place);
-        place = r->tables[place + 2] < 0 ? 0 : place + 2;
-        const real before = M(more.cell);
-        count_change(r, more.cell, before, more.amount);
-        if (more.cell < COUNTED) {
-            tokens_cover(r, tokens, more.cell, before + (real)more.amount);
+        for (int place = exit.effects.changes; place != 0;) {
+            const CountChange more = ROW(CountChange, place);
+            place = r->tables[place + 2] < 0 ? 0 : place + 2;
+            count_change(r, more.cell, M(more.cell), more.amount);
         }
     }
-    solver_follow(r, tokens, t, effects);
+    solver_follow(r, tokens, t, exit.effects, is_simple);
+    // Only now is its hazard current. A count that is no group's is covered in the empty group.
+    tokens_cover(r, tokens, min(exit.changes[0].cell, COUNTED),
+                 counts[0] + (real)exit.changes[0].amount);
 #ifdef CELL_BEHIND
     smooth_catch_up(r, t);
 #endif
 }
 
-// A draw as it falls among the tokens.
-typedef struct {
-    int token; // or -1, if it falls among the overflows
-    int group;
-    real count, held, rate; // the group's
-    real rest;              // it fires if this is less than the rate
-} Proposal;
-
-static inline INLINED Proposal proposal_of(Replica *r, int token, int group) {
-    const real count = group_count(r, group);
-    return (Proposal){token, group, count, HELD(group), count * HAZARD(group)};
-}
-
-// If the draw is for the overflows, this gives some group, and the token -1.
-static inline INLINED Proposal propose_token(Replica *r, const Tokens *tokens, Draw draw,
-                                             real per_unit) {
-    const real beyond = draw.choice * tokens_total(tokens) - tokens->overflows;
-    const real position = (beyond >= 0 ? beyond : 0) * per_unit;
-    const int token = min((int)position, max(tokens->count - 1, 0));
-    Proposal proposal = proposal_of(r, beyond >= 0 ? token : -1, *token_at(r, token));
-#if SINGLE
-    proposal.rest = draw.share * proposal.held;
-#else
-    proposal.rest = (position - (real)token) * proposal.held;
-#endif
-    return proposal;
-}
-
-// Makes any proposal.
-static inline INLINED void propose_in_full(Replica *r, Tokens *tokens, real t, Draw draw,
-                                           Proposal proposal, uint *idle) {
-    if (proposal.token < 0) {
-        real rest = draw.choice * tokens_total(tokens);
-        proposal = proposal_of(r, -1, overflow_choose(r, &rest));
-        proposal.rest = proposal.held + rest;
-    }
-    if (proposal.rest < proposal.rate) {
-        fire_in_full(r, tokens, t, (&ROW(Exit, 0))[proposal.group], proposal.count, proposal.rest,
-                     idle);
-    } else {
-        ++*idle;
-        tokens_trim(r, tokens, proposal.group, proposal.token,
-                    proposal.count == 0 ? 0 : proposal.rate);
-    }
-}
-
-// A CPU's compiler would branch on a plain choice.
-static inline INLINED int pick(bool condition, int a, int b) {
-    return NVIDIA ? (condition ? a : b) : b ^ ((a ^ b) & -(int)condition);
-}
-
-// Most proposals are rejected, or move one individual to the group's target, and add or remove one
-// token at most. Which of those it is cannot be foreseen, so this does any of them without a
-// branch, and stores what is not wanted in CELL_GO. It returns false, with nothing done, for
-// others.
-static inline INLINED bool propose_quickly(Replica *r, Tokens *tokens, Proposal proposal,
-                                           bool is_due, uint *idle) {
-    const int target = r->tables[TARGETS + proposal.group], gainer = min(target, COUNTED);
-    const int last = *token_at(r, max(tokens->count - 1, 0));
-    const real after = M(target) + 1, held = HELD(gainer), rate = after * HAZARD(gainer);
-    const bool fires = proposal.rest < proposal.rate;
-    const bool fits = (target != CELL_GO) & (rate >= 0) & (rate <= held + tokens->unit) &
-                      (tokens->count < MOST_TOKENS - 1) & (!CAN_OVERFLOW | (after < COUNT_LIMIT));
-    if (!(is_due & (proposal.token >= 0) & (proposal.rate >= 0) & (fits | !fires))) {
+// Most proposals are rejected, or move one individual to the group's target, and change no token.
+// Which of the two it is cannot be foreseen, so this does either without a branch. It returns
+// false, with nothing done, if there is more to do.
+static inline INLINED bool pass_quickly(Replica *r, int group, real count, Target target,
+                                        bool fires) {
+    const real moved = fires ? 1 : 0, after = M(target.cell) + moved;
+    if ((real_to_bits(after * HAZARD(target.group)) > real_to_bits(HELD(target.group))) |
+        (CAN_OVERFLOW && after >= COUNT_LIMIT)) {
         return false;
     }
-    const bool takes = fires & (rate > held);
-    const bool gives = !fires & (proposal.held - tokens->unit >= proposal.rate);
-    const int change = (int)takes - (int)gives;
-    const int holder = pick(fires, gainer, proposal.group);
-    M(pick(fires, proposal.group, CELL_GO)) = proposal.count - 1;
-    M(pick(fires, target, CELL_GO)) = after;
-    HELD(holder) =
-        fma((real)change, tokens->unit, NVIDIA ? (fires ? held : proposal.held) : HELD(holder));
-    *token_at(r, pick(gives, proposal.token, MOST_TOKENS - 1)) = (TOKEN_TYPE)last;
-    *token_at(r, pick(takes, tokens->count, MOST_TOKENS - 1)) = (TOKEN_TYPE)gainer;
-    tokens->count += change;
-    tokens->spent += !fires;
-    *idle += !fires;
+    M(GROUPS == COUNTED + 1 || group < COUNTED ? group : CELL_CHOICE) = count - moved;
+    M(target.cell) = after;
     return true;
+}
+
+// Makes the proposal of draw `i`. A GPU's branches cost less than the work that they save.
+static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
+                                   DRAW_SPACE const Draws *draws, uint i, uint *idle) {
+    int place = draws->places[i], group = *token_at(r, place);
+    const Target target = (&ROW(Target, TARGETS))[group];
+    real count = group_count(r, group), rate = count * HAZARD(group);
+    real rest = draws->shares[i] * HELD(group);
+    if (!is_far_beyond(tokens, rest, rate)) {
+        const bool fires = rest < rate;
+        if (NVIDIA && !fires) {
+            ++*idle;
+            return;
+        }
+        if (!(NVIDIA && target.group == GROUPS) && pass_quickly(r, group, count, target, fires)) {
+            *idle += !fires;
+            return;
+        }
+    } else if (draws->shares[i] == REAL_INFINITY) {
+        rest = draws->choices[i] * tokens_total(tokens);
+        place = -1;
+        group = overflow_choose(r, &rest);
+        rest += HELD(group);
+        count = group_count(r, group);
+        rate = count * HAZARD(group);
+    }
+    if (rest < rate) {
+        fire_in_full(r, tokens, t, group, count, rest, idle);
+    } else {
+        ++*idle;
+        tokens_trim(r, tokens, group, place, count == 0 ? 0 : rate);
+    }
+}
+
+// In single precision, `rest` is what rounding has kept out of the time.
+typedef struct {
+    real time, rest;
+} Clock;
+
+// The clock after a wait, which is in units of the mean wait.
+static inline INLINED Clock clock_after(Clock clock, real wait, real total, real mean_wait) {
+#if SINGLE
+    const real step = wait / total + clock.rest, time = clock.time + step;
+    return (Clock){time, step - (time - clock.time)};
+#else
+    return (Clock){fma(wait, mean_wait, clock.time), 0};
+#endif
 }
 
 // Returns whether the replica needs the slow path. Its draws are used as in ssa/hot_loop.cl.
@@ -305,50 +347,51 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     if (lanes_alerted(&lanes) || !(M(CELL_TOTAL) < TOTAL_LIMIT) || M(CELL_LOWEST) < 0) {
         return 1;
     }
-    const uint first = lanes_draws(&lanes) >> 1;
-    Draw room[2 * BLOCKS_IN_A_ROUND];
-    DRAW_SPACE const Draw *draws = draws_fill(r, room, first);
+#if ASSISTED
+    __local Draws *draws = &r->orders->draws;
+#else
+    Draws room, *draws = &room;
+#endif
+    const uint first = lanes_draws(&lanes) >> 1, begin = lanes_draws(&lanes) & 1;
+    bool is_placed = draws_fill(r, draws, first);
     Tokens tokens = tokens_of(r);
-    const real limit = M(CELL_LIMIT), per_unit = M(CELL_PER_UNIT);
-    real clock = M(CELL_CLOCK), clock_rest = M(CELL_CLOCK_REST), next = clock;
-    uint end = min(2U * BLOCKS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
-    uint used = lanes_draws(&lanes) & 1, idle = 0;
+    const real limit = M(CELL_LIMIT);
+    Clock clock = {M(CELL_CLOCK), M(CELL_CLOCK_REST)}, next = clock;
+    const uint last = min((uint)DRAWS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
+    uint used = begin, idle = 0;
     bool pauses = false, is_stale = false;
 #pragma unroll 1
-    while (used < end && tokens.spent < COST_OF_A_DEAL) {
-        const Draw draw = draws[used];
-#if SINGLE
-        const real wait = draw.wait / tokens_total(&tokens) + clock_rest;
-        next = clock + wait;
-#else
-        next = fma(draw.wait, ep_mean_wait(tokens_total(&tokens)), clock);
-#endif
-        const Proposal proposal = propose_token(r, &tokens, draw, per_unit);
-        if (!propose_quickly(r, &tokens, proposal, next <= limit, &idle)) {
-            if (!(next <= limit)) {
-                pauses = true;
+    while (used < last && !pauses && !is_stale) {
+        if (!is_placed) {
+            draws_place_all(r, draws, &tokens);
+        }
+        const Tokens before = tokens;
+        const real total = tokens_total(&tokens), mean_wait = SINGLE ? 0 : ep_mean_wait(total);
+        const uint end = min(last, used + (uint)max(COST_OF_A_DEAL - tokens.spent, 0));
+        uint rejected = 0;
+#pragma unroll 1
+        for (tokens.needs_review = false; (used < end) & !tokens.needs_review; used++) {
+            next = clock_after(clock, draws->waits[used], total, mean_wait);
+            if (!(next.time <= limit)) {
                 break;
             }
-            propose_in_full(r, &tokens, next, draw, proposal, &idle);
-            pauses = lanes_alerted(&lanes);
-            is_stale =
-                (LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED) || !(tokens.overflows < TOTAL_LIMIT);
-            end = pauses || is_stale ? 0 : end;
+            clock = next;
+            propose(r, &tokens, next.time, draws, used, &rejected);
         }
-#if SINGLE
-        clock_rest = wait - (next - clock);
-#endif
-        clock = next;
-        used++;
+        idle += rejected;
+        tokens.spent += (int)rejected;
+        pauses = !(next.time <= limit) || lanes_alerted(&lanes);
+        is_stale = (LIMITS > 0 && M(CELL_WASTED) >= MOST_WASTED) || tokens_need_a_deal(&tokens);
+        is_placed = tokens.places == before.places && tokens.overflows == before.overflows;
     }
-    M(CELL_CLOCK) = clock;
-    M(CELL_CLOCK_REST) = clock_rest;
-    M(CELL_NEXT) = next < REAL_INFINITY ? next : REAL_INFINITY;
+    M(CELL_CLOCK) = clock.time;
+    M(CELL_CLOCK_REST) = clock.rest;
+    M(CELL_NEXT) = next.time < REAL_INFINITY ? next.time : REAL_INFINITY;
     M(CELL_DRAWS) = real_from_bits((word)(2 * first + used));
     ADD_TO_COUNTER(IDLE, idle);
     tokens_put_away(r, &tokens);
-    if (is_stale || tokens_need_a_deal(&tokens)) {
-        solver_update(r);
+    if (is_stale) {
+        solver_rebuild(*r, true);
     }
     return pauses || 2 * first + used == COUNTER_PERIOD;
 }

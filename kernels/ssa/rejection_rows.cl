@@ -10,34 +10,49 @@ typedef struct {
     int levels;     // a list of where its levels end, if assistants are to share it; or 0
 } Work;
 
+// What has to follow a change in some counts.
+typedef struct {
+    Work stale;             // of model_rates
+    int groups;             // a list of those whose rates may have risen
+    int limits, limits_end; // the run of the tables that has the Limits which may be passed
+    int changes;            // a list of an exit's further CountChanges
+} __attribute__((aligned(16))) Effects;
+
+enum { CHANGES_IN_AN_EXIT = 4 };
+
+// Two cells. It is tripped if the first holds more than the second.
+typedef struct {
+    int greater, lesser;
+} __attribute__((aligned(8))) Guard;
+
 // A channel. The tables start with the first exit of each group, in the order of the groups.
 typedef struct {
-    CountChange first, second;
+    CountChange changes[CHANGES_IN_AN_EXIT]; // a group that gains is first, or else in the effects
+    Work exact;  // of model_exact that gives its true rate; empty if the weight is that
     int rivals;  // where its group's exits are listed as Rivals, if there are several; or 0
-    int effects; // the place of its Effects, or 0 if there is nothing more to it
-    int unused[2];
+    Guard guard; // unless it is tripped after the changes, the stale slice is all of the effects
+    Effects effects;
 } __attribute__((aligned(16))) Exit;
+
+// If all that a group's firing does is to move an individual on, this is the count that it joins,
+// and the group of that count. Otherwise it is a cell that holds 0, and the number of groups.
+typedef struct {
+    int cell, group;
+} __attribute__((aligned(8))) Target;
 
 // A list of these ends with an exit of -1.
 typedef struct {
     int hazard; // a cell
     int exit;
-} Rival;
+} __attribute__((aligned(8))) Rival;
 
-typedef struct {
-    Work exact;  // of model_exact that gives its true rate; empty if the weight is that
-    Work stale;  // of model_rates
-    int changes; // a list of its further CountChanges
-    int groups;  // a list of those whose hazards are in that
-    int limits;  // a list of the places of those whose counts it changes
-    int unused[3];
-} __attribute__((aligned(16))) Effects;
+enum { END_OF_DIVISOR = -2, END_LOWER = -1, END_UPPER = 1 };
 
 // One end of a loose count's interval.
 typedef struct {
     int count, end; // cells
-    Work stale;     // when the end moves
-    int groups;     // likewise
-    int direction;  // 1 for an upper end, and -1 for a lower one
-    int unused;
+    int direction;  // which end it is; a lower end is END_OF_DIVISOR if a rate divides by it
+    int effects;    // the place of those that follow when the end moves
 } __attribute__((aligned(16))) Limit;
+
+enum { EXIT_LENGTH = sizeof(Exit) / sizeof(int), LIMIT_LENGTH = sizeof(Limit) / sizeof(int) };

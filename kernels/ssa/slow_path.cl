@@ -141,6 +141,11 @@ static inline INLINED bool ssa_slow_path(Replica *r, Job *job, uint slot, bool b
             return true;
         }
         pending = stops ? ssa_pending_at(r, M(CELL_LIMIT)) : (Pending){0};
+#if HAS_SIGNED_BOUNDS
+        if (!stops && !solver_check_signs(r, job)) {
+            return false;
+        }
+#endif
         if (!stops && !replica_record(r, job, slot)) {
             return false;
         }

@@ -8,6 +8,10 @@
 // overflows have cost some times as much as dealing all the tokens anew, that is done, with a unit
 // that suits the rates.
 //
+// A draw falls on one of some *places* in the array. They are a few more than the tokens, and those
+// left over name the empty group, COUNTED. So the total rate seldom changes, and where the draws
+// fall can be worked out for many of them at once.
+//
 // The invariant: a group's held rate and its overflow add up to at least its rate.
 
 // A deal gives the groups that can fire about this many tokens each.
@@ -17,35 +21,45 @@
 #define OVERFLOW_COST 4
 #define COST_OF_A_DEAL (64 + 8 * GROUPS)
 
-#define HAZARD(group) M(CELL_HAZARDS + 2 * (group))
-#define HELD(group) M(CELL_HAZARDS + 2 * (group) + 1)
+#define HAZARD(group) (&M(group))[CELL_HAZARDS]
+#define HELD(group) (&M(group))[CELL_HELD]
 #define OVERFLOW(level, node) M(level_starts[level] + (node))
 
 CONSTANT int level_starts[] = {LEVEL_STARTS};
 
 // What the hot loop keeps in registers.
 typedef struct {
-    int count;
+    int count, places;
     int spent; // since the last deal
     real unit;
-    real overflows; // their total; NaN once a rate has made no sense
+    real overflows;    // their total; NaN once a rate has made no sense
+    bool needs_review; // the total may have changed, or the hot loop may have to stop
 } Tokens;
 
-// The last place never holds a token.
 static inline INLINED CELL_SPACE TOKEN_TYPE *token_at(Replica *r, int index) {
     return (CELL_SPACE TOKEN_TYPE *)&M(CELL_TOKENS) + index;
 }
 
 static inline INLINED Tokens tokens_of(Replica *r) {
-    return (Tokens){(int)real_to_bits(M(CELL_TOKEN_COUNT)), (int)real_to_bits(M(CELL_SPENT)),
-                    M(CELL_UNIT), M(CELL_OVERFLOWS)};
+    return (Tokens){(int)real_to_bits(M(CELL_TOKEN_COUNT)), (int)real_to_bits(M(CELL_PLACES)),
+                    (int)real_to_bits(M(CELL_SPENT)), M(CELL_UNIT), M(CELL_OVERFLOWS)};
 }
 
 static inline INLINED real tokens_total(const Tokens *tokens) {
-    return fma((real)tokens->count, tokens->unit, tokens->overflows);
+    return fma((real)tokens->places, tokens->unit, tokens->overflows);
+}
+
+// The places change only when the tokens have outgrown them, or leave a sixteenth of them empty.
+static inline INLINED void tokens_fit_places(Tokens *tokens) {
+    const int spare = (int)((uint)tokens->count / 32);
+    if ((uint)(tokens->places - tokens->count) > (uint)(2 * spare + 1)) {
+        tokens->places = min(tokens->count + spare, MOST_TOKENS);
+        tokens->needs_review = true;
+    }
 }
 
 static inline INLINED void tokens_put_away(Replica *r, const Tokens *tokens) {
+    M(CELL_PLACES) = real_from_bits((word)tokens->places);
     M(CELL_TOKEN_COUNT) = real_from_bits((word)tokens->count);
     M(CELL_SPENT) = real_from_bits((word)tokens->spent);
     M(CELL_UNIT) = tokens->unit;
@@ -94,15 +108,19 @@ static inline INLINED int overflow_choose(Replica *r, real *draw) {
 
 static inline INLINED void tokens_add(Replica *r, Tokens *tokens, int group, real held, real rate) {
 #pragma unroll 1
-    for (; held < rate && tokens->count < MOST_TOKENS - 1; held += tokens->unit) {
+    for (; held < rate && tokens->count < MOST_TOKENS; held += tokens->unit) {
         *token_at(r, tokens->count++) = (TOKEN_TYPE)group;
     }
     HELD(group) = held;
+    if (tokens->count > tokens->places) {
+        tokens_fit_places(tokens);
+    }
 }
 
 static inline INLINED void tokens_overflow(Replica *r, Tokens *tokens, int group, real rate) {
     const real total = overflow_set(r->cells, group, rate);
     tokens->overflows = tokens->overflows == tokens->overflows ? total : REAL_NAN;
+    tokens->needs_review = true;
     tokens->spent += tokens->spent < COST_OF_A_DEAL ? OVERFLOW_COST : 0;
 }
 
@@ -115,13 +133,20 @@ static inline INLINED void tokens_cover(Replica *r, Tokens *tokens, int group, r
     }
     const real rate = group_rate(r, group, count), lack = rate - held;
     if ((rate >= 0) & (lack <= MOST_TOKENS_IN_A_RISE * tokens->unit) &
-        (tokens->count < MOST_TOKENS - 1 - MOST_TOKENS_IN_A_RISE)) {
+        (tokens->count < MOST_TOKENS - MOST_TOKENS_IN_A_RISE)) {
         tokens_add(r, tokens, group, held, rate);
     } else if (!(rate >= 0 && rate < TOTAL_LIMIT)) {
         tokens->overflows = REAL_NAN;
+        tokens->needs_review = true;
     } else if (lack > OVERFLOW(0, group)) {
         tokens_overflow(r, tokens, group, lack * REAL(1.125));
     }
+}
+
+// A proposal this far beyond its group's rate takes a token away, if one is spare. Nearer ones do
+// not, since the rate would soon need it again.
+static inline INLINED bool is_far_beyond(const Tokens *tokens, real rest, real rate) {
+    return !(rest < fma(rate, (real)2, REAL(0.875) * tokens->unit));
 }
 
 // After a proposal that was beyond the group's rate. It came from a token, or from the overflow if
@@ -129,12 +154,13 @@ static inline INLINED void tokens_cover(Replica *r, Tokens *tokens, int group, r
 static inline INLINED void tokens_trim(Replica *r, Tokens *tokens, int group, int token,
                                        real rate) {
     const real held = HELD(group);
-    tokens->spent++;
     if (token < 0) {
         tokens_overflow(r, tokens, group, ep_greater(rate - held, 0));
     } else if (held - tokens->unit >= rate) {
         HELD(group) = held - tokens->unit;
         *token_at(r, token) = *token_at(r, --tokens->count);
+        *token_at(r, tokens->count) = COUNTED;
+        tokens_fit_places(tokens);
     }
 }
 
@@ -157,15 +183,20 @@ static inline bool tokens_deal(Replica *r) {
     // The multiples of a unit with few digits are exact.
     const real share = ep_greater(total / (real)max(TOKENS_IN_A_DEAL * active, 1), 4 * REAL_MIN);
     const word digits = ~(word)0 << (FRACTION_BITS - 2);
-    Tokens tokens = {0, 0, total > 0 ? real_from_bits(real_to_bits(share) & digits) : 0, 0};
+    Tokens tokens = {0, 0, 0, total > 0 ? real_from_bits(real_to_bits(share) & digits) : 0, 0};
     M(CELL_PER_UNIT) = total > 0 ? 1 / tokens.unit : 0;
+    // No rate of the one after the last group is ever covered: see Target.
+    HAZARD(GROUPS) = 1;
+    for (int i = 0; i < MOST_TOKENS; i++) {
+        *token_at(r, i) = COUNTED;
+    }
     for (int cell = level_starts[0]; cell < level_starts[LEVELS]; cell++) {
         M(cell) = 0;
     }
     for (int group = 0; group < GROUPS; group++) {
         const real count = group_count(r, group);
         tokens_add(r, &tokens, group, 0, group_rate(r, group, count));
-        if (tokens.count == MOST_TOKENS - 1) {
+        if (tokens.count == MOST_TOKENS) {
             tokens_cover(r, &tokens, group, count);
         }
     }

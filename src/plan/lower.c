@@ -290,7 +290,8 @@ Plan *plan_create(Model *model, const PlanOptions *options, const void *section,
                    .section = section};
     plan->tabled = !options->engine->is_always_unrolled &&
                    (options->form == FORM_AUTO ? is_large(model) : options->form == FORM_TABLED);
-    plan->tabled |= options->engine->needs_tables && options->engine->needs_tables(model);
+    plan->needs_tables = options->engine->needs_tables && options->engine->needs_tables(model);
+    plan->tabled |= plan->needs_tables;
     stays_prepare(plan);
     add_common_cells(plan);
     weighing_add_cells(plan);

@@ -132,8 +132,9 @@ struct Plan {
     // A small model's routines are unrolled, with its state in registers. A large one's are loops
     // over tables, so that the code does not grow with its dimensions.
     bool tabled;
-    int widest;     // the widest vectors that the method's kernel can use
-    int most_lanes; // above the width, a work-item interleaves several vectors of replicas
+    bool needs_tables; // the engine has no other form for this model
+    int widest;        // the widest vectors that the method's kernel can use
+    int most_lanes;    // above the width, a work-item interleaves several vectors of replicas
     // Between any two launches, the states are all that it takes to go on with a slab that is not
     // the first.
     bool pausable;

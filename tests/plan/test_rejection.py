@@ -41,7 +41,7 @@ LUMPED = f"""
       ill: total(I)
       force: >-
         beta * (0.1 + ill / {PEOPLE}) * exp(-fear * ill) * (1 + season * sin(3 * t))
-        - excess * (ill > 8)
+        - excess * (ill > 5)
     transitions:
       infection[place]: {{from: S, to: I, per_capita: force * unit}}
       recovery[place]: {{from: I, to: {{S: 0.25, W: 0.75}}, per_capita: (0.5 + care / ill) * unit}}
@@ -118,6 +118,12 @@ def test_rates_of_any_size_are_simulated(unit):
 def test_a_negative_rate_is_found_under_its_bound():
     message = failure(LUMPED, settings=SETTINGS | {"excess": 2}, replicas=50)
     assert re.search(r"'infection\[\d+\]' has a negative rate, -1\.\d+,", message)
+
+
+@pytest.mark.slow
+def test_a_negative_rate_is_found_though_it_is_too_small_to_be_proposed():
+    message = failure(LUMPED, settings=SETTINGS | {"beta": 1e-40, "excess": 1e-20}, replicas=5)
+    assert re.search(r"'infection\[\d+\]' has a negative rate, -1e-20,", message)
 
 
 @pytest.mark.slow

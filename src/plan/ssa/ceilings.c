@@ -13,8 +13,9 @@ enum { MOST_STALE_STRATA = 7 };
 
 typedef struct {
     int32_t groups[MOST_STALE_STRATA];
-    uint8_t count; // one more than there is room for, if there are more
-    bool is_firm;  // it is under an operation that has no bound
+    uint8_t count;   // one more than there is room for, if there are more
+    bool is_firm;    // it is under an operation that has no bound
+    bool is_divisor; // or a part of one
 } Readership;
 
 static bool is_count(const Graph *graph, NodeId id) {
@@ -38,8 +39,9 @@ static void add_group(Readership *readership, int32_t group) {
     readership->count++;
 }
 
-static void pass_down(Readership *to, const Readership *from, bool has_bound) {
-    to->is_firm |= from->is_firm || !has_bound;
+static void pass_down(Readership *to, const Readership *from, Op op, int operand) {
+    to->is_firm |= from->is_firm || !bound_has_rule(op);
+    to->is_divisor |= from->is_divisor || (op == OP_DIVIDE && operand == 1);
     if (from->count > MOST_STALE_STRATA) {
         to->count = from->count;
         return;
@@ -59,8 +61,7 @@ static Readership *find_readerships(const Graph *graph, const Readers *readers, 
     for (NodeId id = nodes; id-- > 0;) {
         const Node *node = graph_node(graph, id);
         for (int k = 0; readerships[id].count > 0 && !is_count(graph, id) && k < node->count; k++) {
-            pass_down(&readerships[graph_operand(graph, id, k)], &readerships[id],
-                      bound_has_rule(node->op));
+            pass_down(&readerships[graph_operand(graph, id, k)], &readerships[id], node->op, k);
         }
     }
     return readerships;
@@ -84,11 +85,9 @@ bool ceilings_would_pay(const Model *model) {
 }
 
 // By node: whether it is, or reads, a count that changes and that many of the groups read.
-static bool *find_widely_read(Plan *plan, const Readers *readers) {
+static bool *find_widely_read(Plan *plan, const Readership *readerships) {
     const Graph *graph = plan->graph;
     const NodeId nodes = (NodeId)graph->nodes.count;
-    Arena scratch = {0};
-    const Readership *readerships = find_readerships(graph, readers, &scratch);
     bool *wide = ARENA_NEW(plan->arena, bool, graph->nodes.count);
     for (NodeId id = 0; id < nodes; id++) {
         const Readership *readership = &readerships[id];
@@ -101,30 +100,39 @@ static bool *find_widely_read(Plan *plan, const Readers *readers) {
             wide[id] |= wide[graph_operand(graph, id, k)];
         }
     }
-    arena_free(&scratch);
     return wide;
 }
 
-// The terms of the innermost sums, unless one count is in many of them.
-static void find_terms(Ceilings *ceilings) {
+// The terms of the innermost sums, unless one count is in many of them. Those of whole blocks come
+// first, which keeps them in order where other sums leave some out.
+static void find_terms(Ceilings *ceilings, Arena *scratch) {
     Plan *plan = ceilings->plan;
     const Graph *graph = plan->graph;
-    Readers terms = {0};
-    bool *listed = ARENA_NEW(plan->arena, bool, graph->nodes.count);
-    for (NodeId id = 0; id < (NodeId)graph->nodes.count; id++) {
+    const NodeId nodes = (NodeId)graph->nodes.count;
+    for (NodeId id = 0; id < nodes; id++) {
         for (int k = 0; ceilings->is_loose[id] && k < graph_node(graph, id)->count; k++) {
-            const NodeId part = graph_operand(graph, id, k);
-            ceilings->has_sum[id] |= is_sum(graph, id) || ceilings->has_sum[part];
-            if (is_sum(graph, id) && ceilings->is_loose[part] && !ceilings->has_sum[part] &&
-                !listed[part]) {
-                listed[part] = true;
-                VECTOR_PUSH(plan->arena, terms, (Reader){part, part});
+            ceilings->has_sum[id] |=
+                is_sum(graph, id) || ceilings->has_sum[graph_operand(graph, id, k)];
+        }
+    }
+    Readers terms = {0};
+    bool *listed = ARENA_NEW(scratch, bool, graph->nodes.count);
+    for (int least = 2 * ALGEBRA_BLOCK; least >= 0; least -= 2 * ALGEBRA_BLOCK) {
+        for (NodeId id = 0; id < nodes; id++) {
+            const int count = graph_node(graph, id)->count;
+            const bool is_wanted = ceilings->is_loose[id] && is_sum(graph, id) && count >= least;
+            for (int k = 0; is_wanted && k < count; k++) {
+                const NodeId part = graph_operand(graph, id, k);
+                if (ceilings->is_loose[part] && !ceilings->has_sum[part] && !listed[part]) {
+                    listed[part] = true;
+                    VECTOR_PUSH(scratch, terms, (Reader){part, part});
+                }
             }
         }
     }
-    const bool *shared = find_widely_read(plan, &terms);
+    const bool *shared = find_widely_read(plan, find_readerships(graph, &terms, scratch));
     for (size_t i = 0; i < terms.count; i++) {
-        if (!shared[terms.items[i].node]) {
+        if (!shared[terms.items[i].node] && !is_count(graph, terms.items[i].node)) {
             VECTOR_PUSH(plan->arena, ceilings->terms, terms.items[i].node);
         }
     }
@@ -143,22 +151,25 @@ Ceilings ceilings_create(Plan *plan, const Readers *readers) {
     Graph *graph = plan->graph;
     node_info_update(plan);
     const size_t nodes = graph->nodes.count;
+    Arena scratch = {0};
+    const Readership *readerships = find_readerships(graph, readers, &scratch);
     Ceilings ceilings = {.plan = plan,
-                         .is_loose = find_widely_read(plan, readers),
+                         .is_loose = find_widely_read(plan, readerships),
                          .has_sum = ARENA_NEW(plan->arena, bool, nodes),
                          .known = ARENA_NEW(plan->arena, NodeId, nodes),
                          .bounder = bounder_create(graph, (Interval){NODE_TIME, NODE_TIME})};
     ceilings.bounder.varies = ceilings.is_loose;
-    find_terms(&ceilings);
+    find_terms(&ceilings, &scratch);
     for (NodeId id = 0; id < (NodeId)nodes; id++) {
         if (ceilings.is_loose[id] && is_count(graph, id)) {
             const NodeId low = add_end(plan);
-            const LooseCount count = {id, {low, add_end(plan)}};
+            const LooseCount count = {id, {low, add_end(plan)}, readerships[id].is_divisor};
             VECTOR_PUSH(plan->arena, ceilings.counts, count);
             ceilings.bounder.known[id] = count.ends;
             ceilings.known[id] = count.ends.high;
         }
     }
+    arena_free(&scratch);
     return ceilings;
 }
 

@@ -17,12 +17,14 @@ typedef VECTOR(Reader) Readers;
 typedef struct {
     NodeId count;
     Interval ends;
+    bool is_divisor; // or a part of one
 } LooseCount;
 
 typedef struct {
     Plan *plan;
     VECTOR(LooseCount) counts;
-    // Parts of the formulas that are worth keeping current, so that a true rate is quick to find.
+    // Parts of the formulas, other than counts, that are worth keeping current, so that a true rate
+    // is quick to find.
     Nodes terms;
     // These are by node:
     bool *is_loose; // it reads one of `counts`

@@ -13,23 +13,27 @@
 #include "ssa/rejection_rows.cl"
 
 // There is room for this many tokens for each group.
-enum { TOKENS_OF_A_GROUP = 6, EXIT_LENGTH = sizeof(Exit) / sizeof(int32_t) };
+enum { TOKENS_OF_A_GROUP = 6 };
 
 // A change of unknown size, which is larger than any channel's.
 enum { EITHER_WAY = INT32_MAX };
+
+typedef VECTOR(Limit) Limits;
 
 typedef struct {
     const Ssa *ssa;
     Plan *plan;
     ExitGroups groups;
     Ceilings ceilings;
-    NodeId hazards; // the first of two cells for each group: its hazard, and the rate that it holds
+    NodeId hazards, held; // the first of the cells of the groups, and of one more
+    NodeId terms;         // the first of the cells of the ceilings' terms
     Routine *rates, *exact;
     Slicer *stale, *needed;
     Integers rival_cells; // of the hazards of the exits that have rivals, in order
     Integers exact_ends;  // by exit, in order: where its assignments to the true rates end
-    Integers *limits;     // by cell: the places of those that it is the count of
-    int32_t every_group, every_limit; // lists
+    size_t limit_count;
+    Limits *limits;                   // by cell: those that it is the count of
+    int32_t every_group, first_limit; // places in the tables
 } Lowering;
 
 static int32_t cell_of(const Plan *plan, NodeId id) {
@@ -83,15 +87,23 @@ static void lower_rates(Lowering *lowering) {
     const Ceilings *ceilings = &lowering->ceilings;
     Routine rates = {.name = "rates", .reuse = REUSE_EPOCH, .incremental = true};
     VECTOR_APPEND(plan->arena, rates.assignments, lowering->ssa->after);
-    VECTOR_APPEND(plan->arena, rates.kept, ceilings->terms);
+    // The terms lie side by side, so that a sum of them needs no list.
+    const NodeId terms = lowering->terms =
+        plan_add_leaves(plan, "TERMS", ceilings->terms.count, 0, true);
+    for (size_t i = 0; i < ceilings->terms.count; i++) {
+        plan_assign(plan, &rates.assignments, terms + (NodeId)i, ceilings->terms.items[i]);
+    }
     for (size_t i = 0; i < ceilings->counts.count; i++) {
         VECTOR_PUSH(plan->arena, rates.kept, ceilings->counts.items[i].count);
     }
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
         const NodeId hazard = group_hazard(lowering, &lowering->groups.all.items[i], &rates);
-        plan_assign(plan, &rates.assignments, lowering->hazards + 2 * (NodeId)i, hazard);
+        plan_assign(plan, &rates.assignments, lowering->hazards + (NodeId)i, hazard);
     }
     lowering->rates = routine_compile(plan, rates);
+    for (size_t i = 0; i < ceilings->terms.count; i++) {
+        plan->node_info.items[ceilings->terms.items[i]].home = cell_of(plan, terms + (NodeId)i);
+    }
 }
 
 // Gives an exit's weight at the counts as they are, and its rate at the moment.
@@ -100,12 +112,14 @@ static void lower_exact(Lowering *lowering) {
     const NodeId at_counts = plan_add_working(plan, "AT_COUNTS", true);
     const NodeId rate = plan_add_working(plan, "EXACT", true);
     Routine exact = {.name = "exact", .reuse = REUSE_EPOCH};
+    bool is_signed = false;
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
         for (size_t k = 0; k < group->count; k++) {
             const Candidate *candidate = group->items[k].candidate;
             if (lowering->ceilings.is_loose[group->items[k].hazard]) {
                 plan_assign(plan, &exact.assignments, at_counts, candidate->weight);
+                is_signed |= !graph_has(plan->graph, candidate->weight, TRAIT_NONNEGATIVE);
             }
             if (candidate->exact != NODE_NONE) {
                 plan_assign(plan, &exact.assignments, rate, candidate->exact);
@@ -114,6 +128,8 @@ static void lower_exact(Lowering *lowering) {
         }
     }
     plan_define(plan, "HAS_BOUNDS", "%d", exact.assignments.count > 0);
+    plan_define(plan, "HAS_SIGNED_BOUNDS", "%d", is_signed);
+    plan_define(plan, "EXITS", "%zu", lowering->ssa->count + 1);
     lowering->exact = routine_compile(plan, exact);
 }
 
@@ -122,13 +138,14 @@ static void add_tokens(Lowering *lowering) {
     const size_t groups = lowering->groups.all.count;
     plan_define(plan, "GROUPS", "%zu", groups);
     plan_define(plan, "COUNTED", "%d", lowering->groups.counted);
-    const char *const *names = YAML_WORDS("TOKEN_COUNT", "SPENT", "UNIT", "PER_UNIT", "OVERFLOWS",
-                                          "WASTED", "TIGHTENED", "NARROWING");
+    const char *const *names = YAML_WORDS("TOKEN_COUNT", "PLACES", "SPENT", "UNIT", "PER_UNIT",
+                                          "OVERFLOWS", "WASTED", "TIGHTENED", "NARROWING");
     for (; *names; names++) {
         plan_add_working(plan, *names, true);
     }
     ssa_add_levels(plan, groups);
-    lowering->hazards = plan_add_leaves(plan, "HAZARDS", 2 * groups, 0, true);
+    lowering->hazards = plan_add_leaves(plan, "HAZARDS", groups + 1, 0, true);
+    lowering->held = plan_add_leaves(plan, "HELD", groups + 1, 0, true);
     const size_t tokens = size_round_up(TOKENS_OF_A_GROUP * groups + 32, 4);
     const size_t bytes = groups <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t);
     plan_define(plan, "MOST_TOKENS", "%zu", tokens);
@@ -171,8 +188,8 @@ static int32_t target_of(const Routine *routine, int32_t item) {
     return routine->statements.items[routine->slices.items[item]].target.index;
 }
 
-// `also` is a slot. If it is the count of a group, that is listed too.
-static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) {
+// `also` are slots. Those that are the counts of groups are listed too.
+static int32_t list_groups(const Lowering *lowering, Slice slice, Integers also) {
     Plan *plan = lowering->plan;
     const int32_t groups = (int32_t)lowering->groups.all.count;
     if (is_whole(slice)) {
@@ -181,89 +198,91 @@ static int32_t list_groups(const Lowering *lowering, Slice slice, int32_t also) 
     const size_t begin = plan->tables.count;
     for (int32_t i = slice.x; i < slice.y; i++) {
         const int32_t cell = target_of(lowering->rates, i) - cell_of(plan, lowering->hazards);
-        if (cell >= 0 && cell < 2 * groups) {
-            VECTOR_PUSH(plan->arena, plan->tables, cell / 2);
+        if (cell >= 0 && cell < groups) {
+            VECTOR_PUSH(plan->arena, plan->tables, cell);
         }
     }
-    if (also < lowering->groups.counted) {
-        VECTOR_PUSH(plan->arena, plan->tables, also);
+    for (size_t i = 0; i < also.count; i++) {
+        if (also.items[i] < lowering->groups.counted) {
+            VECTOR_PUSH(plan->arena, plan->tables, also.items[i]);
+        }
     }
     return end_list(plan, begin);
 }
 
-static int32_t list_limits(const Lowering *lowering, const Changes *changes, Slice slice) {
-    Plan *plan = lowering->plan;
-    if (is_whole(slice)) {
-        return lowering->every_limit;
-    }
-    const size_t begin = plan->tables.count;
-    for (size_t i = 0; i < changes->count; i++) {
-        const Change change = changes->items[i];
-        const Integers *limits = &lowering->limits[change.cell];
-        for (size_t k = 0; k < limits->count; k++) {
-            const int32_t *row = &plan->tables.items[limits->items[k]];
-            const int direction = row[offsetof(Limit, direction) / sizeof *row];
-            if (change.change == EITHER_WAY || (change.change > 0) == (direction > 0)) {
-                VECTOR_PUSH(plan->arena, plan->tables, limits->items[k]);
-            }
+// Adds the upper or the lower limits that a change in a cell bears on.
+static void list_limits(const Lowering *lowering, Change change, bool upper) {
+    const Limits *limits = &lowering->limits[change.cell];
+    for (size_t i = 0; i < limits->count; i++) {
+        const Limit *it = &limits->items[i];
+        const bool either_way = change.change == EITHER_WAY || it->direction == END_OF_DIVISOR;
+        if ((it->direction == END_UPPER) == upper && (either_way || (change.change > 0) == upper)) {
+            add_row(lowering->plan, it, sizeof *it);
         }
     }
-    for (int32_t i = slice.x; i < slice.y; i++) {
-        VECTOR_APPEND(plan->arena, plan->tables, lowering->limits[target_of(lowering->rates, i)]);
-    }
-    return end_list(plan, begin);
 }
 
 // Adds to `changes` those of the sums of counts, if it `adds_sums`.
 static Effects effects_of(const Lowering *lowering, Changes *changes, bool adds_sums,
-                          int32_t also) {
+                          Integers also) {
+    Plan *plan = lowering->plan;
     Changes sums = {0};
     const Slice stale =
         slicer_after(lowering->stale, changes->items, changes->count, adds_sums ? &sums : NULL);
-    VECTOR_APPEND(lowering->plan->arena, *changes, sums);
+    VECTOR_APPEND(plan->arena, *changes, sums);
     Effects effects = {.stale = work_of(lowering->stale, stale)};
     effects.groups = list_groups(lowering, stale, also);
-    effects.limits = list_limits(lowering, changes, stale);
+    if (is_whole(stale)) {
+        effects.limits = lowering->first_limit;
+        effects.limits_end = effects.limits + (int32_t)lowering->limit_count * LIMIT_LENGTH;
+        return effects;
+    }
+    effects.limits = add_row(plan, NULL, 0);
+    for (int upper = 0; upper < 2; upper++) {
+        for (size_t i = 0; i < changes->count; i++) {
+            list_limits(lowering, changes->items[i], upper);
+        }
+        for (int32_t i = stale.x; i < stale.y; i++) {
+            list_limits(lowering, (Change){target_of(lowering->rates, i), EITHER_WAY}, upper);
+        }
+    }
+    effects.limits_end = (int32_t)plan->tables.count;
     return effects;
 }
 
-// An end that no hazard reads is left out.
+// The lower ends come first, as in every run of them. An end that no hazard reads is left out.
 static void add_limits(Lowering *lowering) {
     Plan *plan = lowering->plan;
-    VECTOR(Limit) limits = {0};
-    for (size_t i = 0; i < 2 * lowering->ceilings.counts.count; i++) {
-        const LooseCount *loose = &lowering->ceilings.counts.items[i / 2];
-        const NodeId end = i % 2 ? loose->ends.high : loose->ends.low;
+    Limits limits = {0};
+    const size_t counts = lowering->ceilings.counts.count;
+    bool has_divisors = false;
+    for (size_t i = 0; i < 2 * counts; i++) {
+        const LooseCount *loose = &lowering->ceilings.counts.items[i % counts];
+        const NodeId end = i < counts ? loose->ends.low : loose->ends.high;
+        const int lower = loose->is_divisor ? END_OF_DIVISOR : END_LOWER;
         const Slice stale =
             slicer_after(lowering->stale, &(Change){cell_of(plan, end), 1}, 1, NULL);
         if (stale.x == stale.y) {
             continue;
         }
-        const Limit limit = {cell_of(plan, loose->count),
-                             cell_of(plan, end),
-                             work_of(lowering->stale, stale),
-                             list_groups(lowering, stale, INT32_MAX),
-                             i % 2 ? 1 : -1,
-                             0};
+        Effects effects = {.stale = work_of(lowering->stale, stale)};
+        effects.groups = list_groups(lowering, stale, (Integers){0});
+        const int32_t count = cell_of(plan, loose->count);
+        const Limit limit = {slot_of(plan, count), cell_of(plan, end),
+                             i < counts ? lower : END_UPPER,
+                             add_row(plan, &effects, sizeof effects)};
         VECTOR_PUSH(plan->arena, limits, limit);
+        VECTOR_PUSH(plan->arena, lowering->limits[count], limit);
+        has_divisors |= limit.direction == END_OF_DIVISOR;
         if (limit.direction < 0) {
             plan_assign(plan, &plan->start, end, graph_literal(plan->graph, INFINITY));
         }
     }
+    lowering->limit_count = limits.count;
+    lowering->first_limit = add_row(plan, limits.items, limits.count * sizeof(Limit));
     plan_define(plan, "LIMITS", "%zu", limits.count);
-    plan_define(plan, "FIRST_LIMIT", "%d", add_row(plan, NULL, 0));
-    Integers all = {0};
-    for (size_t i = 0; i < limits.count; i++) {
-        Limit limit = limits.items[i];
-        Integers *of_count = &lowering->limits[limit.count];
-        limit.count = slot_of(plan, limit.count);
-        const int32_t place = add_row(plan, &limit, sizeof limit);
-        VECTOR_PUSH(plan->arena, *of_count, place);
-        VECTOR_PUSH(plan->arena, all, place);
-    }
-    const size_t begin = plan->tables.count;
-    VECTOR_APPEND(plan->arena, plan->tables, all);
-    lowering->every_limit = end_list(plan, begin);
+    plan_define(plan, "HAS_LOOSE_DIVISORS", "%d", has_divisors);
+    plan_define(plan, "FIRST_LIMIT", "%d", lowering->first_limit);
 }
 
 // A change that is missing adds 0 to a cell that this solver has no other use for.
@@ -275,47 +294,102 @@ static CountChange change_of(const Lowering *lowering, const Changes *changes, s
     return (CountChange){slot_of(plan, changes->items[i].cell), changes->items[i].change};
 }
 
+// Puts a group that gains first among the changes, and returns the slots of any others.
+static Integers lead_with_gainer(const Lowering *lowering, Changes *changes) {
+    Integers others = {0};
+    bool is_led = false;
+    for (size_t i = 0; i < changes->count; i++) {
+        const Change change = changes->items[i];
+        const int32_t slot = slot_of(lowering->plan, change.cell);
+        if (change.change > 0 && is_led) {
+            VECTOR_PUSH(lowering->plan->arena, others, slot);
+        } else if (change.change > 0 && slot < lowering->groups.counted) {
+            changes->items[i] = changes->items[0];
+            changes->items[0] = change;
+            is_led = true;
+        }
+    }
+    return others;
+}
+
+// See Exit.
+static Guard guard_of(const Lowering *lowering, const Effects *effects) {
+    const Plan *plan = lowering->plan;
+    const NodeId last = (NodeId)lowering->groups.all.count;
+    const Guard always = {cell_of(plan, lowering->hazards + last),
+                          cell_of(plan, lowering->held + last)};
+    const int32_t limits = (effects->limits_end - effects->limits) / LIMIT_LENGTH;
+    bool is_simple = !effects->groups && !effects->changes && limits <= 1;
+    for (int32_t i = effects->stale.begin; is_simple && i < effects->stale.end; i++) {
+        const int32_t term = target_of(lowering->rates, i) - cell_of(plan, lowering->terms);
+        is_simple = term >= 0 && (size_t)term < lowering->ceilings.terms.count;
+    }
+    if (!is_simple || limits == 0) {
+        return is_simple ? (Guard){always.lesser, always.lesser} : always;
+    }
+    Limit limit;
+    memcpy(&limit, &plan->tables.items[effects->limits], sizeof limit);
+    return limit.direction == END_UPPER   ? (Guard){limit.count, limit.end}
+           : limit.direction == END_LOWER ? (Guard){limit.end, limit.count}
+                                          : always;
+}
+
 // `number` counts the exits of all the groups in order.
 static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t number) {
     Plan *plan = lowering->plan;
     Changes changes = {0};
     VECTOR_APPEND(plan->arena, changes, channel->changes);
+    const Integers gainers = lead_with_gainer(lowering, &changes);
     // A sum that single precision has to round would drift.
-    Effects effects =
-        effects_of(lowering, &changes, plan->closed || !plan_is_single(plan), INT32_MAX);
+    Exit exit = {
+        .effects = effects_of(lowering, &changes, plan->closed || !plan_is_single(plan), gainers)};
     const size_t begin = plan->tables.count;
-    for (size_t i = 2; i < changes.count; i++) {
+    for (size_t i = 0; i < size_max(changes.count, CHANGES_IN_AN_EXIT); i++) {
         const CountChange change = change_of(lowering, &changes, i);
-        plan_add_row(plan, &plan->tables, &change, sizeof change);
+        if (i < CHANGES_IN_AN_EXIT) {
+            exit.changes[i] = change;
+        } else {
+            plan_add_row(plan, &plan->tables, &change, sizeof change);
+        }
     }
-    effects.changes = end_list(plan, begin);
+    exit.effects.changes = end_list(plan, begin);
+    exit.guard = guard_of(lowering, &exit.effects);
     const Routine *exact = lowering->exact;
     const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t *ends = &lowering->exact_ends.items[number];
-    effects.exact =
+    exit.exact =
         work_of(lowering->needed,
                 slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends));
-    const bool is_idle = effects.exact.begin == effects.exact.end &&
-                         effects.stale.begin == effects.stale.end && effects.changes == 0 &&
-                         effects.limits == 0;
-    return (Exit){.first = change_of(lowering, &changes, 0),
-                  .second = change_of(lowering, &changes, 1),
-                  .effects = is_idle ? 0 : add_row(plan, &effects, sizeof effects)};
+    return exit;
+}
+
+// If all that the exit does is to move one individual from its group to another count, this gives
+// that count's slot, and otherwise -1.
+static int32_t passage_of(const Exit *exit, int32_t group) {
+    const Effects *effects = &exit->effects;
+    const int gain = exit->changes[1].amount > 0;
+    const CountChange from = exit->changes[!gain], to = exit->changes[gain];
+    const bool is_plain = !exit->rivals && exit->exact.begin == exit->exact.end &&
+                          effects->stale.begin == effects->stale.end && !effects->groups &&
+                          effects->limits == effects->limits_end && exit->changes[2].amount == 0;
+    return is_plain && from.cell == group && from.amount == -1 && to.amount == 1 ? to.cell : -1;
 }
 
 static void add_exits(const Lowering *lowering) {
     Plan *plan = lowering->plan;
     const int32_t *rival_cell = lowering->rival_cells.items;
     int32_t spare = (int32_t)lowering->groups.all.count;
-    const size_t targets = plan->tables.count;
+    const size_t targets = (size_t)add_row(plan, NULL, 0);
+    const int32_t counted = lowering->groups.counted;
     plan_define(plan, "TARGETS", "%zu", targets);
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
-        VECTOR_PUSH(plan->arena, plan->tables, cell_of(plan, lowering->ssa->go));
+        const Target none = {cell_of(plan, lowering->ssa->go), spare};
+        plan_add_row(plan, &plan->tables, &none, sizeof none);
     }
     for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
         const size_t count = group->count;
-        const int32_t rivals = count > 1 ? (int32_t)plan->tables.count : 0;
+        const int32_t rivals = count > 1 ? add_row(plan, NULL, 0) : 0;
         for (size_t k = 0; count > 1 && k <= count; k++) {
             const int32_t exit = k == 0 ? (int32_t)i : spare + (int32_t)k - 1;
             const Rival rival = k < count ? (Rival){*rival_cell++, exit} : (Rival){0, -1};
@@ -324,10 +398,10 @@ static void add_exits(const Lowering *lowering) {
         for (size_t k = 0; k < count; k++) {
             Exit exit = exit_of(lowering, group->items[k].candidate->channel, number++);
             exit.rivals = rivals;
-            if (!rivals && !exit.effects && exit.first.cell == (int32_t)i &&
-                exit.first.amount == -1 && exit.second.amount == 1 &&
-                exit.first.cell < lowering->groups.counted) {
-                plan->tables.items[targets + i] = exit.second.cell;
+            const int32_t cell = passage_of(&exit, (int32_t)i);
+            if ((int32_t)i < counted && cell >= 0) {
+                const Target target = {cell, cell < counted ? cell : counted};
+                memcpy(&plan->tables.items[targets + 2 * i], &target, sizeof target);
             }
             const size_t row = k == 0 ? i : (size_t)spare++;
             memcpy(&plan->tables.items[row * EXIT_LENGTH], &exit, sizeof exit);
@@ -346,7 +420,8 @@ static void add_touches(const Lowering *lowering) {
     }
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
         Changes change = {.items = &(Change){cell, EITHER_WAY}, .count = 1};
-        const Effects effects = effects_of(lowering, &change, false, slot_of(plan, cell));
+        const Integers slot = {.items = &(int32_t){slot_of(plan, cell)}, .count = 1};
+        const Effects effects = effects_of(lowering, &change, false, slot);
         const int32_t place = add_row(plan, &effects, sizeof effects);
         plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
     }
@@ -360,8 +435,6 @@ static void add_common_lists(Lowering *lowering) {
         VECTOR_PUSH(plan->arena, plan->tables, (int32_t)i);
     }
     VECTOR_PUSH(plan->arena, plan->tables, -1);
-    const Effects none = {0};
-    plan_define(plan, "NO_EFFECTS", "%d", add_row(plan, &none, sizeof none));
 }
 
 void ssa_lower_rejection(Ssa *ssa) {
@@ -374,7 +447,7 @@ void ssa_lower_rejection(Ssa *ssa) {
     lower_exact(&lowering);
     lowering.stale = slicer_create(plan, lowering.rates);
     lowering.needed = slicer_create(plan, lowering.exact);
-    lowering.limits = ARENA_NEW(plan->arena, Integers, plan->saved.count);
+    lowering.limits = ARENA_NEW(plan->arena, Limits, plan->saved.count);
     for (size_t i = 0; i < (ssa->count + 1) * EXIT_LENGTH; i++) {
         VECTOR_PUSH(plan->arena, plan->tables, 0);
     }

@@ -146,7 +146,7 @@ bool ssa_lower(Plan *plan, Error *error) {
     define_changes(&ssa);
     const Tracking tracking = trackers_lower(plan);
     const bool thinned = bound_rates(&ssa);
-    const bool by_rejection = ssa_is_by_rejection(plan->model);
+    const bool by_rejection = plan->needs_tables;
     plan->has_stops = by_rejection || plan->paths || thinned || plan->model->events.count > 0 ||
                       plan->stops.count > 0 || plan->arrivals || plan->steps.breaks.count > 0 ||
                       plan->conditions.breaks.count > 0 || plan->noise_draws.count > 0;
