@@ -41,7 +41,7 @@ LUMPED = f"""
       ill: total(I)
       force: >-
         beta * (0.1 + ill / {PEOPLE}) * exp(-fear * ill) * (1 + season * sin(3 * t))
-        - excess * (ill > 5)
+        - excess * (ill > 8)
     transitions:
       infection[place]: {{from: S, to: I, per_capita: force * unit}}
       recovery[place]: {{from: I, to: {{S: 0.25, W: 0.75}}, per_capita: (0.5 + care / ill) * unit}}
@@ -51,6 +51,7 @@ LUMPED = f"""
     outputs: {{infected: ill}}
     record: [infected]
 """
+STEADY = LUMPED.replace("every: 0.3", "at: 0").replace("sin(3 * t)", "1")
 SETTINGS = {"beta": 1, "fear": 1e-9, "season": 1e-9, "care": 1e-9, "excess": 1e-30}
 
 
@@ -108,8 +109,7 @@ def test_the_law_is_that_of_the_master_equation(changes, precision):
 @pytest.mark.slow
 @pytest.mark.parametrize("unit", [1e-25, 1e25])
 def test_rates_of_any_size_are_simulated(unit):
-    model = LUMPED.replace("end: 4, step: 2", f"at: [{4 / unit}]").replace("every: 0.3", "at: 0")
-    model = model.replace("sin(3 * t)", "1")
+    model = STEADY.replace("end: 4, step: 2", f"at: [{4 / unit}]")
     result = run(model, settings=SETTINGS | {"unit": unit}, replicas=3000)
     ill = result["trajectories/infected"][:, -1]
     assert_law(ill, lumped_law(**SETTINGS), lumped_law(**SETTINGS, speed=1.3))
@@ -122,7 +122,8 @@ def test_a_negative_rate_is_found_under_its_bound():
 
 @pytest.mark.slow
 def test_a_negative_rate_is_found_though_it_is_too_small_to_be_proposed():
-    message = failure(LUMPED, settings=SETTINGS | {"beta": 1e-40, "excess": 1e-20}, replicas=5)
+    model = STEADY.replace("place <= 6", "place <= 9")
+    message = failure(model, settings=SETTINGS | {"beta": 1e-40, "excess": 1e-20}, replicas=5)
     assert re.search(r"'infection\[\d+\]' has a negative rate, -1e-20,", message)
 
 
