@@ -4,7 +4,7 @@
 // - Mixed: the critical channels, which change a small count, wait for one exact firing while the
 //   others leap.
 // - Whole, where many small counts are busy at once, as in a thousand patches: the critical
-//   channels leap too, for a time in which each small count changes by about 1 at most.
+//   channels leap too, for a time in which each small count changes by 1 at most on average.
 //
 // A leap uses the rates at its estimated midpoint (Gillespie, 2001), and draws those who leave from
 // those who are there (Tian and Burrage, 2004), so none is ever taken back. Two kinds of channel
@@ -160,9 +160,6 @@ static inline void bridge_leave(Lanes *r) {
 
 // Group 0 would take from the cell that counts outputs, so its stream is free.
 #define PURPOSE_EXACT 0
-// A leap is worth its cost with this many firings, and a whole one with this many critical ones.
-#define WORTH_A_LEAP 10
-#define WORTH_A_WHOLE_LEAP 4
 // A window is narrowed if its uneven rates would propose this many firings.
 #define MOST_PROPOSALS 2
 #define WINDOW_GROWTH REAL(1.1)
@@ -223,13 +220,19 @@ static inline INLINED vreal tau_round_time(Lanes *r, vreal leap) {
     return (vreal_floor((V(CELL_CLOCK) + grid_slack(V(CELL_CLOCK))) / spacing) + 1) * spacing;
 }
 
+// A few leaps that share the room equally have less error than full ones and a remnant.
+static inline INLINED vreal tau_even_leap(vreal leap, vreal room) {
+    const vreal leaps = vep_ceil(room / leap);
+    return ((leaps > 1) & (leaps <= 8)) ? room / leaps : leap;
+}
+
 // Chooses the step's kind and end, and returns the draw for its exact firing, or -1.
 static inline INLINED vreal tau_time(Lanes *r, const StepContext *context, Step *step, vmask go,
                                      vreal limit) {
     const vreal clock = V(CELL_CLOCK), total = V(CELL_TOTAL), critical = V(CELL_CRITICAL);
     const vreal exact_only = V(CELL_EXACT_ONLY), least = tau_least_inverse_leap(r);
-    const vreal of_all = vep_greater(least, V(CELL_INVERSE_LEAP));
-    const vreal of_large = vep_greater(V(CELL_LARGE_INVERSE_LEAP), least);
+    const vreal of_all = vep_greater(least, V(CELL_PACE) * (1 / LEAP_EPSILON));
+    const vreal of_large = vep_greater(V(CELL_LARGE_PACE) * (1 / LEAP_EPSILON), least);
     const vmask whole =
         critical - exact_only >= WORTH_A_WHOLE_LEAP * vep_greater(exact_only, of_all);
     const vmask exact = (!whole) & (total < WORTH_A_LEAP * vep_greater(of_large, critical));
@@ -248,7 +251,8 @@ static inline INLINED vreal tau_time(Lanes *r, const StepContext *context, Step 
     const vreal wait = vep_wait(block.w[0], block.w[1]) / fabs(rate);
     // The rest is what the clock's own digits have left out so far.
     const vreal room = vep_greater((limit - clock) - V(CELL_CLOCK_REST), 0);
-    const vreal length = go ? vep_lesser(vep_lesser(wait, leap), room) : (vreal)0;
+    const vreal length =
+        go ? vep_lesser(vep_lesser(wait, tau_even_leap(leap, room)), room) : (vreal)0;
     const vreal ahead = vep_greater(length + V(CELL_CLOCK_REST), 0);
     const vmask arrives = go & (length == room);
     step->end = arrives ? limit : go ? vep_lesser(clock + ahead, limit) : clock;
@@ -282,10 +286,22 @@ static inline INLINED vreal tau_accept(Lanes *r, const Step *step, Pick pick) {
     return pick.draw < pick_rate(r, pick.exit) ? pick.exit : NO_EXIT;
 }
 
+static inline INLINED void tau_exchange_midpoints(Lanes *r) {
+    team_sync();
+    for (int i = TEAM_MEMBER; i < MIDPOINTS; i += TEAM_SIZE) {
+        const vreal count = V(i);
+        V(i) = V(CELL_MIDPOINTS + i);
+        V(CELL_MIDPOINTS + i) = count;
+    }
+    team_sync();
+}
+
 static inline INLINED void tau_rate_midpoint(Lanes *r, const Step *step) {
-    model_use_midpoint(r, V(CELL_CLOCK));
+    tau_exchange_midpoints(r);
+    model_follow_midpoint(r, V(CELL_CLOCK));
     model_rates(r, V(CELL_CLOCK) + step->length * REAL(0.5));
-    model_restore_counts(r, V(CELL_CLOCK));
+    model_restore_paths(r, V(CELL_CLOCK));
+    tau_exchange_midpoints(r);
 }
 
 static inline INLINED void tau_ready_group(Lanes *r, const Step *step, Group group) {
@@ -307,7 +323,6 @@ static inline INLINED void tau_draw_group(Lanes *r, const StepContext *context, 
 static inline INLINED void tau_draw(Lanes *r, const StepContext *context, const Step *step) {
     if (vany(step->length > 0)) {
         tau_rate_midpoint(r, step);
-        team_sync();
         for (int i = TEAM_MEMBER; i < GROUPS; i += TEAM_SIZE) {
             tau_ready_group(r, step, group_at(r, i));
         }
@@ -328,6 +343,7 @@ static inline INLINED Step method_propose(Lanes *r, const StepContext *context) 
     step.valid = exits_rate(r);
     step.window = 0;
     const vreal limit = TIMED ? tau_bound(r, &step, grid_limit(r)) : grid_limit(r);
+    model_classify(r, V(CELL_CLOCK));
     model_size_leap(r, V(CELL_CLOCK));
     const vmask ready = limit > V(CELL_CLOCK);
     step.valid &= (!ready) | (V(CELL_TOTAL) < REAL_INFINITY);

@@ -152,23 +152,24 @@ static bool explain_build_failure(Device *device, cl_program handle, Error *erro
     return false;
 }
 
-static bool compile(Device *device, cl_program handle, Error *error) {
+static bool compile(Device *device, cl_program handle, const char *options, Error *error) {
     cl_device_id id = device->info.device_id;
-    const cl_int code = clBuildProgram(handle, 1, &id, build_options(&device->info), NULL, NULL);
+    const cl_int code = clBuildProgram(handle, 1, &id, options, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE) {
         return explain_build_failure(device, handle, error);
     }
     return opencl_check(device, code, "compile the kernels", error);
 }
 
-static cl_program build_source(Device *device, const char *source, Error *error) {
+static cl_program build_source(Device *device, const char *source, const char *options,
+                               Error *error) {
     cl_int code = CL_SUCCESS;
     cl_program handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
     if (!opencl_check(device, code, "create a program", error)) {
         return NULL;
     }
     VECTOR_PUSH(&device->arena, device->programs, handle);
-    return compile(device, handle, error) ? handle : NULL;
+    return compile(device, handle, options, error) ? handle : NULL;
 }
 
 // NULL if there is none, or if the driver refuses it.
@@ -186,7 +187,7 @@ static cl_program load_binary(Device *device, const CacheEntry *entry) {
     }
     VECTOR_PUSH(&device->arena, device->programs, handle);
     Error refusal;
-    return compile(device, handle, &refusal) ? handle : NULL;
+    return compile(device, handle, build_options(&device->info), &refusal) ? handle : NULL;
 }
 
 static void save_binary(cl_program handle, const CacheEntry *entry) {
@@ -206,7 +207,7 @@ static cl_program build_cached(Device *device, const char *source, Error *error)
         cache_entry(&arena, &device->info, build_options(&device->info), source);
     cl_program handle = load_binary(device, &entry);
     if (!handle) {
-        handle = build_source(device, source, error);
+        handle = build_source(device, source, build_options(&device->info), error);
         if (handle && entry.path) {
             save_binary(handle, &entry);
         }
@@ -216,15 +217,24 @@ static cl_program build_cached(Device *device, const char *source, Error *error)
 }
 
 Program *program_build(Device *device, const char *source, Error *error) {
+    return program_build_within(device, source, 0, error);
+}
+
+Program *program_build_within(Device *device, const char *source, int registers, Error *error) {
     const int known = map_get_name(&device->sources, source);
     if (known != MAP_ABSENT) {
         return device->built.items[known];
     }
+    const char *options = build_options(&device->info);
+    if (registers > 0 && device->info.warps_meet) {
+        options = text_format(&device->arena, "%s -cl-nv-maxrregcount=%d", options, registers);
+    }
     Cleanup cleanup;
     driver_enter();
     cleanup_push(&cleanup, driver_leave, NULL);
-    cl_program handle = device_is_pocl(&device->info) ? build_cached(device, source, error)
-                                                      : build_source(device, source, error);
+    cl_program handle = device_is_pocl(&device->info)
+                            ? build_cached(device, source, error)
+                            : build_source(device, source, options, error);
     cleanup_run(&cleanup);
     if (!handle) {
         return NULL;

@@ -27,6 +27,8 @@ bool device_finish(Device *device, Error *error);
 // the device offers that (info->exact_single_divide). An error holds the start of the build log.
 // A source that the device has built already gives the same program, and a name the same kernel.
 Program *program_build(Device *device, const char *source, Error *error);
+// Likewise, but a recent NVIDIA GPU gives a work-item at most so many registers, unless that is 0.
+Program *program_build_within(Device *device, const char *source, int registers, Error *error);
 Kernel *program_kernel(Program *program, const char *name, Error *error);
 
 typedef struct {

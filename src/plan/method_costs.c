@@ -66,19 +66,18 @@ static Pace find_pace(Tally *tally, double total) {
         tally->gains[cell] = 0;
         if (model_is_headcount(model, cell) && gains + losses > 0) {
             const double count = field->cells[cell];
-            const double per_share = 1 / (TAU_EPSILON * fmax(count, 1));
-            const double per_change = fmin(per_share, 1);
             const double leaps =
-                fmax(per_change * fmax(fabs(gains - losses), (gains + losses) * per_change),
-                     losses * per_share);
+                fmax(fabs(gains - losses) / fmax(count, 1 / TAU_EPSILON), losses / fmax(count, 1)) /
+                TAU_EPSILON;
             of_all = fmax(of_all, leaps);
             of_large = count < TAU_FEW_FIRINGS ? of_large : fmax(of_large, leaps);
             hazards += count > 0 ? losses * losses / count : 0;
         }
     }
-    const double steps = critical >= 4 * of_all                  ? of_all
-                         : total < 10 * fmax(of_large, critical) ? total
-                                                                 : of_large + critical;
+    const double steps = critical >= TAU_WORTH_A_WHOLE_LEAP * of_all ? of_all
+                         : total < TAU_WORTH_A_LEAP * fmax(of_large, critical)
+                             ? total
+                             : of_large + critical;
     return (Pace){steps, total > 0 ? hazards / total : 0};
 }
 

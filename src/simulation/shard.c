@@ -14,6 +14,9 @@
 
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32, MOST_CACHED_CELLS = 8192 };
+// A team mostly waits for memory. The samplers would take so many registers that a GPU's unit had
+// room for only one large team.
+enum { TEAM_REGISTERS = 128 };
 
 static const double LAUNCH_SECONDS = 0.1;
 
@@ -215,7 +218,8 @@ static bool compile(Shard *shard, Error *error) {
     shard->thins_groups = !tuning.group && plan->tabled && !teamed;
     tuning.group = tuning.group ? tuning.group : default_group(info, plan);
     const KernelSource source = shard_source(info, plan, shard->options);
-    Program *program = program_build(shard->device, source.text, error);
+    const int registers = teamed && plan->vector_draws ? TEAM_REGISTERS : 0;
+    Program *program = program_build_within(shard->device, source.text, registers, error);
     shard->kernel = program ? program_kernel(program, "advance", error) : NULL;
     if (!shard->kernel) {
         return false;

@@ -67,10 +67,13 @@ def test_minor_outbreaks_among_many_small_counts_and_beside_busy_large_ones():
     """
     extinct = np.expm1(6) / (2 * np.exp(6) - 1)
     for patches in (1, 400):
-        result = run(
-            model.replace("PATCHES", str(patches)), method="tau", replicas=80000 // patches
-        )
-        assert abs((result["trajectories/I"][:, 1] == 0).mean() - extinct) < 0.01
+        # Some patch always has about 30 cases, whose noise must not keep all the leaps short.
+        options = {"replicas": 80000 // patches} | ({"max_events": 1000} if patches > 1 else {})
+        result = run(model.replace("PATCHES", str(patches)), method="tau", **options)
+        cases = result["trajectories/I"][:, 1]
+        assert abs((cases == 0).mean() - extinct) < 0.01
+        assert cases.mean() == pytest.approx(np.exp(6), rel=0.025)
+        assert cases.std() == pytest.approx(np.sqrt(3 * np.exp(6) * np.expm1(6)), rel=0.035)
 
 
 @in_both_precisions

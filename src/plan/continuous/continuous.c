@@ -448,13 +448,6 @@ void continuous_try_counts(Plan *plan, Assignments *estimate, Assignments *enter
     Graph *graph = plan->graph;
     const NodeId ahead = plan_add_working(plan, NULL, false);
     plan_assign(plan, estimate, ahead, NODE_TIME);
-    Substitution tried = substitution_create(graph, DEPENDS_STATE);
-    for (size_t i = 0; i < enter->count; i++) {
-        if ((size_t)enter->items[i].cell < plan->model->cells.count) {
-            substitution_add(&tried, plan->model->cells.items[enter->items[i].cell],
-                             enter->items[i].value);
-        }
-    }
     Assignments turns = {0};
     for (size_t i = 0; i < plan->paths->groups.count; i++) {
         const Group *group = plan->paths->groups.items[i];
@@ -468,7 +461,7 @@ void continuous_try_counts(Plan *plan, Assignments *estimate, Assignments *enter
         const NodeId cell = graph_cell(graph, turns.items[i].cell, DEPENDS_SCRATCH, 0);
         const NodeId kept = plan_add_working(plan, NULL, false);
         plan_assign(plan, enter, kept, cell);
-        plan_assign(plan, enter, cell, substitute(&tried, turns.items[i].value));
+        plan_assign(plan, enter, cell, turns.items[i].value);
         plan_assign(plan, back, cell, kept);
     }
 }

@@ -14,8 +14,8 @@ void continuous_lower(Plan *plan);
 // Adds to what a method assigns after transitions, so that the paths turn where the counts changed.
 // The assignments that are there already are made to see the new paths.
 void continuous_follow(Plan *plan, Assignments *after);
-// `estimate` finds the counts after the time that it is given, `enter` puts those in place for a
-// while, and `back` restores the counts. This adds what has the paths follow them there.
+// `estimate` finds the counts after the time that it is given. While those are in the counts'
+// place, `enter` has the paths follow them there, until `back` restores the paths.
 void continuous_try_counts(Plan *plan, Assignments *estimate, Assignments *enter,
                            Assignments *back);
 // A bound on a rate, for a solver that keeps the costly parts of rates in the routine that makes

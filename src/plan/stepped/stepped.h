@@ -10,6 +10,8 @@
 // A count is small if it would last for fewer firings than this, and a threshold near if that few
 // would reach it.
 #define TAU_FEW_FIRINGS 20.0
+// A leap is worth its cost with this many firings, and a whole one with this many critical ones.
+enum { TAU_WORTH_A_LEAP = 10, TAU_WORTH_A_WHOLE_LEAP = 4 };
 
 // A step's number names its random streams.
 enum { MOST_STEPS = 2000000000 };

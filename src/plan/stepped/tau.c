@@ -19,7 +19,7 @@ enum { MOST_FACTORS = 8 };
 // What the channels do to one cell of a compartment, in a unit of time.
 typedef struct {
     Terms gains, losses;
-    Terms excess; // of the variance over the gains and losses, from changes of more than 1
+    Terms jumps;  // the variance that comes from changes of more than 1
     Terms hazard; // the losses if it held one individual
     bool changes;
     NodeId drift;
@@ -58,7 +58,7 @@ static void add_arrivals(const Tau *tau, const Exit *exit) {
         const NodeId mean = arrivals_mean(tau->plan, arrival), gain = MULTIPLY(mean, exit->held);
         Flow *flow = &tau->flows[arrival->cell];
         exits_add_term(&tau->exits, &flow->gains, exit, 1, gain);
-        exits_add_term(&tau->exits, &flow->excess, exit, 1, MULTIPLY(mean, gain));
+        exits_add_term(&tau->exits, &flow->jumps, exit, 1, MULTIPLY(ADD(mean, NODE_ONE), gain));
         flow->changes = true;
     }
 }
@@ -74,7 +74,8 @@ static void find_flows(Tau *tau) {
             Flow *flow = &tau->flows[change.cell];
             exits_add_term(exits, change.change > 0 ? &flow->gains : &flow->losses, exit, size,
                            exit->held);
-            exits_add_term(exits, &flow->excess, exit, size * (size - 1.0), exit->held);
+            exits_add_term(exits, &flow->jumps, exit, size > 1 ? (double)size * size : 0,
+                           exit->held);
             flow->changes |= size > 0;
         }
         add_arrivals(tau, exit);
@@ -88,42 +89,45 @@ static void find_flows(Tau *tau) {
     }
 }
 
-// One over the longest leap in which the mean and the standard deviation of the cell's change stay
-// small (Cao, Gillespie and Petzold, 2006, equation 33). So must each individual's chance to leave,
-// or a count that is near its balance would be given too much variance. That goes for one
-// who arrives in an empty cell too, and has to stay until the leap ends.
-static NodeId inverse_leap_of(const Tau *tau, size_t cell) {
+// TAU_EPSILON over the longest leap that the cell allows. Its mean change must stay small (Cao,
+// Gillespie and Petzold, 2006, equation 33). So must each individual's chance to leave, or a count
+// that is near its balance would be given too much variance. That goes for one who arrives in an
+// empty cell too, and has to stay until the leap ends. Those two keep the standard deviation of
+// changes of 1 below TAU_EPSILON of the count, or 3. Larger changes need the paper's limit on it.
+static NodeId pace_of(const Tau *tau, size_t cell) {
     Graph *graph = tau->plan->graph;
     Flow *flow = &tau->flows[cell];
     const NodeId count = tau->plan->model->cells.items[cell];
     const NodeId gains = exits_sum(&tau->exits, &flow->gains);
     const NodeId losses = exits_sum(&tau->exits, &flow->losses);
-    const NodeId variance = ADD(ADD(gains, losses), exits_sum(&tau->exits, &flow->excess));
     flow->drift = SUBTRACT(gains, losses);
     const NodeId exits = IF(AND(NOT(count), gains), exits_sum(&tau->exits, &flow->hazard), losses);
-    const NodeId per_share = DIVIDE(NUMBER(1 / TAU_EPSILON), GREATEST(count, NODE_ONE));
-    const NodeId per_change = LEAST(per_share, NODE_ONE);
-    return GREATEST(
-        MULTIPLY(per_change, GREATEST(UNARY(OP_ABS, flow->drift), MULTIPLY(variance, per_change))),
-        MULTIPLY(exits, per_share));
+    const NodeId size = GREATEST(count, NUMBER(1 / TAU_EPSILON));
+    const NodeId pace = GREATEST(DIVIDE(UNARY(OP_ABS, flow->drift), size),
+                                 DIVIDE(exits, GREATEST(count, NODE_ONE)));
+    const NodeId jumps = exits_sum(&tau->exits, &flow->jumps);
+    return jumps == NODE_ZERO
+               ? pace
+               : GREATEST(pace, DIVIDE(jumps, MULTIPLY(MULTIPLY(size, size), NUMBER(TAU_EPSILON))));
 }
 
 // A channel is critical if it changes a small count, or takes more than the count can often give.
 static NodeId is_critical(const Tau *tau, const Channel *channel) {
     Graph *graph = tau->plan->graph;
-    NodeId critical = NODE_ZERO;
+    const NodeId *counts = tau->plan->model->cells.items;
+    Nodes firings = {0}; // that each count would last for
     for (size_t k = 0; k < channel->changes.count; k++) {
         const Change change = channel->changes.items[k];
         if (model_is_headcount(tau->plan->model, change.cell) && change.change != 0) {
-            const double few = TAU_FEW_FIRINGS * fmax(1, -change.change);
-            critical = OR(critical, LESS(tau->plan->model->cells.items[change.cell], NUMBER(few)));
+            VECTOR_PUSH(graph->arena, firings,
+                        DIVIDE(counts[change.cell], NUMBER(fmax(1, -change.change))));
         }
     }
     for (size_t k = 0; k < channel->arrivals.count; k++) {
-        const NodeId count = tau->plan->model->cells.items[channel->arrivals.items[k].cell];
-        critical = OR(critical, LESS(count, NUMBER(TAU_FEW_FIRINGS)));
+        VECTOR_PUSH(graph->arena, firings, counts[channel->arrivals.items[k].cell]);
     }
-    return critical;
+    return LESS(graph_fold(graph, OP_MIN, firings.items, firings.count, NUMBER(INFINITY)),
+                NUMBER(TAU_FEW_FIRINGS));
 }
 
 // Whether a few of the channel's firings could reach a threshold.
@@ -151,40 +155,44 @@ static void limit_by_cells(const Tau *tau, Assignments *sizing) {
     Nodes of_large = {0};
     for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
         if (tau->flows[cell].changes) {
-            const NodeId inverse_leap = inverse_leap_of(tau, cell);
-            const NodeId small = LESS(plan->model->cells.items[cell], NUMBER(TAU_FEW_FIRINGS));
-            VECTOR_PUSH(plan->arena, of_all, inverse_leap);
-            VECTOR_PUSH(plan->arena, of_large, IF(small, NODE_ZERO, inverse_leap));
+            const NodeId pace = pace_of(tau, cell);
+            const NodeId large = AT_MOST(NUMBER(TAU_FEW_FIRINGS), plan->model->cells.items[cell]);
+            VECTOR_PUSH(plan->arena, of_all, pace);
+            VECTOR_PUSH(plan->arena, of_large, IF(large, pace, NODE_ZERO));
         }
     }
-    plan_assign(plan, sizing, plan_add_working(plan, "INVERSE_LEAP", false),
+    plan_assign(plan, sizing, plan_add_working(plan, "PACE", false),
                 graph_fold(graph, OP_MAX, of_all.items, of_all.count, NODE_ZERO));
-    plan_assign(plan, sizing, plan_add_working(plan, "LARGE_INVERSE_LEAP", false),
+    plan_assign(plan, sizing, plan_add_working(plan, "LARGE_PACE", false),
                 graph_fold(graph, OP_MAX, of_large.items, of_large.count, NODE_ZERO));
-    plan_assign(plan, sizing, plan_add_working(plan, "THRESHOLD_INVERSE_LEAP", false),
-                MULTIPLY(tau->thresholds.approach, NUMBER(1 / APPROACH)));
 }
 
+// model_classify sets the criticalities, and model_size_leap reads them. As one routine, a large
+// model would need a temporary and a copy for each.
 static void lower_leap_size(const Tau *tau) {
     Plan *plan = tau->plan;
     Graph *graph = plan->graph;
     const Exits *exits = &tau->exits;
-    Assignments sizing = {0};
-    limit_by_cells(tau, &sizing);
+    Assignments classes = {0};
     Terms total = {0};
     Terms critical = {0};
     Terms exact_only = {0};
     for (size_t i = 0; i < exits->count; i++) {
         const Exit *exit = &exits->items[i];
-        const NodeId criticality = tau->criticalities + (NodeId)i;
-        const NodeId always = OR(is_near_threshold(tau, exit->channel),
-                                 is_timed(plan, exit) ? criticality : NODE_ZERO);
-        const NodeId level = IF(always, NUMBER(2), is_critical(tau, exit->channel));
-        plan_assign(plan, &sizing, criticality, level);
+        const NodeId level = tau->criticalities + (NodeId)i;
+        const NodeId always =
+            OR(is_near_threshold(tau, exit->channel), is_timed(plan, exit) ? level : NODE_ZERO);
+        plan_assign(plan, &classes, level, IF(always, NUMBER(2), is_critical(tau, exit->channel)));
         exits_add_term(exits, &total, exit, 1, exit->held);
         exits_add_term(exits, &critical, exit, 1, IF(level, exit->held, NODE_ZERO));
-        exits_add_term(exits, &exact_only, exit, 1, IF(always, exit->held, NODE_ZERO));
+        exits_add_term(exits, &exact_only, exit, always != NODE_ZERO,
+                       IF(LESS(NODE_ONE, level), exit->held, NODE_ZERO));
     }
+    plan_assign(plan, &classes, plan_add_working(plan, "THRESHOLD_INVERSE_LEAP", false),
+                MULTIPLY(tau->thresholds.approach, NUMBER(1 / APPROACH)));
+    routine_add_vector(plan, "classify", classes);
+    Assignments sizing = {0};
+    limit_by_cells(tau, &sizing);
     plan_assign(plan, &sizing, plan_add_working(plan, "TOTAL", false), exits_sum(exits, &total));
     plan_assign(plan, &sizing, plan_add_working(plan, "CRITICAL", false),
                 exits_sum(exits, &critical));
@@ -194,31 +202,32 @@ static void lower_leap_size(const Tau *tau) {
 }
 
 // model_estimate_midpoint estimates, from the rates that are held, the counts after the time that
-// it is given. model_use_midpoint puts the estimates in the counts' place, and model_restore_counts
-// restores those.
+// it is given. The kernel exchanges the estimates with the model's first cells, and later back.
+// Between the two, model_follow_midpoint and model_restore_paths do the same for continuous states.
 static void lower_midpoint(const Tau *tau) {
     Plan *plan = tau->plan;
     Graph *graph = plan->graph;
+    size_t cells = plan->model->cells.count;
+    while (cells > 0 && !tau->flows[cells - 1].changes) {
+        cells--;
+    }
+    plan_define(plan, "MIDPOINTS", "%zu", cells);
+    const NodeId first = plan_add_leaves(plan, "MIDPOINTS", cells, 0, false);
     Assignments halfway = {0};
-    Assignments enter = {0};
-    Assignments back = {0};
-    for (size_t cell = 0; cell < plan->model->cells.count; cell++) {
+    for (size_t cell = 0; cell < cells; cell++) {
         const Flow *flow = &tau->flows[cell];
         const NodeId count = plan->model->cells.items[cell];
-        if (flow->changes) {
-            const NodeId middle = plan_add_working(plan, NULL, false);
-            const NodeId kept = plan_add_working(plan, NULL, false);
-            plan_assign(plan, &halfway, middle,
-                        GREATEST(ADD(count, MULTIPLY(flow->drift, NODE_TIME)), NODE_ZERO));
-            plan_assign(plan, &enter, kept, count);
-            plan_assign(plan, &enter, count, middle);
-            plan_assign(plan, &back, count, kept);
-        }
+        plan_assign(plan, &halfway, first + (NodeId)cell,
+                    flow->changes
+                        ? GREATEST(ADD(count, MULTIPLY(flow->drift, NODE_TIME)), NODE_ZERO)
+                        : count);
     }
+    Assignments enter = {0};
+    Assignments back = {0};
     continuous_try_counts(plan, &halfway, &enter, &back);
     routine_add_vector(plan, "estimate_midpoint", halfway);
-    routine_add_vector(plan, "use_midpoint", enter);
-    routine_add_vector(plan, "restore_counts", back);
+    routine_add_vector(plan, "follow_midpoint", enter);
+    routine_add_vector(plan, "restore_paths", back);
 }
 
 // model_bounds puts a bound over the window in the place of each rate that changes with time. One
@@ -279,6 +288,8 @@ bool tau_lower(Plan *plan, Error *error) {
     tau.criticalities = plan_add_leaves(plan, "CRITICALITY", tau.exits.count, TRAIT_FINITE, false);
     plan->step_tolerance = TAU_EPSILON;
     plan_define(plan, "LEAP_EPSILON", "REAL(%a)", TAU_EPSILON);
+    plan_define(plan, "WORTH_A_LEAP", "%d", TAU_WORTH_A_LEAP);
+    plan_define(plan, "WORTH_A_WHOLE_LEAP", "%d", TAU_WORTH_A_WHOLE_LEAP);
     find_flows(&tau);
     lower_leap_size(&tau);
     lower_midpoint(&tau);
