@@ -193,36 +193,56 @@ static inline INLINED real32 ep_quick_quadratic(real32 x, real32 c0, real32 c1, 
     return fma(fma(c2, x, c1), x, c0);
 }
 
-// The offset if it is accepted, REFUSED or UNSURE.
-static inline INLINED real32 ep_quick_attempt(ep_quick_law law, word a, real32 uniform) {
+typedef struct {
+    real32 x, offset, slope; // the offset is the floor of x
+    real32 eighth;           // of the bound on the deviance
+} ep_quick_proposal;
+
+static inline INLINED ep_quick_proposal ep_quick_propose(ep_quick_law law, word a) {
     real32 edge = real32_from_signed(word_narrow(a)) * 0x1p-32f; // u's distance from its end
     real32 u = edge - real32_from_bits((real32_to_bits(edge) & 0x80000000U) | 0x3F000000U);
     real32 stretch = 1.0f / fabs(edge), slope = fma(law.a * stretch, stretch, law.b);
     real32 x = fma(u * (law.a + law.a), stretch, fma(u, law.b, law.centre)), offset = real_floor(x);
     real32 gap = offset + law.first_gap;
     real32 divisor = ep_quick_quadratic(gap, law.divisor[0], law.divisor[1], law.divisor[2]);
-    real32 eighth = fabs(gap * gap / divisor), square = eighth * eighth;
+    ep_quick_proposal proposal = {x, offset, slope, fabs(gap * gap / divisor)};
+    return proposal;
+}
+
+// The offset if it is accepted, REFUSED or UNSURE.
+static inline INLINED real32 ep_quick_verdict(ep_quick_law law, ep_quick_proposal proposal,
+                                              real32 uniform) {
+    real32 x = proposal.x, eighth = proposal.eighth, square = eighth * eighth;
     real32 root = fma(square, fma(eighth, (real32)(1.0f / 6), (real32)0.5f), 1.0f + eighth);
     root *= root;
     root *= root;
     real32 least = uniform * law.roof * root * root;
     real32 most = least * ep_quick_quadratic(square, law.margin[0], law.margin[1], law.margin[2]);
-    real32 verdict = least > slope ? REFUSED : most < slope && eighth < 0.75f ? offset : UNSURE;
+    real32 verdict = most < proposal.slope && eighth < 0.75f ? proposal.offset : UNSURE;
+    verdict = least > proposal.slope ? REFUSED : verdict;
     real32 reach = fma(fabs(x), (real32)-1.5e-6f, fma(law.b, (real32)-1e-7f, (real32)0.499997f));
-    return fabs((x - offset) - 0.5f) < reach ? verdict : UNSURE;
+    return fabs((x - proposal.offset) - 0.5f) < reach ? verdict : UNSURE;
 }
 
-// As ep_count_exactly. A processor works on a block's two attempts side by side.
+// A block's two attempts, in an order that lets a processor work on them side by side.
+static inline INLINED real32 ep_quick_rejection(ep_quick_law law, RandomBlock block) {
+    ep_quick_proposal first = ep_quick_propose(law, block.w[0]);
+    ep_quick_proposal second = ep_quick_propose(law, block.w[2]);
+    real32 verdict = ep_quick_verdict(law, first, ep_quick_uniform(block.w[1]));
+    real32 other = ep_quick_verdict(law, second, ep_quick_uniform(block.w[3]));
+    return verdict == REFUSED ? other : verdict;
+}
+
+// As ep_count_exactly.
 static inline INLINED real ep_count_in_line(RandomStream *stream, real n, real p, real mean) {
     real count = REAL(0.0);
     if (!mask_any(mean > REAL(0.0))) {
         return count;
     }
-    RandomStream start = *stream;
+    word first_block = stream->block;
     RandomBlock block = ep_next_block(stream, mean > REAL(0.0));
-    real32 small_mean = real_narrow(mean < REJECTION_FROM ? mean : REAL(0.0)),
-           chance = real_narrow(p);
-    real32 uniform = ep_quick_uniform(block.w[0]), found = 0.0f;
+    real32 small_mean = real_narrow(mean < REJECTION_FROM ? mean : REAL(0.0));
+    real32 chance = real_narrow(p), uniform = ep_quick_uniform(block.w[0]), found = 0.0f;
     if (mask_any(uniform <= small_mean * 1.000001f)) { // the chance of any at all is below the mean
         found = ep_quick_inversion(small_mean, chance, uniform);
         found = uniform <= small_mean * 1.000001f ? found : 0.0f;
@@ -233,12 +253,8 @@ static inline INLINED real ep_count_in_line(RandomStream *stream, real n, real p
         ep_quick_law law = ep_quick_law_of(large_mean, real_narrow(mean - count), chance);
         found = large_mean == small_mean ? found : REFUSED;
         for (;;) {
-            UNROLLED
-            for (int i = 0; i < 4; i += 2) {
-                real32 verdict =
-                    ep_quick_attempt(law, block.w[i], ep_quick_uniform(block.w[i + 1]));
-                found = found == REFUSED ? verdict : found;
-            }
+            real32 verdict = ep_quick_rejection(law, block);
+            found = found == REFUSED ? verdict : found;
             if (!mask_any(found == REFUSED)) {
                 break;
             }
@@ -248,8 +264,10 @@ static inline INLINED real ep_count_in_line(RandomStream *stream, real n, real p
     count += real_widen(found);
     if (mask_any(found != found)) {
         mask unsure = count != count;
-        real exact = ep_count_exactly(&start, n, p, unsure ? mean : REAL(0.0));
-        stream->block = unsure ? start.block : stream->block;
+        RandomStream again = *stream;
+        again.block = first_block;
+        real exact = ep_count_exactly(&again, n, p, unsure ? mean : REAL(0.0));
+        stream->block = unsure ? again.block : stream->block;
         count = unsure ? exact : count;
     }
     return count;

@@ -32,8 +32,8 @@ KERNEL_BODY FORM(real) probe_quick_attempt(const FORM(real) * x) {
     const FORM(real) whole = FORM(real_floor)(x[1]);
     const FORM(ep_quick_law) law = FORM(ep_quick_law_of)(
         FORM(real_narrow)(x[1]), FORM(real_narrow)(x[1] - whole), FORM(real_narrow)(x[0]));
-    return whole + FORM(real_widen)(FORM(ep_quick_attempt)(law, FORM(real_to_bits)(x[2]),
-                                                           FORM(real_narrow)(x[3])));
+    const FORM(ep_quick_proposal) proposal = FORM(ep_quick_propose)(law, FORM(real_to_bits)(x[2]));
+    return whole + FORM(real_widen)(FORM(ep_quick_verdict)(law, proposal, FORM(real_narrow)(x[3])));
 }
 
 // Each item is a replica of its own.
