@@ -1,14 +1,16 @@
-// The work of the rejection solver that can be shared: batches of random numbers, and long slices.
+// The work of the rejection solver that can be shared: batches of random numbers, long slices, and
+// the proposals themselves (speculation.cl).
 //
-// A replica's events come one after another, so one work-item makes them. Where a GPU would
+// A replica belongs to one work-item. Where a GPU would
 // otherwise have idle lanes, that work-item has a warp to itself, and the other 31 are its
 // *assistants*. They wait at the warp's barrier for an order, and it waits there until they are
 // through. The two sides meet from different places in the code, which NVIDIA's GPUs allow since
 // Volta. Nothing but the time depends on who does the work.
 
 // The hot loop makes this many blocks of random bits at once, and returns when it has used them.
+#define ASSISTANTS 31
 #if ASSISTED
-#define BLOCKS_IN_A_ROUND 31
+#define BLOCKS_IN_A_ROUND ASSISTANTS
 #define DRAW_SPACE __local
 #else
 #define BLOCKS_IN_A_ROUND (NVIDIA ? 4 : 16)
@@ -58,7 +60,24 @@ static inline INLINED void draws_place(DRAW_SPACE Draws *draws, int i, const Tok
     draws->shares[i] = beyond >= 0 ? share : REAL_INFINITY;
 }
 
-enum { TASK_DRAWS, TASK_PLACES, TASK_RATES, TASK_EXACT, TASK_LEAVE };
+typedef struct {
+    real time;
+#if SINGLE
+    real rest; // that rounding has kept out of it
+#endif
+} Clock;
+
+// The clock after a wait, which is in units of the mean wait.
+static inline INLINED Clock clock_after(Clock clock, real wait, real total, real mean_wait) {
+#if SINGLE
+    const real step = wait / total + clock.rest, time = clock.time + step;
+    return (Clock){time, step - (time - clock.time)};
+#else
+    return (Clock){fma(wait, mean_wait, clock.time)};
+#endif
+}
+
+enum { TASK_DRAWS, TASK_PLACES, TASK_SPECULATE, TASK_RATES, TASK_EXACT, TASK_LEAVE };
 
 static inline INLINED void run_slice(Replica *r, int task, real t, int begin, int end) {
     if (task == TASK_RATES) {
@@ -68,9 +87,29 @@ static inline INLINED void run_slice(Replica *r, int task, real t, int begin, in
     }
 }
 
+// Trackers of smooth functions have to follow every event.
+#if ASSISTED && MOSTLY_SIMPLE && !defined(CELL_BEHIND)
+#define SPECULATES 1
+#else
+#define SPECULATES 0
+#endif
+#define WRITERS 512
+
+// How far the hot loop has come, while speculation.cl takes it on.
+typedef struct {
+    Tokens tokens;
+    Clock clocks[DRAWS_IN_A_ROUND + 1]; // before each draw
+    uint used, end, rejected;           // draws
+    // By the low bits of a cell: the first assistant that would change it. UINT_MAX between tries.
+    uint writers[WRITERS];
+} Speculation;
+
 #if ASSISTED
 struct Orders {
     Draws draws;
+#if SPECULATES
+    Speculation speculation;
+#endif
     __global real *cells;
     real t;
     int task, begin, levels;
@@ -84,6 +123,44 @@ static inline INLINED void warp_meet(uint lanes) {
     __asm__ volatile("bar.warp.sync %0;" ::"r"(lanes) : "memory");
 }
 
+// Bit i says whether it holds for member i.
+static inline INLINED uint assistants_vote(bool holds) {
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                     : "=r"(lanes)
+                     : "r"((uint)holds), "r"(ONLY_ASSISTANTS));
+    return lanes >> 1;
+}
+
+static inline INLINED int assistants_read(int value, int member) {
+    int theirs;
+    __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;"
+                     : "=r"(theirs)
+                     : "r"(value), "r"(member + 1), "r"(ONLY_ASSISTANTS));
+    return theirs;
+}
+
+// Gives the sum of all their values to the member `taker`.
+static inline INLINED real assistants_add(real value, int member, int taker) {
+    const int rank = member - taker + (member < taker ? ASSISTANTS : 0);
+    UNROLLED
+    for (int gap = 16; gap > 0; gap /= 2) {
+        const int other = member + gap - (member + gap < ASSISTANTS ? 0 : ASSISTANTS);
+#if SINGLE
+        const real theirs = as_float(assistants_read(as_int(value), other));
+#else
+        const int2 halves = as_int2(value);
+        const real theirs =
+            as_double((int2)(assistants_read(halves.x, other), assistants_read(halves.y, other)));
+#endif
+        value += rank + gap < ASSISTANTS ? theirs : 0;
+    }
+    return value;
+}
+
+static inline INLINED void speculate(Replica *r, __local Speculation *shared,
+                                     __local const Draws *draws, int member);
+
 static inline INLINED void assistants_order(Replica *r, int task, real t, int begin, int levels) {
     r->orders->cells = r->cells;
     r->orders->t = t;
@@ -96,6 +173,11 @@ static inline INLINED void assistants_order(Replica *r, int task, real t, int be
 }
 
 static inline INLINED void assistants_serve(Replica *r, int member) {
+#if SPECULATES
+    for (int i = member; i < WRITERS; i += ASSISTANTS) {
+        r->orders->speculation.writers[i] = UINT_MAX;
+    }
+#endif
     for (int task = TASK_DRAWS; task != TASK_LEAVE; warp_meet(WHOLE_WARP)) {
         warp_meet(WHOLE_WARP);
         task = r->orders->task;
@@ -110,12 +192,16 @@ static inline INLINED void assistants_serve(Replica *r, int member) {
             const Tokens tokens = tokens_of(r);
             draws_place(&r->orders->draws, 2 * member, &tokens, M(CELL_PER_UNIT));
             draws_place(&r->orders->draws, 2 * member + 1, &tokens, M(CELL_PER_UNIT));
+#if SPECULATES
+        } else if (task == TASK_SPECULATE) {
+            speculate(r, &r->orders->speculation, &r->orders->draws, member);
+#endif
         } else if (task != TASK_LEAVE) {
             const real t = r->orders->t;
             for (__global const int *end = r->tables + r->orders->levels; *end >= 0;
                  begin = *end++) {
 #pragma unroll 1
-                for (int i = begin + member; i < *end; i += BLOCKS_IN_A_ROUND) {
+                for (int i = begin + member; i < *end; i += ASSISTANTS) {
                     run_slice(r, task, t, i, i + 1);
                 }
                 warp_meet(ONLY_ASSISTANTS);

@@ -208,21 +208,66 @@ static inline INLINED bool solver_check_signs(Replica *r, const Job *job) {
 }
 #endif
 
+// One member's part of a true hazard that is linear: see src/plan/ssa/linear.c.
+static inline INLINED real linear_part(Replica *r, int place, int end, int member, int members) {
+    real total = 0;
+#pragma unroll 1
+    for (; place < end; place += SUM_LENGTH) {
+        const LinearSum sum = ROW(LinearSum, place);
+        CONSTANT_SPACE real *weights = &K(sum.weights);
+        CELL_SPACE const real *terms = &M(sum.first);
+        const uint last = (uint)((sum.count - 1) * sum.step);
+        real parts[4] = {0};
+#pragma unroll 1
+        for (uint i = 4 * (uint)member; i < (uint)sum.count; i += 4 * (uint)members) {
+            UNROLLED
+            for (uint k = 0; k < 4; k++) {
+                parts[k] =
+                    fma((weights + i)[k], terms[min((i + k) * (uint)sum.step, last)], parts[k]);
+            }
+        }
+        total = fma(M(sum.factor), (parts[0] + parts[1]) + (parts[2] + parts[3]), total);
+    }
+    return total;
+}
+
+typedef enum { VERDICT_REJECTED, VERDICT_ACCEPTED, VERDICT_UNSURE } Verdict;
+
+// `rate` is the true one, but for rounding. Unless that is VERDICT_UNSURE, the formula would agree.
+static inline INLINED Verdict linear_verdict(real rate, real rest, real bound) {
+    const real slack = bound * REAL(0x1p-10);
+    const bool is_sound = ((rate > slack) & (rate < bound + slack)) | (rate == 0);
+    return is_sound & (fabs(rate - rest) > slack)
+               ? (rest < rate ? VERDICT_ACCEPTED : VERDICT_REJECTED)
+               : VERDICT_UNSURE;
+}
+
+// Counts a rejection against the intervals, and returns whether they are to be tightened.
+static inline INLINED bool count_as_wasted(Replica *r) {
+    return ++M(CELL_WASTED) >= MOST_WASTED;
+}
+
 // A rejection counts against the intervals or against the window of time, whichever bound it owes.
 // The slow path counts the second kind among the idle draws.
-static inline INLINED bool accept(Replica *r, Tokens *tokens, real t, Work exact, real rest,
-                                  uint *idle) {
-    M(CELL_AT_COUNTS) = REAL_INFINITY;
-    M(CELL_EXACT) = REAL_INFINITY;
-    work_do(r, TASK_EXACT, t, exact);
-    const real at_counts = M(CELL_AT_COUNTS), rate = M(CELL_EXACT);
-    if (!(at_counts >= 0 && rate >= 0)) {
-        tokens->needs_review = true;
-        return replica_fail(r, FAULT_RATE);
+static inline INLINED bool accept(Replica *r, Tokens *tokens, real t, __global const Exit *exit,
+                                  real count, real bound, real rest, uint *idle) {
+    real at_counts = REAL_NAN, rate = REAL_INFINITY;
+    if (exit->sums != exit->sums_end && !SPECULATES) {
+        at_counts = count * linear_part(r, exit->sums, exit->sums_end, 0, 1);
+    }
+    if (linear_verdict(at_counts, rest, bound) == VERDICT_UNSURE) {
+        M(CELL_AT_COUNTS) = REAL_INFINITY;
+        M(CELL_EXACT) = REAL_INFINITY;
+        work_do(r, TASK_EXACT, t, exit->exact);
+        at_counts = M(CELL_AT_COUNTS);
+        rate = M(CELL_EXACT);
+        if (!(at_counts >= 0 && rate >= 0)) {
+            tokens->needs_review = true;
+            return replica_fail(r, FAULT_RATE);
+        }
     }
     if (!(rest < at_counts)) {
-        M(CELL_WASTED) += 1;
-        tokens->needs_review |= M(CELL_WASTED) >= MOST_WASTED;
+        tokens->needs_review |= count_as_wasted(r);
         ++*idle;
         return false;
     }
@@ -234,34 +279,54 @@ static inline INLINED bool accept(Replica *r, Tokens *tokens, real t, Work exact
     return true;
 }
 
+// Finds what the counts that an exit changes become, and returns whether one may overflow.
+static inline INLINED bool exit_read(Replica *r, const Exit *exit, real *counts) {
+    bool is_large = false;
+    UNROLLED
+    for (int i = 0; i < EXIT_CHANGES; i++) {
+        counts[i] = M(exit->changes[i].cell) + (real)exit->changes[i].amount;
+        is_large |= CAN_OVERFLOW && counts[i] >= COUNT_LIMIT;
+    }
+    return is_large;
+}
+
+static inline INLINED void exit_write(Replica *r, const Exit *exit, const real *counts) {
+    UNROLLED
+    for (int i = 0; i < EXIT_CHANGES; i++) {
+        M(exit->changes[i].cell) = counts[i];
+    }
+}
+
+// A count that is no group's is covered in the empty group.
+static inline INLINED int exit_gainer(const Exit *exit) {
+    return min(exit->changes[0].cell, COUNTED);
+}
+
+static inline INLINED bool guard_is_tripped(Replica *r, Guard guard) {
+    return M(guard.greater) + (real)guard.rise > M(guard.lesser);
+}
+
 // Fires one of a group's exits, unless its true rate rejects it. `rest` is less than the group's
 // rate.
 static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int group, real count,
-                                        real rest, uint *idle) {
+                                        real rate, real rest, uint *idle) {
     __global const Exit *row = &ROW(Exit, 0) + (uint)group;
     if (HAS_RIVALS && row->rivals != 0) {
         row = &ROW(Exit, 0) + (uint)choose_rival(r, row->rivals, count, &rest);
     }
-    const Work exact = row->exact;
-    if (HAS_BOUNDS && exact.begin != exact.end && !accept(r, tokens, t, exact, rest, idle)) {
+    if (HAS_BOUNDS && row->exact.begin != row->exact.end &&
+        !accept(r, tokens, t, row, count, rate, rest, idle)) {
         return;
     }
     const Exit exit = *row;
-    real counts[CHANGES_IN_AN_EXIT];
-    bool overflows = false;
-    UNROLLED
-    for (int i = 0; i < CHANGES_IN_AN_EXIT; i++) {
-        counts[i] = M(exit.changes[i].cell);
-        overflows |= CAN_OVERFLOW && counts[i] > COUNT_LIMIT - (real)exit.changes[i].amount;
-    }
-    UNROLLED
-    for (int i = 0; i < CHANGES_IN_AN_EXIT; i++) {
-        M(exit.changes[i].cell) = counts[i] + (real)exit.changes[i].amount;
-    }
-    const bool is_simple = !overflows & !(M(exit.guard.greater) > M(exit.guard.lesser));
-    if (!is_simple) {
-        if (overflows) {
-            replica_fail(r, FAULT_OVERFLOW);
+    real counts[EXIT_CHANGES];
+    const bool is_simple = !exit_read(r, &exit, counts) & !guard_is_tripped(r, exit.guard);
+    if (is_simple) {
+        exit_write(r, &exit, counts);
+    } else {
+#pragma unroll 1
+        for (int i = 0; i < EXIT_CHANGES; i++) {
+            count_change(r, row->changes[i].cell, M(row->changes[i].cell), row->changes[i].amount);
         }
 #pragma unroll 1
         for (int place = exit.effects.changes; place != 0;) {
@@ -271,11 +336,11 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int 
         }
     }
     solver_follow(r, tokens, t, exit.effects, is_simple);
-    // Only now is its hazard current. A count that is no group's is covered in the empty group.
-    tokens_cover(r, tokens, min(exit.changes[0].cell, COUNTED),
-                 counts[0] + (real)exit.changes[0].amount);
+    // Only now is the hazard of the group that gains current.
+    tokens_cover(r, tokens, exit_gainer(&exit), counts[0]);
 #ifdef CELL_BEHIND
     smooth_catch_up(r, t);
+    tokens->needs_review = true;
 #endif
 }
 
@@ -285,8 +350,7 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int 
 static inline INLINED bool pass_quickly(Replica *r, int group, real count, Target target,
                                         bool fires) {
     const real moved = fires ? 1 : 0, after = M(target.cell) + moved;
-    if ((real_to_bits(after * HAZARD(target.group)) > real_to_bits(HELD(target.group))) |
-        (CAN_OVERFLOW && after >= COUNT_LIMIT)) {
+    if (!group_is_held(r, target.group, after) | (CAN_OVERFLOW && after >= COUNT_LIMIT)) {
         return false;
     }
     M(GROUPS == COUNTED + 1 || group < COUNTED ? group : CELL_CHOICE) = count - moved;
@@ -294,7 +358,7 @@ static inline INLINED bool pass_quickly(Replica *r, int group, real count, Targe
     return true;
 }
 
-// Makes the proposal of draw `i`. A GPU's branches cost less than the work that they save.
+// Makes the proposal of draw `i`.
 static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
                                    DRAW_SPACE const Draws *draws, uint i, uint *idle) {
     int place = draws->places[i], group = *token_at(r, place);
@@ -303,11 +367,7 @@ static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
     real rest = draws->shares[i] * HELD(group);
     if (!is_far_beyond(tokens, rest, rate)) {
         const bool fires = rest < rate;
-        if (NVIDIA && !fires) {
-            ++*idle;
-            return;
-        }
-        if (!(NVIDIA && target.group == GROUPS) && pass_quickly(r, group, count, target, fires)) {
+        if (pass_quickly(r, group, count, target, fires) || !fires) {
             *idle += !fires;
             return;
         }
@@ -320,26 +380,11 @@ static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
         rate = count * HAZARD(group);
     }
     if (rest < rate) {
-        fire_in_full(r, tokens, t, group, count, rest, idle);
+        fire_in_full(r, tokens, t, group, count, rate, rest, idle);
     } else {
         ++*idle;
         tokens_trim(r, tokens, group, place, count == 0 ? 0 : rate);
     }
-}
-
-// In single precision, `rest` is what rounding has kept out of the time.
-typedef struct {
-    real time, rest;
-} Clock;
-
-// The clock after a wait, which is in units of the mean wait.
-static inline INLINED Clock clock_after(Clock clock, real wait, real total, real mean_wait) {
-#if SINGLE
-    const real step = wait / total + clock.rest, time = clock.time + step;
-    return (Clock){time, step - (time - clock.time)};
-#else
-    return (Clock){fma(wait, mean_wait, clock.time), 0};
-#endif
 }
 
 // Returns whether the replica needs the slow path. Its draws are used as in ssa/hot_loop.cl.
@@ -356,7 +401,11 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
     bool is_placed = draws_fill(r, draws, first);
     Tokens tokens = tokens_of(r);
     const real limit = M(CELL_LIMIT);
+#if SINGLE
     Clock clock = {M(CELL_CLOCK), M(CELL_CLOCK_REST)}, next = clock;
+#else
+    Clock clock = {M(CELL_CLOCK)}, next = clock;
+#endif
     const uint last = min((uint)DRAWS_IN_A_ROUND, COUNTER_PERIOD - 2 * first);
     uint used = begin, idle = 0;
     bool pauses = false, is_stale = false;
@@ -371,6 +420,22 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
         uint rejected = 0;
 #pragma unroll 1
         for (tokens.needs_review = false; (used < end) & !tokens.needs_review; used++) {
+#if SPECULATES
+            __local Speculation *shared = &r->orders->speculation;
+            shared->tokens = tokens;
+            shared->clocks[used] = clock;
+            shared->used = used;
+            shared->end = end;
+            shared->rejected = rejected;
+            assistants_order(r, TASK_SPECULATE, 0, 0, 0);
+            tokens = shared->tokens;
+            next = clock = shared->clocks[shared->used];
+            used = shared->used;
+            rejected = shared->rejected;
+            if ((used == end) | tokens.needs_review) {
+                break;
+            }
+#endif
             next = clock_after(clock, draws->waits[used], total, mean_wait);
             if (!(next.time <= limit)) {
                 break;
@@ -385,7 +450,9 @@ static inline INLINED uint ssa_hot_loop(Lanes lanes, Replica *r, const vword *re
         is_placed = tokens.places == before.places && tokens.overflows == before.overflows;
     }
     M(CELL_CLOCK) = clock.time;
+#if SINGLE
     M(CELL_CLOCK_REST) = clock.rest;
+#endif
     M(CELL_NEXT) = next.time < REAL_INFINITY ? next.time : REAL_INFINITY;
     M(CELL_DRAWS) = real_from_bits((word)(2 * first + used));
     ADD_TO_COUNTER(IDLE, idle);

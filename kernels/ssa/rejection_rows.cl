@@ -16,23 +16,32 @@ typedef struct {
     int groups;             // a list of those whose rates may have risen
     int limits, limits_end; // the run of the tables that has the Limits which may be passed
     int changes;            // a list of an exit's further CountChanges
-} __attribute__((aligned(16))) Effects;
+} Effects;
 
-enum { CHANGES_IN_AN_EXIT = 4 };
+enum { CHANGES_IN_AN_EXIT = 6 };
 
-// Two cells. It is tripped if the first holds more than the second.
+// It is tripped if the first cell, and the rise, come to more than the second.
 typedef struct {
-    int greater, lesser;
-} __attribute__((aligned(8))) Guard;
+    int greater, lesser, rise;
+} Guard;
 
-// A channel. The tables start with the first exit of each group, in the order of the groups.
+// A channel. The tables start with the first exit of each group, in the order of the groups. It is
+// *simple* unless its guard is tripped, and then its stale slice is all of its effects.
 typedef struct {
     CountChange changes[CHANGES_IN_AN_EXIT]; // a group that gains is first, or else in the effects
-    Work exact;  // of model_exact that gives its true rate; empty if the weight is that
-    int rivals;  // where its group's exits are listed as Rivals, if there are several; or 0
-    Guard guard; // unless it is tripped after the changes, the stale slice is all of the effects
+    Guard guard;
+    int rivals;         // where its group's exits are listed as Rivals, if there are several; or 0
+    int sums, sums_end; // the run of the tables that has its true hazard as LinearSums, if it can
+    Work exact;         // of model_exact that gives its true rate; empty if the weight is that
     Effects effects;
 } __attribute__((aligned(16))) Exit;
+
+// A factor, times constant weights that lie side by side, times evenly spaced cells. Zeros make the
+// weights up to a multiple of four.
+typedef struct {
+    int factor, weights, first, step, count;
+    int unused[3];
+} __attribute__((aligned(16))) LinearSum;
 
 // If all that a group's firing does is to move an individual on, this is the count that it joins,
 // and the group of that count. Otherwise it is a cell that holds 0, and the number of groups.
@@ -55,4 +64,8 @@ typedef struct {
     int effects;    // the place of those that follow when the end moves
 } __attribute__((aligned(16))) Limit;
 
-enum { EXIT_LENGTH = sizeof(Exit) / sizeof(int), LIMIT_LENGTH = sizeof(Limit) / sizeof(int) };
+enum {
+    EXIT_LENGTH = sizeof(Exit) / sizeof(int),
+    LIMIT_LENGTH = sizeof(Limit) / sizeof(int),
+    SUM_LENGTH = sizeof(LinearSum) / sizeof(int)
+};

@@ -124,13 +124,17 @@ static inline INLINED void tokens_overflow(Replica *r, Tokens *tokens, int group
     tokens->spent += tokens->spent < COST_OF_A_DEAL ? OVERFLOW_COST : 0;
 }
 
+// Whether its tokens cover its rate. As bits, a negative number and NaN are larger than any.
+static inline INLINED bool group_is_held(Replica *r, int group, real count) {
+    return real_to_bits(count * HAZARD(group)) <= real_to_bits(HELD(group));
+}
+
 // Restores the invariant after a group's count or hazard has changed.
 static inline INLINED void tokens_cover(Replica *r, Tokens *tokens, int group, real count) {
-    const real held = HELD(group);
-    // As bits, a negative number and NaN are larger still.
-    if (real_to_bits(count * HAZARD(group)) <= real_to_bits(held)) {
+    if (group_is_held(r, group, count)) {
         return;
     }
+    const real held = HELD(group);
     const real rate = group_rate(r, group, count), lack = rate - held;
     if ((rate >= 0) & (lack <= MOST_TOKENS_IN_A_RISE * tokens->unit) &
         (tokens->count < MOST_TOKENS - MOST_TOKENS_IN_A_RISE)) {

@@ -8,6 +8,7 @@
 #include "expr/build.h"
 #include "plan/ssa/ceilings.h"
 #include "plan/ssa/groups.h"
+#include "plan/ssa/linear.h"
 #include "plan/ssa/slices.h"
 
 #include "ssa/rejection_rows.cl"
@@ -25,26 +26,19 @@ typedef struct {
     Plan *plan;
     ExitGroups groups;
     Ceilings ceilings;
-    NodeId hazards, held; // the first of the cells of the groups, and of one more
-    NodeId terms;         // the first of the cells of the ceilings' terms
+    NodeId hazards; // the first of the cells of the groups, and of one more
+    NodeId terms;   // the first of the cells of the ceilings' terms
     Routine *rates, *exact;
     Slicer *stale, *needed;
     Integers rival_cells; // of the hazards of the exits that have rivals, in order
     Integers exact_ends;  // by exit, in order: where its assignments to the true rates end
+    Map factors;          // for linear_add_sums
     size_t limit_count;
+    size_t most_changes;              // that an exit makes
+    size_t simple_exits;              // that assistants can make
     Limits *limits;                   // by cell: those that it is the count of
     int32_t every_group, first_limit; // places in the tables
 } Lowering;
-
-static int32_t cell_of(const Plan *plan, NodeId id) {
-    const Node *node = graph_node(plan->graph, id);
-    return node->op == OP_CELL ? node->tag : plan->node_info.items[id].home;
-}
-
-// Only the model's own cells are laid out in another order.
-static int32_t slot_of(const Plan *plan, int32_t cell) {
-    return (size_t)cell < plan->model->cells.count ? plan->model_slots[cell] : cell;
-}
 
 // The routines.
 
@@ -77,7 +71,7 @@ static NodeId group_hazard(Lowering *lowering, const ExitGroup *group, Routine *
         parts[k] = is_signed ? IF(LESS(hazard, NODE_ZERO), NUMBER(NAN), hazard) : hazard;
         const NodeId cell = plan_add_working(plan, NULL, true);
         plan_assign(plan, &rates->assignments, cell, parts[k]);
-        VECTOR_PUSH(plan->arena, lowering->rival_cells, cell_of(plan, cell));
+        VECTOR_PUSH(plan->arena, lowering->rival_cells, ssa_cell_of(plan, cell));
     }
     return algebra_total(graph, parts, group->count);
 }
@@ -102,7 +96,7 @@ static void lower_rates(Lowering *lowering) {
     }
     lowering->rates = routine_compile(plan, rates);
     for (size_t i = 0; i < ceilings->terms.count; i++) {
-        plan->node_info.items[ceilings->terms.items[i]].home = cell_of(plan, terms + (NodeId)i);
+        plan->node_info.items[ceilings->terms.items[i]].home = ssa_cell_of(plan, terms + (NodeId)i);
     }
 }
 
@@ -145,7 +139,7 @@ static void add_tokens(Lowering *lowering) {
     }
     ssa_add_levels(plan, groups);
     lowering->hazards = plan_add_leaves(plan, "HAZARDS", groups + 1, 0, true);
-    lowering->held = plan_add_leaves(plan, "HELD", groups + 1, 0, true);
+    plan_add_leaves(plan, "HELD", groups + 1, 0, true);
     const size_t tokens = size_round_up(TOKENS_OF_A_GROUP * groups + 32, 4);
     const size_t bytes = groups <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t);
     plan_define(plan, "MOST_TOKENS", "%zu", tokens);
@@ -197,7 +191,7 @@ static int32_t list_groups(const Lowering *lowering, Slice slice, Integers also)
     }
     const size_t begin = plan->tables.count;
     for (int32_t i = slice.x; i < slice.y; i++) {
-        const int32_t cell = target_of(lowering->rates, i) - cell_of(plan, lowering->hazards);
+        const int32_t cell = target_of(lowering->rates, i) - ssa_cell_of(plan, lowering->hazards);
         if (cell >= 0 && cell < groups) {
             VECTOR_PUSH(plan->arena, plan->tables, cell);
         }
@@ -261,14 +255,14 @@ static void add_limits(Lowering *lowering) {
         const NodeId end = i < counts ? loose->ends.low : loose->ends.high;
         const int lower = loose->is_divisor ? END_OF_DIVISOR : END_LOWER;
         const Slice stale =
-            slicer_after(lowering->stale, &(Change){cell_of(plan, end), 1}, 1, NULL);
+            slicer_after(lowering->stale, &(Change){ssa_cell_of(plan, end), 1}, 1, NULL);
         if (stale.x == stale.y) {
             continue;
         }
         Effects effects = {.stale = work_of(lowering->stale, stale)};
         effects.groups = list_groups(lowering, stale, (Integers){0});
-        const int32_t count = cell_of(plan, loose->count);
-        const Limit limit = {slot_of(plan, count), cell_of(plan, end),
+        const int32_t count = ssa_cell_of(plan, loose->count);
+        const Limit limit = {ssa_slot_of(plan, count), ssa_cell_of(plan, end),
                              i < counts ? lower : END_UPPER,
                              add_row(plan, &effects, sizeof effects)};
         VECTOR_PUSH(plan->arena, limits, limit);
@@ -289,9 +283,9 @@ static void add_limits(Lowering *lowering) {
 static CountChange change_of(const Lowering *lowering, const Changes *changes, size_t i) {
     const Plan *plan = lowering->plan;
     if (i >= changes->count) {
-        return (CountChange){cell_of(plan, lowering->ssa->choice), 0};
+        return (CountChange){ssa_cell_of(plan, lowering->ssa->choice), 0};
     }
-    return (CountChange){slot_of(plan, changes->items[i].cell), changes->items[i].change};
+    return (CountChange){ssa_slot_of(plan, changes->items[i].cell), changes->items[i].change};
 }
 
 // Puts a group that gains first among the changes, and returns the slots of any others.
@@ -300,7 +294,7 @@ static Integers lead_with_gainer(const Lowering *lowering, Changes *changes) {
     bool is_led = false;
     for (size_t i = 0; i < changes->count; i++) {
         const Change change = changes->items[i];
-        const int32_t slot = slot_of(lowering->plan, change.cell);
+        const int32_t slot = ssa_slot_of(lowering->plan, change.cell);
         if (change.change > 0 && is_led) {
             VECTOR_PUSH(lowering->plan->arena, others, slot);
         } else if (change.change > 0 && slot < lowering->groups.counted) {
@@ -312,30 +306,40 @@ static Integers lead_with_gainer(const Lowering *lowering, Changes *changes) {
     return others;
 }
 
-// See Exit.
-static Guard guard_of(const Lowering *lowering, const Effects *effects) {
+// The slot of the hazard after the last group's, which is 1. The rate that it holds is 0.
+static int32_t slot_of_one(const Lowering *lowering) {
+    return ssa_cell_of(lowering->plan, lowering->hazards + (NodeId)lowering->groups.all.count);
+}
+
+// See Exit. A guard whose cells are the same is always tripped, or never.
+static Guard guard_of(const Lowering *lowering, const Exit *exit) {
     const Plan *plan = lowering->plan;
-    const NodeId last = (NodeId)lowering->groups.all.count;
-    const Guard always = {cell_of(plan, lowering->hazards + last),
-                          cell_of(plan, lowering->held + last)};
+    const Effects *effects = &exit->effects;
+    const int32_t one = slot_of_one(lowering);
     const int32_t limits = (effects->limits_end - effects->limits) / LIMIT_LENGTH;
-    bool is_simple = !effects->groups && !effects->changes && limits <= 1;
+    Limit limit = {0};
+    if (limits == 1) {
+        memcpy(&limit, &plan->tables.items[effects->limits], sizeof limit);
+    }
+    bool is_simple =
+        !effects->groups && !effects->changes && limits <= 1 && limit.direction != END_OF_DIVISOR;
     for (int32_t i = effects->stale.begin; is_simple && i < effects->stale.end; i++) {
-        const int32_t term = target_of(lowering->rates, i) - cell_of(plan, lowering->terms);
+        const int32_t term = target_of(lowering->rates, i) - ssa_cell_of(plan, lowering->terms);
         is_simple = term >= 0 && (size_t)term < lowering->ceilings.terms.count;
     }
-    if (!is_simple || limits == 0) {
-        return is_simple ? (Guard){always.lesser, always.lesser} : always;
+    for (int i = 0; is_simple && limits == 1 && i < CHANGES_IN_AN_EXIT; i++) {
+        const CountChange change = exit->changes[i];
+        if (change.cell == limit.count) {
+            return change.amount > 0 ? (Guard){limit.count, limit.end, change.amount}
+                                     : (Guard){limit.end, limit.count, -change.amount};
+        }
     }
-    Limit limit;
-    memcpy(&limit, &plan->tables.items[effects->limits], sizeof limit);
-    return limit.direction == END_UPPER   ? (Guard){limit.count, limit.end}
-           : limit.direction == END_LOWER ? (Guard){limit.end, limit.count}
-                                          : always;
+    return (Guard){one, one, !is_simple || limits > 0};
 }
 
 // `number` counts the exits of all the groups in order.
-static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t number) {
+static Exit exit_of(Lowering *lowering, const GroupExit *source, size_t number) {
+    const Channel *channel = source->candidate->channel;
     Plan *plan = lowering->plan;
     Changes changes = {0};
     VECTOR_APPEND(plan->arena, changes, channel->changes);
@@ -353,13 +357,22 @@ static Exit exit_of(const Lowering *lowering, const Channel *channel, size_t num
         }
     }
     exit.effects.changes = end_list(plan, begin);
-    exit.guard = guard_of(lowering, &exit.effects);
+    exit.guard = guard_of(lowering, &exit);
+    lowering->most_changes = size_max(lowering->most_changes, changes.count);
     const Routine *exact = lowering->exact;
     const int32_t first = (int32_t)(exact->statements.count - exact->assignments.count);
     const int32_t *ends = &lowering->exact_ends.items[number];
     exit.exact =
         work_of(lowering->needed,
                 slicer_before(lowering->needed, first + (number ? ends[-1] : 0), first + *ends));
+    if (lowering->ceilings.is_loose[source->hazard] && source->candidate->exact == NODE_NONE) {
+        exit.sums = add_row(plan, NULL, 0);
+        exit.sums_end =
+            exit.sums + SUM_LENGTH * linear_add_sums(&lowering->ceilings, source->hazard,
+                                                     slot_of_one(lowering), &lowering->factors);
+    }
+    lowering->simple_exits += (exit.guard.greater != exit.guard.lesser || exit.guard.rise == 0) &&
+                              (exit.exact.begin == exit.exact.end || exit.sums != exit.sums_end);
     return exit;
 }
 
@@ -375,7 +388,7 @@ static int32_t passage_of(const Exit *exit, int32_t group) {
     return is_plain && from.cell == group && from.amount == -1 && to.amount == 1 ? to.cell : -1;
 }
 
-static void add_exits(const Lowering *lowering) {
+static void add_exits(Lowering *lowering) {
     Plan *plan = lowering->plan;
     const int32_t *rival_cell = lowering->rival_cells.items;
     int32_t spare = (int32_t)lowering->groups.all.count;
@@ -383,7 +396,7 @@ static void add_exits(const Lowering *lowering) {
     const int32_t counted = lowering->groups.counted;
     plan_define(plan, "TARGETS", "%zu", targets);
     for (size_t i = 0; i < lowering->groups.all.count; i++) {
-        const Target none = {cell_of(plan, lowering->ssa->go), spare};
+        const Target none = {ssa_cell_of(plan, lowering->ssa->go), spare};
         plan_add_row(plan, &plan->tables, &none, sizeof none);
     }
     for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
@@ -396,7 +409,7 @@ static void add_exits(const Lowering *lowering) {
             plan_add_row(plan, &plan->tables, &rival, sizeof rival);
         }
         for (size_t k = 0; k < count; k++) {
-            Exit exit = exit_of(lowering, group->items[k].candidate->channel, number++);
+            Exit exit = exit_of(lowering, &group->items[k], number++);
             exit.rivals = rivals;
             const int32_t cell = passage_of(&exit, (int32_t)i);
             if ((int32_t)i < counted && cell >= 0) {
@@ -407,6 +420,10 @@ static void add_exits(const Lowering *lowering) {
             memcpy(&plan->tables.items[row * EXIT_LENGTH], &exit, sizeof exit);
         }
     }
+    plan_define(plan, "EXIT_CHANGES", "%zu",
+                size_min(size_max(lowering->most_changes, 1), CHANGES_IN_AN_EXIT));
+    plan_define(plan, "MOSTLY_SIMPLE", "%d",
+                4 * lowering->simple_exits >= 3 * lowering->ssa->count);
     plan_define(plan, "HAS_RIVALS", "%d", lowering->rival_cells.count > 0);
 }
 
@@ -420,10 +437,10 @@ static void add_touches(const Lowering *lowering) {
     }
     for (int cell = 0; cell < (int)plan->model->cells.count; cell++) {
         Changes change = {.items = &(Change){cell, EITHER_WAY}, .count = 1};
-        const Integers slot = {.items = &(int32_t){slot_of(plan, cell)}, .count = 1};
+        const Integers slot = {.items = &(int32_t){ssa_slot_of(plan, cell)}, .count = 1};
         const Effects effects = effects_of(lowering, &change, false, slot);
         const int32_t place = add_row(plan, &effects, sizeof effects);
-        plan->tables.items[first + (size_t)slot_of(plan, cell)] = place;
+        plan->tables.items[first + (size_t)ssa_slot_of(plan, cell)] = place;
     }
 }
 
@@ -439,7 +456,8 @@ static void add_common_lists(Lowering *lowering) {
 
 void ssa_lower_rejection(Ssa *ssa) {
     Plan *plan = ssa->plan;
-    Lowering lowering = {.ssa = ssa, .plan = plan, .groups = groups_create(ssa)};
+    Lowering lowering = {
+        .ssa = ssa, .plan = plan, .groups = groups_create(ssa), .factors = {.arena = plan->arena}};
     add_tokens(&lowering);
     const Readers hazards = hazards_of(&lowering);
     lowering.ceilings = ceilings_create(plan, &hazards);

@@ -130,8 +130,9 @@ static void lower_solver(Ssa *ssa, bool by_rejection) {
     plan_define(plan, "QUICK_OUTPUTS", "0");
     if (by_rejection) {
         ssa_lower_rejection(ssa);
-        plan_add_files(plan, YAML_WORDS("ssa/rejection_rows.cl", "ssa/tokens.cl",
-                                        "ssa/assistants.cl", "ssa/rejection.cl"));
+        plan_add_files(plan,
+                       YAML_WORDS("ssa/rejection_rows.cl", "ssa/tokens.cl", "ssa/assistants.cl",
+                                  "ssa/rejection.cl", "ssa/speculation.cl"));
     } else {
         ssa_lower_tree(ssa);
         plan_add_files(plan, YAML_WORDS("ssa/record.cl", "ssa/tree.cl", "ssa/hot_loop.cl"));

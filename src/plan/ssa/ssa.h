@@ -36,6 +36,17 @@ static inline bool ssa_can_overflow(const Plan *plan, NodeId count) {
     return graph_has(plan->graph, count, TRAIT_HEADCOUNT) ? !plan->closed : plan_is_single(plan);
 }
 
+// The cell that a node is, or that keeps it current; or -1.
+static inline int32_t ssa_cell_of(const Plan *plan, NodeId id) {
+    const Node *node = graph_node(plan->graph, id);
+    return node->op == OP_CELL ? node->tag : plan->node_info.items[id].home;
+}
+
+// Under the rejection solver, only the model's own cells are laid out in another order.
+static inline int32_t ssa_slot_of(const Plan *plan, int32_t cell) {
+    return (size_t)cell < plan->model->cells.count ? plan->model_slots[cell] : cell;
+}
+
 // Adds the cells of a tree of sums, level by level from the leaves up. Each level is padded with
 // zeros to whole nodes.
 void ssa_add_levels(Plan *plan, size_t leaves);
