@@ -19,7 +19,7 @@ enum {
 #ifndef __OPENCL_C_VERSION__
 #define vep_log ep_log
 #define vep_exp ep_exp
-#define vep_wait ep_wait
+#define vep_waits ep_waits
 #define vep_mean_wait ep_mean_wait
 #endif
 
@@ -46,7 +46,9 @@ static OUTLINED void selftest_answer(ulong seed, vword index, vword *answers) {
     answers[CHECK_NAN] = vreal_to_bits(not_a_number >= REAL(0.0) ? a : b);
     answers[CHECK_LOG] = vreal_to_bits(vep_log(a - REAL(0.999)));
     answers[CHECK_EXP] = vreal_to_bits(vep_exp((a - b) * REAL(40.0)));
-    answers[CHECK_WAIT] = vreal_to_bits(vep_wait(block.w[0], block.w[3]));
+    vreal waits[2];
+    vep_waits(&block, 1, waits);
+    answers[CHECK_WAIT] = vreal_to_bits(waits[0]) + vreal_to_bits(waits[1]);
     // Numbers just under a power of two are the hardest to invert.
     vword ones = (vword) ~(SIGN_BIT | EXPONENT_FIELD) >> (index & 31) << (index & 31);
     answers[CHECK_MEAN_WAIT] =

@@ -11,7 +11,7 @@ from support import DRIVERS, ROOT
 # In the order of the cases in tests/drivers/maths_probe.cl.
 NAMES = {
     "functions": "log log10 log1p exp expm1 sin cos tanh pow mod round choice wait "
-    "philox0 philox1 philox2 philox3",
+    "first_wait second_wait philox0 philox1 philox2 philox3",
     "samplers": "uniform normal lognormal gamma beta exponential poisson binomial "
     "negative_binomial hypergeometric second_poisson fine_uniform inversion "
     "quick_inversion quick_attempt count_exactly proposal acceptance",

@@ -90,15 +90,24 @@ static inline INLINED real ep_share(word a, word b, real total) {
     return fma(ep_with_fraction(ONE_BITS, a, b), total, -total);
 }
 
-// The uniform is u = (52 bits + 1/2) / 2^52 = (1 + f) / 2^k, and the wait k log(2) - log(1 + f).
-// Converting k from an integer is slow on every device. Instead we centre u / 2, which takes the
-// exponent field 1024 + k; six places to the right, those bits spell 2^-1007 (1 + k / 64).
-static inline INLINED RandomWait ep_split_wait(word a, word b) {
-    real half_u = ep_with_fraction(0x3FE0000000000000UL, b, a) - (0.5 - 0x1p-54);
+// (52 bits + 1/2) / 2^52, times 2^power.
+static inline INLINED real ep_open_uniform(word a, word b, int power) {
+    const ulong bits = (ulong)(EXPONENT_BIAS + power) << FRACTION_BITS;
+    return ep_with_fraction(bits, b, a) - as_double(bits - 1);
+}
+
+// A uniform u = (1 + f) / 2^k gives the wait k log(2) - log(1 + f). Converting k from an integer is
+// slow on every device. Instead we centre u / 2, which takes the exponent field 1024 + k; seven
+// places to the right, those bits spell 2^-1015 (1 + k / 128).
+static inline INLINED RandomWait ep_split_half(real half_u) {
     word centring = ep_centring_bits(half_u);
     real f = fma(half_u, real_from_bits(centring), (real)-1.0);
-    real halvings = fma(real_from_bits(centring >> 6), (real)(LN2 * 0x1p1013), (real)(LN2 * -64));
+    real halvings = fma(real_from_bits(centring >> 7), (real)(LN2 * 0x1p1022), (real)(LN2 * -128));
     return (RandomWait){f, halvings};
+}
+
+static inline INLINED RandomWait ep_split_wait(word a, word b) {
+    return ep_split_half(ep_open_uniform(a, b, -1));
 }
 
 #endif
@@ -108,19 +117,69 @@ static inline INLINED real ep_wait(word a, word b) {
     return fma(-wait.f, ep_polynomial(wait.f, ep_wait_table, WAIT_TERMS, 1), wait.halvings);
 }
 
-// The waits of a block's two halves. Side by side, their chains of operations overlap on a CPU.
-static inline INLINED void ep_waits(RandomBlock block, real *waits) {
-    RandomWait first = ep_split_wait(block.w[0], block.w[1]);
-    RandomWait second = ep_split_wait(block.w[2], block.w[3]);
-    real sums[2] = {ep_wait_table[WAIT_TERMS - 1], ep_wait_table[WAIT_TERMS - 1]};
+// Works out several waits side by side, so that their chains of operations overlap on a CPU.
+static inline INLINED void ep_join_waits(const RandomWait *parts, int count, real *waits) {
     UNROLLED
-    for (int i = WAIT_TERMS - 2; i >= 0; i--) {
-        sums[0] = fma(sums[0], first.f, (real)ep_wait_table[i]);
-        sums[1] = fma(sums[1], second.f, (real)ep_wait_table[i]);
+    for (int i = WAIT_TERMS - 1; i >= 0; i--) {
+        UNROLLED
+        for (int k = 0; k < count; k++) {
+            const real term = ep_wait_table[i];
+            waits[k] = i == WAIT_TERMS - 1 ? term : fma(waits[k], parts[k].f, term);
+        }
     }
-    waits[0] = fma(-first.f, sums[0], first.halvings);
-    waits[1] = fma(-second.f, sums[1], second.halvings);
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        waits[k] = fma(-parts[k].f, waits[k], parts[k].halvings);
+    }
 }
+
+// ep_waits makes two waits from each of a few blocks.
+#define MOST_BLOCKS_AT_ONCE BY_PRECISION(4, 2)
+#if SINGLE
+
+static inline INLINED void ep_waits(const RandomBlock *blocks, int count, real *waits) {
+    RandomWait parts[2 * MOST_BLOCKS_AT_ONCE];
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        parts[2 * k] = ep_split_wait(blocks[k].w[0], blocks[k].w[1]);
+        parts[2 * k + 1] = ep_split_wait(blocks[k].w[2], blocks[k].w[3]);
+    }
+    ep_join_waits(parts, 2 * count, waits);
+}
+
+#else
+
+// Uniform on (1, 2). It leads with the low bits of the exclusive or of all four words, and those
+// are independent of any three.
+static inline INLINED real ep_cut(const word *w) {
+    const word three = w[0] ^ w[1] ^ w[2];
+#if HALVES
+    return real_from_bits(
+        halves_join((uint)three | 1, ((uint)(three ^ w[3]) & 0xFFFFFU) | ONE_BITS >> 32));
+#else
+    return real_from_bits(((three ^ w[3]) & 0xFFFFFUL) << 32 | three | (ONE_BITS | 1));
+#endif
+}
+
+// Two waits take one logarithm. That of a product of two uniforms is the sum of two exponentials,
+// and a third uniform cuts such a sum into independent ones (Devroye, 1986).
+static inline INLINED void ep_waits(const RandomBlock *blocks, int count, real *waits) {
+    RandomWait parts[MOST_BLOCKS_AT_ONCE];
+    real sums[MOST_BLOCKS_AT_ONCE];
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        const word *w = blocks[k].w;
+        parts[k] = ep_split_half(ep_open_uniform(w[0], w[1], -1) * ep_open_uniform(w[2], w[3], 0));
+    }
+    ep_join_waits(parts, count, sums);
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        waits[2 * k] = fma(ep_cut(blocks[k].w), sums[k], -sums[k]);
+        waits[2 * k + 1] = sums[k] - waits[2 * k];
+    }
+}
+
+#endif
 
 // 1 / |rate|, correctly rounded, but without the rate's last bit. For a rate that is 0, subnormal,
 // or at least 2^1022, devices differ: the first two give NaN or at least 2^1022.

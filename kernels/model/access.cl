@@ -54,6 +54,7 @@ typedef struct {
     CELL_SPACE vreal *cells;
     LaneConstants constants;
     __global const int *tables;
+    ulong seed; // where a compiler can see that it never changes
 } Lanes;
 
 #define M(i) r->cells[(i)*WIDTH]

@@ -5,6 +5,12 @@ static inline INLINED real ep_flag(mask holds) {
     return holds ? (real)REAL(1.0) : (real)REAL(0.0);
 }
 
+// Both are worked out. A compiler would otherwise choose between the addresses of two cells, and
+// then keep no cell in a register.
+static inline INLINED real ep_if(mask holds, real a, real b) {
+    return holds ? a : b;
+}
+
 // Zero times anything is 0, and so is zero over anything.
 static inline INLINED real ep_times(real a, real b) {
     return ((a == 0) | (b == 0)) ? (real)REAL(0.0) : a * b;

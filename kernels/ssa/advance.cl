@@ -111,6 +111,7 @@ static inline INLINED void lane_select(Replica *r, vreal *private_cells, uint la
 RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica, LaneConstants constants,
                             __global HeldSlots *held, int packs) {
     Replica *r = &replica;
+    const ulong seed = replica.seed;
     vreal cells[TABLED ? 1 : PACKS * CELLS] = {0};
     vword ids[PACKS] = {0};
     int slots[LANE_COUNT];
@@ -141,9 +142,9 @@ RUN_LINKAGE void worker_run(Worker worker, Job job, Replica replica, LaneConstan
             break;
         }
 #if TABLED
-        Lanes all = {r->cells, constants, r->tables};
+        Lanes all = {r->cells, constants, r->tables, seed};
 #else
-        Lanes all = {cells, constants, r->tables};
+        Lanes all = {cells, constants, r->tables, seed};
 #endif
 #pragma unroll 1
         for (int burst = running ? 0 : BURST; burst < BURST && waiting == 0; burst++) {

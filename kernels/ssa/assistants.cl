@@ -33,7 +33,7 @@ static inline INLINED void draws_make(Replica *r, DRAW_SPACE Draws *draws, int i
                                       word period) {
     const RandomBlock block = ep_philox(r->seed, r->id, number, period, PURPOSE_TRANSITIONS);
     real waits[2];
-    ep_waits(block, waits);
+    ep_waits(&block, 1, waits);
     draws->waits[i] = waits[0];
     draws->waits[i + 1] = waits[1];
     draws->choices[i] = ep_choice(block.w[0], block.w[1]);

@@ -1,10 +1,9 @@
 // The exact method's hot loop: Gillespie's direct method, two transitions to a block of random
 // bits.
 
-// Uses the first or the `second` draw of a block, in the lanes that are to use it and whose next
-// transition comes by their limit. Returns those lanes.
-static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vreal exponential, vword a, vword b,
-                                     int second) {
+// Moves the clock on by the first or the `second` draw of a block, in the lanes that are to use it
+// and whose next transition comes by their limit. Returns those lanes.
+static inline INLINED vmask ssa_wait(Lanes *r, vreal exponential, int second) {
     const vmask live = ((lanes_draws(r) & 1) == (uint)second) & !lanes_alerted(r);
     solver_rates(r);
     const vreal clock = V(CELL_CLOCK), total = V(CELL_TOTAL);
@@ -21,9 +20,13 @@ static inline INLINED vmask ssa_step(Lanes *r, Replica *alone, vreal exponential
     V(CELL_CLOCK_REST) = go ? wait - (next - clock) : V(CELL_CLOCK_REST);
 #endif
     V(CELL_CLOCK) = go ? next : clock;
-    V(CELL_DRAWS) = vreal_from_bits((vword)(lanes_draws(r) - (go ? ~(vcounter)0 : (vcounter)0)));
-    solver_fire(r, alone, go, vep_share(a, b, total));
     return go;
+}
+
+// Makes the transition in those lanes.
+static inline INLINED void ssa_fire(Lanes *r, Replica *alone, vmask go, vword a, vword b) {
+    V(CELL_DRAWS) = vreal_from_bits((vword)(lanes_draws(r) - (go ? ~(vcounter)0 : (vcounter)0)));
+    solver_fire(r, alone, go, vep_share(a, b, V(CELL_TOTAL)));
 }
 
 CONSTANT word lane_bits[] = {0x1,   0x2,   0x4,   0x8,   0x10,   0x20,   0x40,   0x80,
@@ -36,32 +39,36 @@ static inline INLINED uint lanes_union(vword bits) {
     for (int lane = 0; lane < WIDTH; lane++) {
         all |= each[lane];
     }
-    return (uint)all;
+    // The high half is 0. A compiler that could leave it out would make narrow copies of the masks.
+    return (uint)(all | all >> BY_PRECISION(32, 0));
 }
 
-// The loops over packs stay short, so that a processor has several packs under way at once: each
-// of these stages is one long chain of operations.
+// A round is a few stages, each of which is a short loop over the packs. A stage is one long chain
+// of operations, so a processor must have several packs under way at once.
 #if PACKS == 1
 enum { pack = 0 };
-#define EACH_PACK
+#define PACK_LOOP(end, step)
 #else
-#define EACH_PACK _Pragma("unroll 1") for (int pack = 0; pack < packs; pack++)
+#define PACK_LOOP(end, step) _Pragma("unroll 1") for (int pack = 0; pack < (end); pack += (step))
 #endif
+#define EACH_PACK PACK_LOOP(packs, 1)
+#define PACKS_AT_ONCE (PACKS < MOST_BLOCKS_AT_ONCE ? PACKS : MOST_BLOCKS_AT_ONCE)
 
 // `all` points at the first of `packs` packs. Returns a bit for each lane that needs the slow path.
 static inline INLINED uint ssa_hot_loop(Lanes all, Replica *alone, const vword *replicas,
                                         int packs) {
     vRandomBlock blocks[PACKS];
-    vreal waits[PACKS][2];
+    vreal waits[2 * PACKS];
+    vmask go[PACKS];
     vword bits = vload_word(lane_bits), needs_slow_path = 0;
     Lanes lanes = all, *r = &lanes;
-    EACH_PACK {
+    PACK_LOOP((packs + PACKS_AT_ONCE - 1) & -PACKS_AT_ONCE, 1) {
         r->cells = all.cells + pack * CELLS;
-        blocks[pack] = vep_philox(alone->seed, replicas[pack], lanes_draws(r) >> 1,
+        blocks[pack] = vep_philox(all.seed, replicas[pack], lanes_draws(r) >> 1,
                                   vreal_to_bits(V(CELL_DRAWS_HIGH)), PURPOSE_TRANSITIONS);
     }
-    EACH_PACK {
-        vep_waits(blocks[pack], waits[pack]);
+    PACK_LOOP(packs, PACKS_AT_ONCE) {
+        vep_waits(blocks + pack, PACKS_AT_ONCE, waits + 2 * pack);
     }
     // A second copy of a large step would double the time to compile it, and gain nothing. One of a
     // tabled step gains a GPU 3%.
@@ -78,11 +85,21 @@ static inline INLINED uint ssa_hot_loop(Lanes all, Replica *alone, const vword *
 #endif
         EACH_PACK {
             r->cells = all.cells + pack * CELLS;
+            go[pack] = ssa_wait(r, second ? waits[2 * pack + 1] : waits[2 * pack], second);
+        }
+        EACH_PACK {
+            r->cells = all.cells + pack * CELLS;
             const vword *w = blocks[pack].w;
-            const vmask went = ssa_step(r, alone, second ? waits[pack][1] : waits[pack][0],
-                                        second ? w[2] : w[0], second ? w[3] : w[1], second);
+            ssa_fire(r, alone, go[pack], second ? w[2] : w[0], second ? w[3] : w[1]);
+#if SCATTERS
+        }
+        EACH_PACK {
+            r->cells = all.cells + pack * CELLS;
+            solver_scatter(r);
+#endif
             if (second) {
-                const vmask goes_on = went & !lanes_alerted(r) & (lanes_draws(r) != COUNTER_PERIOD);
+                const vmask goes_on =
+                    go[pack] & !lanes_alerted(r) & (lanes_draws(r) != COUNTER_PERIOD);
                 needs_slow_path |= goes_on ? (vword)0 : bits;
                 bits <<= WIDTH;
             }

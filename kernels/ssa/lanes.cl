@@ -2,7 +2,12 @@
 //
 // A work-item has PACKS vectors of WIDTH replicas, each replica at its own time. On a GPU both
 // numbers are 1.
+// The lanes of a large step must fit the nearest cache.
+#if LARGE_STEP
+#define PACKS (WIDTH > 1 ? 2 : 1)
+#else
 #define PACKS (WIDTH > 1 && MOST_LANES > WIDTH ? MOST_LANES / WIDTH : 1)
+#endif
 #define LANE_COUNT (PACKS * WIDTH)
 
 #define PURPOSE_TRANSITIONS 0

@@ -157,13 +157,16 @@ static inline INLINED bool ssa_slow_path(Replica *r, Job *job, uint slot, bool b
 // last. Returns whether that was so. A GPU's other lanes wait meanwhile, so it takes just one
 // output.
 static inline INLINED bool ssa_pass_output(Lanes *lanes, Replica *r, Job *job, uint slot) {
+    // There are no more events than draws. With these ruled out, it has stopped at its limit.
+    const uint most_draws = (uint)min(job->max_events, (ulong)COUNTER_PERIOD);
     const bool is_routine = !vany(lanes_alerted(lanes)) & (M(CELL_TOTAL) < TOTAL_LIMIT) &
-                            (M(CELL_LOWEST) >= 0) & (ssa_events(r) <= job->max_events);
-    const bool reached =
-        !(M(CELL_NEXT) <= M(CELL_LIMIT)) & ((uint)M(CELL_OUTPUT) + 1 < job->last_output);
-    if (!(is_routine & reached)) {
+                            (M(CELL_LOWEST) >= 0) & (real_to_bits(M(CELL_DRAWS_HIGH)) == 0) &
+                            ((uint)real_to_bits(M(CELL_DRAWS)) < most_draws);
+    if (!(is_routine & ((uint)M(CELL_OUTPUT) + 1 < job->last_output))) {
         return false;
     }
+    // It is 0 already, but the compiler cannot know that.
+    M(CELL_FAULT) = 0;
     const bool stops = HAS_STOPS && ssa_set_limit(r, job);
     if (stops || !replica_observe(r, job, slot)) {
         return false;

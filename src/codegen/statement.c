@@ -203,10 +203,11 @@ static void write_root(Writer *writer, const Atom *atom) {
 static void write_operation(Writer *writer, const Atom *atom) {
     const Op op = atom->op;
     if (op == OP_IF) {
-        text_add(writer->out, "(");
+        const bool is_call = *writer->v && !writer->operands;
+        text_add(writer->out, is_call ? "vep_if(" : "(");
         write_mask(writer);
         for (int i = 0; i < 2; i++) {
-            text_add(writer->out, i ? " : " : " ? ");
+            text_add(writer->out, is_call ? ", " : i ? " : " : " ? ");
             write_real(writer);
         }
         text_add(writer->out, ")");

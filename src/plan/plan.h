@@ -66,7 +66,9 @@ typedef struct {
     VECTOR(PartTable) tables;
     Assignments assignments;
     Nodes outputs; // written out in this order
-    Nodes kept;    // values that an incremental routine keeps in cells, for later routines to read
+    // Values that it keeps in cells, for later routines to read. If it is unrolled, they are
+    // shared.
+    Nodes kept;
     // If this is set, the outputs are rates, and each is one statement. It says where each
     // stratum's begin, and then where the last one's end.
     const size_t *strata;
@@ -83,7 +85,8 @@ typedef struct {
     bool moves;         // some transition changes it; S + I + R, in a closed population, does not
     uint64_t signature; // of a count or a sum of counts: see sign_cells
     int32_t home;       // the cell that keeps it current, or -1
-    int32_t shared;     // the cell, plus 1, that holds it while the event at hand fires; or 0
+    int32_t shared;     // the cell, plus 1, that holds it during the event or step at hand; or 0
+    bool is_kept;       // by the routine that is being compiled
     int32_t constant;   // its place among the constants, or -1
 
     // Only while a routine is compiled:

@@ -87,6 +87,7 @@ static void find_inner_nodes(Compiler *compiler) {
     // What is used twice gets a statement of its own.
     for (size_t i = 0; i < 2 * routine->kept.count; i++) {
         visit(compiler, routine->kept.items[i / 2]);
+        node_info_of(compiler, routine->kept.items[i / 2])->is_kept = true;
     }
     for (size_t i = 0; i < compiler->inner.count; i++) {
         const NodeId id = compiler->inner.items[i];
@@ -208,6 +209,9 @@ static Statement make_statement(Compiler *compiler, Atom target, NodeId id) {
 
 static Atom new_holder(Compiler *compiler, NodeId id) {
     Plan *plan = compiler->plan;
+    if (!compiler->tabled && node_info_of(compiler, id)->is_kept) {
+        return (Atom){.kind = ATOM_CELL, .index = plan_add_cell(plan, false)};
+    }
     if (!compiler->tabled) {
         return (Atom){.kind = ATOM_TEMPORARY,
                       .op = graph_node(plan->graph, id)->op,
@@ -345,7 +349,10 @@ static void add_statements(Plan *plan, Routine *routine) {
         NodeInfo *info = node_info_of(&compiler, compiler.inner.items[i]);
         if (routine->incremental && info->holder.kind == ATOM_CELL) {
             info->home = info->holder.index;
+        } else if (info->is_kept && info->holder.kind == ATOM_CELL) {
+            info->shared = info->holder.index + 1;
         }
+        info->is_kept = false;
         info->uses = info->size = 0;
         info->holder = (Atom){0};
     }

@@ -85,6 +85,7 @@ KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(
 KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(real) * x) {
     (void)item;
     FORM(word) a = FORM(real_to_bits)(x[0]), b = FORM(real_to_bits)(x[1]);
+    FORM(word) c = FORM(real_to_bits)(x[2]), d = FORM(real_to_bits)(x[3]);
     switch (which) {
     case 0:
         return FORM(ep_log)(x[0]);
@@ -112,10 +113,16 @@ KERNEL_BODY FORM(real) probe(int which, ulong seed, FORM(word) item, const FORM(
         return FORM(ep_choice)(a, b);
     case 12:
         return FORM(ep_wait)(a, b);
+    case 13:
+    case 14: {
+        FORM(real) waits[2];
+        const FORM(RandomBlock) block = {{a, b, c, d}};
+        FORM(ep_waits)(&block, 1, waits);
+        return waits[which - 13];
+    }
     default: {
-        FORM(word) c = FORM(real_to_bits)(x[2]), d = FORM(real_to_bits)(x[3]);
         FORM(RandomBlock) block = FORM(ep_philox)(seed, a, b, c, d);
-        return FORM(real_from_bits)(block.w[which - 13]);
+        return FORM(real_from_bits)(block.w[which - 15]);
     }
     }
 }

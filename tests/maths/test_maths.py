@@ -5,6 +5,7 @@ import itertools
 import mpmath
 import numpy as np
 import pytest
+from scipy import stats
 
 from maths_probe import HOST, REAL, WORD, Probes, as_reals, assert_same_bits, both_precisions
 from support import REFERENCE_DATA, needs_reference_data
@@ -239,3 +240,35 @@ def test_wait_has_a_small_relative_error(probe, precision, tolerance):
     np.testing.assert_allclose(found, -np.log(fraction(b, a) + 2**-53), rtol=tolerance)
     for width in OTHER_WIDTHS[precision]:
         assert_same_bits(probe("wait", *words, precision=precision, width=width), found, a, b)
+
+
+def two_waits(probe, words, precision="double", **options):
+    words = [as_reals(word, precision) for word in words]
+    return [probe(f"{n}_wait", *words, precision=precision, **options) for n in ("first", "second")]
+
+
+def test_two_waits_add_up_to_the_logarithm_of_a_product(probe):
+    a, b = word_pairs()
+    words = [a, b, np.roll(a, 1), np.roll(b, 1)]
+    first, second = two_waits(probe, words)
+    product = (fraction(b, a) + 2**-53) * (fraction(words[3], words[2]) + 2**-53)
+    np.testing.assert_allclose(first + second, -np.log(product), rtol=1e-9)
+    assert first.min() > 0 and second.min() > 0
+    for width in OTHER_WIDTHS["double"]:
+        assert np.array_equal(two_waits(probe, words, width=width), [first, second])
+
+
+@both_precisions
+@pytest.mark.parametrize("rare", [None, 0, 2])
+def test_two_waits_and_two_choices_are_independent(probe, precision, rare):
+    """Also if one of the choices falls on a channel that has a chance of one in a million."""
+    words = np.random.default_rng(3).integers(0, 2**32, (4, 1_000_000), np.uint64)
+    choices = list(words[[n for n in (0, 2) if n != rare]] / 2**32)
+    if rare is not None:
+        words[rare] >>= np.uint64(20)
+    waits = two_waits(probe, words, precision)
+    uniforms = [stats.expon.cdf(wait) for wait in waits] + choices
+    counts, _ = np.histogramdd(uniforms, bins=8, range=[(0, 1)] * len(uniforms))
+    assert stats.chisquare(counts.ravel()).pvalue > 1e-4
+    for wait in waits:
+        assert stats.kstest(wait, "expon").pvalue > 1e-4

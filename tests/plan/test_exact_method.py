@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from ensembles import SIR, failure, in_both_precisions, refusal, run
+from ensembles import SIR, assert_same_bits, check, failure, in_both_precisions, refusal, run, write
 from laws import LEVEL, MOST_ERRORS, assert_law, assert_mean, errors, p_value
 
 SUSCEPTIBLE, INFECTED, BETA, GAMMA = 18, 2, 0.3, 0.1
@@ -204,3 +204,26 @@ def test_a_count_reaches_its_limit_and_then_stops_the_run(precision, limit):
     assert full["trajectories/X"][:, -1].tolist() == [limit] * 3
     assert "X overflows" in failure(model, settings={"X": limit - 4}, precision=precision)
     assert "X is" in refusal(model, settings={"X": limit + 2}, precision=precision)
+
+
+@pytest.mark.slow
+def test_a_contact_matrix_gives_the_bits_of_its_sums_written_out():
+    """Its rows fill neither the passes nor one block of terms, and some have zeros."""
+    model = write("""
+        time: {end: 12}
+        dimensions: {age: 19}
+        parameters:
+          contact[a in age, b in age]: if((a + 2 * b) % 11 == 0 or a * b > 200, 0, 1 + sin(a * b))
+        compartments:
+          S[age]: 20 + 3 * age
+          I[age]: age % 2
+        define:
+          force[age]: sum(contact[age, b] * I[b] / (S[b] + I[b]) for b in age)
+        transitions:
+          infection[age]: {from: S, to: I, per_capita: force * (1 + 0.5 * sin(t)) / 20}
+          recovery[age]: {from: I, to: S, per_capita: 0.3}
+    """)
+    assert "#define MATRICES lanes_multiply" in check(model, "--kernel").stdout
+    usual = run(model, replicas=21)
+    for layout in ({"EPISIM_FORM": "tabled"}, {"EPISIM_WIDTH": 1}):
+        assert_same_bits(run(model, replicas=21, env=layout), usual)

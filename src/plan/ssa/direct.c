@@ -5,7 +5,9 @@
 #include <math.h>
 
 #include "base/size.h"
+#include "expr/algebra.h"
 #include "expr/build.h"
+#include "plan/ssa/matrices.h"
 #include "plan/ssa/ssa.h"
 
 // The walk down the tree, made for all its branches at once: at each level, the weights of the
@@ -14,6 +16,7 @@ typedef struct {
     const Ssa *ssa;
     size_t span;     // of the branches at the current level
     NodeId *reached; // by branch: whether it is the chosen one
+    Nodes turns;     // by level from the root, and by child: whether the draw is not beyond it
     NodeId *picks;   // by child: whether it is the chosen one
     size_t pick_count;
     NodeId rest;     // of the draw, within the chosen child
@@ -32,6 +35,14 @@ static size_t child_count(const Ssa *ssa, Branch branch) {
     }
     return branch.span > 1 ? SSA_FAN_OUT
                            : ssa->starts[branch.first + 1] - ssa->starts[branch.first];
+}
+
+static Branch root_of(const Ssa *ssa) {
+    Branch root = {0, 1};
+    while (root.span < ssa->strata) {
+        root.span *= SSA_FAN_OUT;
+    }
+    return root;
 }
 
 static Branch child_of(Branch branch, size_t index) {
@@ -78,16 +89,18 @@ static NodeId choose(Graph *graph, NodeId condition, NodeId a, NodeId b) {
     return MULTIPLY(graph_operand(graph, a, 0), rest);
 }
 
-// The weight of a child of the chosen branch.
-static NodeId chosen_weight(const Walk *walk, size_t child) {
-    Graph *graph = walk->ssa->plan->graph;
-    NodeId weight = NODE_ZERO;
-    for (size_t i = 0; i < branch_count(walk); i++) {
-        const Branch branch = {i * walk->span, walk->span};
-        const NodeId own = child < child_count(walk->ssa, branch)
-                               ? weigh_child(walk->ssa, branch, child)
-                               : NODE_ZERO;
-        weight = i == 0 ? own : choose(graph, walk->reached[i], own, weight);
+// The weight of a child of the chosen branch, which lies within `branch`.
+static NodeId chosen_weight(const Walk *walk, Branch branch, const NodeId *turns, size_t child) {
+    const Ssa *ssa = walk->ssa;
+    if (branch.span == walk->span) {
+        return child < child_count(ssa, branch) ? weigh_child(ssa, branch, child) : NODE_ZERO;
+    }
+    NodeId weight = NODE_NONE;
+    for (size_t i = SSA_FAN_OUT; i-- > 0;) {
+        if (child_of(branch, i).first < ssa->strata) {
+            const NodeId own = chosen_weight(walk, child_of(branch, i), turns + SSA_FAN_OUT, child);
+            weight = weight == NODE_NONE ? own : choose(ssa->plan->graph, turns[i], own, weight);
+        }
     }
     return weight;
 }
@@ -108,27 +121,16 @@ static void pick_child(Walk *walk, NodeId go) {
     for (size_t i = 0; i < walk->pick_count; i++) {
         passed = IF(earlier, passed, sum);
         walk->position = ADD(walk->position, i > 0 ? NOT(earlier) : NODE_ZERO);
-        sum = add_weight(walk->ssa, sum, chosen_weight(walk, i));
+        sum = add_weight(walk->ssa, sum,
+                         chosen_weight(walk, root_of(walk->ssa), walk->turns.items, i));
         const bool is_sure = go != NODE_ONE && i + 1 == walk->pick_count;
         const NodeId within = is_sure ? NODE_ONE : LESS(walk->rest, sum);
         walk->picks[i] = AND(AND(go, within), NOT(earlier));
+        VECTOR_PUSH(graph->arena, walk->turns, within);
         earlier = within;
     }
     walk->rest = SUBTRACT(walk->rest, passed);
     walk->found = AND(walk->found, earlier);
-}
-
-static Branch root_of(const Ssa *ssa) {
-    Branch root = {0, 1};
-    while (root.span < ssa->strata) {
-        root.span *= SSA_FAN_OUT;
-    }
-    return root;
-}
-
-// The sum of all the weights.
-static NodeId walk_total(const Ssa *ssa) {
-    return weigh(ssa, root_of(ssa));
 }
 
 // Afterwards the branches are the strata, and the children their candidates.
@@ -147,9 +149,9 @@ static Walk walk_down(const Ssa *ssa) {
     return walk;
 }
 
-// Lowers the exact method for a small model, whose replicas share vector lanes.
+// The routines.
 
-// The channels of a step that is worth a second copy, and interleaving with others.
+// The channels of a step that is worth a second copy.
 enum { MOST_IN_SMALL_STEP = 12 };
 
 // The chosen candidate's rate, or the least that it can be; infinity if it is not thinned.
@@ -290,35 +292,64 @@ static void lower_scattering(const Walk *walk) {
     routine_add_vector(plan, "choose", choose);
 }
 
+// The weights, and the sums of weights, that the walk reads.
+static Nodes weights_read(const Walk *walk) {
+    Plan *plan = walk->ssa->plan;
+    Graph *graph = plan->graph;
+    Map seen = {.arena = plan->arena};
+    Nodes steps = {0};
+    graph_gather(graph, walk->position, DEPENDS_SCRATCH, &seen, &steps);
+    graph_gather(graph, walk->found, DEPENDS_SCRATCH, &seen, &steps);
+    node_info_update(plan);
+    Nodes kept = {0};
+    for (size_t i = 0; i < steps.count; i++) {
+        for (int k = 0; k < graph_node(graph, steps.items[i])->count; k++) {
+            const NodeId id = graph_operand(graph, steps.items[i], k);
+            const NodeInfo *info = &plan->node_info.items[id];
+            if (info->moves && !op_is_leaf(graph_node(graph, id)->op) &&
+                map_get(&seen, &id, sizeof id) == MAP_ABSENT) {
+                map_put(&seen, &id, sizeof id, 1);
+                VECTOR_PUSH(plan->arena, kept, id);
+            }
+        }
+    }
+    return kept;
+}
+
+// A step is a few stages, and each leaves its results in cells for the next.
 void ssa_lower_direct(Ssa *ssa) {
     Plan *plan = ssa->plan;
     Graph *graph = plan->graph;
     ssa->zero = plan->options.precision == PRECISION_SINGLE ? plan_add_working(plan, NULL, false)
                                                             : NODE_ZERO;
+    const NodeId total = weigh(ssa, root_of(ssa));
     Assignments rates = {0};
-    plan_assign(plan, &rates, ssa->total, walk_total(ssa));
+    plan_assign(plan, &rates, ssa->total, total);
     plan_assign(plan, &rates, ssa->lowest, lowest_weight(ssa));
 
+    matrices_lower(plan, total);
     Walk walk = walk_down(ssa);
+    routine_compile(plan, (Routine){"rates", true, REUSE_EPOCH, .assignments = rates,
+                                    .kept = weights_read(&walk)});
+
     Assignments fire = {0};
     lower_acceptance(&walk);
     const NodeId overflows = apply_changes(&walk, &fire);
     plan_assign(plan, &fire, plan->fault, IF(overflows, NUMBER(FAULT_OVERFLOW), plan->fault));
-
-    // The other routines work the rates out again, which costs nothing once all are inlined.
-    routine_add_vector(plan, "rates", rates);
     routine_add_vector(plan, "fire", fire);
-    routine_add_vector(plan, "after", ssa->after);
-    routine_add(plan, "total", REUSE_EPOCH, plan->has_stops ? rates : (Assignments){0});
     plan_define(plan, "CHANGED_CELLS", "%zu", fire.count);
     const bool is_small = ssa->count <= MOST_IN_SMALL_STEP;
     if (!is_small) {
         lower_scattering(&walk);
     }
+    for (size_t id = 0; id < plan->node_info.count; id++) {
+        plan->node_info.items[id].shared = 0;
+    }
+    routine_add(plan, "total", REUSE_EPOCH, plan->has_stops ? rates : (Assignments){0});
+    routine_add_vector(plan, "after", ssa->after);
     plan_define(plan, "SMALL_STEP", "%d", is_small);
     plan_define(plan, "LARGE_STEP", "%d", !is_small);
     plan_define(plan, "QUICK_OUTPUTS", "(WIDTH == 1 && %d)", is_small && !plan_has_draws(plan));
     plan->widest = 16;
-    // A large step has enough to do at once by itself, and the lanes must fit the nearest cache.
-    plan->most_lanes = is_small ? 32 : 1;
+    plan->most_lanes = 32;
 }

@@ -166,7 +166,8 @@ bool ssa_lower(Plan *plan, Error *error) {
     ssa.after = tracking.after_transitions;
     const NodeId triggered =
         graph_binary(plan->graph, OP_OR, plan->triggered, ssa_lower_touches(&ssa, by_rejection));
-    plan_assign(plan, &ssa.after, plan_add_working(plan, "TRIGGERED", false), triggered);
+    const NodeId alert = plan_add_working(plan, "TRIGGERED", false);
+    plan_assign(plan, &ssa.after, alert, triggered == NODE_ZERO ? alert : triggered);
     continuous_follow(plan, &ssa.after);
     for (size_t i = 0; i < ssa.count; i++) {
         ssa.candidates[i].weight = continuous_keep_current(plan, ssa.candidates[i].weight);
