@@ -269,11 +269,13 @@ static inline INLINED void tau_keep_leaping(Lanes *r, const Step *step, int exit
 }
 
 static inline INLINED void tau_estimate_midpoint(Lanes *r, const Step *step) {
-    team_sync();
-    for (int exit = TEAM_MEMBER; exit < EXITS; exit += TEAM_SIZE) {
-        tau_keep_leaping(r, step, exit);
+    const vreal waiting = step->kind == KIND_WHOLE ? V(CELL_EXACT_ONLY) : V(CELL_CRITICAL);
+    if (vany(waiting != 0)) {
+        team_sync();
+        for (int exit = TEAM_MEMBER; exit < EXITS; exit += TEAM_SIZE) {
+            tau_keep_leaping(r, step, exit);
+        }
     }
-    team_sync();
     model_estimate_midpoint(r, step->length * REAL(0.5));
 }
 

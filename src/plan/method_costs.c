@@ -1,5 +1,5 @@
 // Follows the mean field, and counts the events of the exact method and the steps that
-// kernels/stepped/tau.cl would take. An event costs about the same in any large model, but a step
+// kernels/stepped/tau.cl would take. The cost of an event grows little with the model, but a step
 // costs a draw for every channel. To take exact steps where some replicas have very many events
 // would be the worse mistake, so high and low values of the replica's own draws are tried too, and
 // several rows of a pool or of a forecast's origin, and the costs are averaged.
@@ -156,9 +156,10 @@ MethodCosts estimate_method_costs(const Plan *plan) {
     arena_free(&arena);
     const double share = is_known ? (double)points / (double)paths : NAN;
     const double channels = (double)model->channels.count;
-    const double event = ssa_is_by_rejection(model) ? 70 : fmin(5 + nodes / 25, 100);
+    const double event =
+        ssa_is_by_rejection(model) ? fmin(70 + nodes / 300, 400) : fmin(5 + nodes / 25, 100);
     costs.exact = share * event * tally.events;
     costs.leaps =
-        share * (80 + 25 * channels + nodes / 2) * (tally.steps + FEWEST_STEPS * (double)paths);
+        share * (80 + 25 * channels + nodes / 4) * (tally.steps + FEWEST_STEPS * (double)paths);
     return costs;
 }

@@ -15,8 +15,8 @@
 enum { FIRST_BUDGET = 64, LARGEST_BUDGET = 1 << 28, GPU_GROUP = 128, GPU_ITEMS_A_UNIT = 2048 };
 enum { GPU_GROUPS_A_UNIT = 32, CELLS_A_MEMBER = 32, MOST_CACHED_CELLS = 8192 };
 // A team mostly waits for memory. The samplers would take so many registers that a GPU's unit had
-// room for only one large team.
-enum { TEAM_REGISTERS = 128 };
+// room for only one large team, and not four.
+enum { TEAM_REGISTERS = 64 };
 
 static const double LAUNCH_SECONDS = 0.1;
 

@@ -31,6 +31,25 @@ def test_leaps_are_weighed_against_exact_steps():
         assert not leaps(MODELS / f"{name}.yaml", method="tau")
 
 
+def test_an_event_costs_more_among_hundreds_of_strata_that_all_meet():
+    model = write("""
+        time: {end: 60}
+        dimensions: {group: 250}
+        parameters:
+          people: 1000
+          contact[a in group, b in group]: (1.5 + sin(a * b)) / 250 / people
+        compartments:
+          S[group]: people
+          I[group]: people / 100
+        transitions:
+          infection[group]:
+            {from: S, to: I, per_capita: "0.2 * sum(contact[group, b] * I[b] for b in group)"}
+          recovery[group]: {from: I, per_capita: 0.1}
+    """)
+    assert leaps(model, method="tau")
+    assert not leaps(model, method="tau", settings={"people": 100})
+
+
 @pytest.mark.parametrize("hours", [1, 24 * 365])
 def test_the_unit_of_time_does_not_matter(hours):
     units = {"beta": 0.3 * hours / 24, "gamma": 0.1 * hours / 24}

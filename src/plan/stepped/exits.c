@@ -92,19 +92,22 @@ static void lower_rates(const Exits *exits) {
     Plan *plan = exits->plan;
     Graph *graph = plan->graph;
     Assignments rates = {0};
-    Nodes all = {0};
+    Nodes added = {0};
     Nodes doubtful = {0};
     for (size_t i = 0; i < exits->count; i++) {
         const Exit *exit = &exits->items[i];
         plan_assign(plan, &rates, exit->held, exit->rate);
-        VECTOR_PUSH(plan->arena, all, exit->held);
+        // A leap adds up its rates anyway, but with bounds for those that change with time.
+        if (!plan_is_adaptive(plan) || graph_depends(graph, exit->rate, DEPENDS_TIME)) {
+            VECTOR_PUSH(plan->arena, added, exit->held);
+        }
         if (!graph_has(graph, exit->rate, TRAIT_NONNEGATIVE)) {
             VECTOR_PUSH(plan->arena, doubtful, exit->held);
         }
     }
     routine_add_vector(plan, "rates", rates);
     const NodeId lowest = graph_fold(graph, OP_MIN, doubtful.items, doubtful.count, NODE_ZERO);
-    const NodeId total = algebra_total(graph, all.items, all.count);
+    const NodeId total = algebra_total(graph, added.items, added.count);
     Assignments check = {0};
     plan_assign(plan, &check, plan_add_working(plan, "RATES_VALID", false),
                 AND(AT_MOST(NODE_ZERO, lowest), LESS(total, NUMBER(INFINITY))));

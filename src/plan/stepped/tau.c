@@ -102,13 +102,16 @@ static NodeId pace_of(const Tau *tau, size_t cell) {
     const NodeId losses = exits_sum(&tau->exits, &flow->losses);
     flow->drift = SUBTRACT(gains, losses);
     const NodeId exits = IF(AND(NOT(count), gains), exits_sum(&tau->exits, &flow->hazard), losses);
-    const NodeId size = GREATEST(count, NUMBER(1 / TAU_EPSILON));
-    const NodeId pace = GREATEST(DIVIDE(UNARY(OP_ABS, flow->drift), size),
-                                 DIVIDE(exits, GREATEST(count, NODE_ONE)));
+    // No part comes twice, so a table has this as one statement. A GPU is slow to divide 0.
+    const NodeId per_change = DIVIDE(NODE_ONE, GREATEST(count, NUMBER(1 / TAU_EPSILON)));
+    const NodeId pace = GREATEST(MULTIPLY(UNARY(OP_ABS, flow->drift), per_change),
+                                 MULTIPLY(exits, DIVIDE(NODE_ONE, GREATEST(count, NODE_ONE))));
     const NodeId jumps = exits_sum(&tau->exits, &flow->jumps);
-    return jumps == NODE_ZERO
-               ? pace
-               : GREATEST(pace, DIVIDE(jumps, MULTIPLY(MULTIPLY(size, size), NUMBER(TAU_EPSILON))));
+    if (jumps == NODE_ZERO) {
+        return pace;
+    }
+    const NodeId variance = MULTIPLY(MULTIPLY(jumps, per_change), per_change);
+    return GREATEST(pace, MULTIPLY(variance, NUMBER(1 / TAU_EPSILON)));
 }
 
 // A channel is critical if it changes a small count, or takes more than the count can often give.
