@@ -1,6 +1,7 @@
 #!/bin/sh
 # Checks format and style, and compiles with warnings as errors.
 # Usage: lint.sh [FILE...]     Files are named from the top of the repository; the default is all.
+# STRICT_BUILD may name a build that was made with -O2 -Werror. What is in it is not compiled again.
 set -eu
 cd "$(dirname "$0")/.."
 PATH=$PWD/.venv/bin:$PATH
@@ -27,13 +28,14 @@ fi
 each="-P $(getconf _NPROCESSORS_ONLN)"
 
 check '\.(c|h|cl)$' clang-format --dry-run --Werror
-# Some warnings come only from the optimiser.
-check '\.c$' $each -n 1 "${CC:-cc}" $flags -O2 -Werror -c -o /dev/null
 # Without carets, clang-tidy does not print its count of the warnings in system headers.
 check '\.c$' $each -I FILE clang-tidy --quiet FILE -- $flags -fno-caret-diagnostics
 check '\.(R|Rmd)$' Rscript scripts/lint.R
 check '\.py$' ruff check --quiet
 check '\.py$' ruff format --quiet --diff
+files=$(for file in $files; do [ -f "${STRICT_BUILD:-none}/${file%.c}.o" ] || echo "$file"; done)
+# Some warnings come only from the optimiser.
+check '\.c$' $each -n 1 "${CC:-cc}" $flags -O2 -Werror -c -o /dev/null
 files=$(echo "$files" | grep -v '^tests/') || true
 check '\.py$' mypy --strict --no-error-summary
 
