@@ -97,6 +97,15 @@ static inline bool replica_fail(Replica *r, int fault) {
     return false;
 }
 
+// If it has, its clock is set to `t`, which the message will give as the time.
+static inline INLINED bool replica_has_failed(Replica *r, real t) {
+    if (M(CELL_FAULT) == 0) {
+        return false;
+    }
+    SET(CELL_CLOCK, t);
+    return true;
+}
+
 // Moves CELL_NEXT_EVENT on to the next event that is due, and returns whether there is one. The
 // rows of events that come before it are fired on the way.
 static inline INLINED bool replica_find_event(Replica *r, real t) {
@@ -138,15 +147,13 @@ static inline bool replica_fire_events(Replica *r, real t) {
     if (M(CELL_FAULT) == 0) {
         model_continuous_arrive(r, t);
     }
-    if (M(CELL_FAULT) != 0) {
-        SET(CELL_CLOCK, t);
+    if (replica_has_failed(r, t)) {
         return false;
     }
 #endif
 #ifdef CELL_STAY_NEXT
     WITH_TABLES(stays_before_events(r, t));
-    if (M(CELL_FAULT) != 0) {
-        SET(CELL_CLOCK, t);
+    if (replica_has_failed(r, t)) {
         return false;
     }
 #endif
@@ -176,15 +183,13 @@ static inline bool replica_fire_events(Replica *r, real t) {
             WITH_TABLES(stays_after_event(r, t));
 #endif
         }
-        if (M(CELL_FAULT) != 0) {
-            SET(CELL_CLOCK, t);
+        if (replica_has_failed(r, t)) {
             return false;
         }
     }
 #endif
 #if ROW_EVENTS
-    if (M(CELL_FAULT) != 0) {
-        SET(CELL_CLOCK, t);
+    if (replica_has_failed(r, t)) {
         return false;
     }
 #endif
@@ -218,8 +223,7 @@ static inline bool replica_observe(Replica *r, Job *job, uint slot) {
 #endif
 #ifdef CONTINUOUS_STATES
     model_continuous_show(r, t);
-    if (M(CELL_FAULT) != 0) {
-        SET(CELL_CLOCK, t);
+    if (replica_has_failed(r, t)) {
         return false;
     }
 #endif
@@ -229,8 +233,7 @@ static inline bool replica_observe(Replica *r, Job *job, uint slot) {
     }
 #endif
     model_observe(r, t);
-    if (M(CELL_FAULT) != 0) {
-        SET(CELL_CLOCK, t);
+    if (replica_has_failed(r, t)) {
         return false;
     }
     SET(CELL_OUTPUT, (real)(output + 1));

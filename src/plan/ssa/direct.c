@@ -16,7 +16,8 @@ typedef struct {
     const Ssa *ssa;
     size_t span;     // of the branches at the current level
     NodeId *reached; // by branch: whether it is the chosen one
-    Nodes turns;     // by level from the root, and by child: whether the draw is not beyond it
+    NodeId *within;  // by level from the root, and by child: whether the draw is not beyond it
+    size_t levels;   // that have been passed
     NodeId *picks;   // by child: whether it is the chosen one
     size_t pick_count;
     NodeId rest;     // of the draw, within the chosen child
@@ -90,7 +91,7 @@ static NodeId choose(Graph *graph, NodeId condition, NodeId a, NodeId b) {
 }
 
 // The weight of a child of the chosen branch, which lies within `branch`.
-static NodeId chosen_weight(const Walk *walk, Branch branch, const NodeId *turns, size_t child) {
+static NodeId chosen_weight(const Walk *walk, Branch branch, const NodeId *within, size_t child) {
     const Ssa *ssa = walk->ssa;
     if (branch.span == walk->span) {
         return child < child_count(ssa, branch) ? weigh_child(ssa, branch, child) : NODE_ZERO;
@@ -98,8 +99,9 @@ static NodeId chosen_weight(const Walk *walk, Branch branch, const NodeId *turns
     NodeId weight = NODE_NONE;
     for (size_t i = SSA_FAN_OUT; i-- > 0;) {
         if (child_of(branch, i).first < ssa->strata) {
-            const NodeId own = chosen_weight(walk, child_of(branch, i), turns + SSA_FAN_OUT, child);
-            weight = weight == NODE_NONE ? own : choose(ssa->plan->graph, turns[i], own, weight);
+            const NodeId own =
+                chosen_weight(walk, child_of(branch, i), within + SSA_FAN_OUT, child);
+            weight = weight == NODE_NONE ? own : choose(ssa->plan->graph, within[i], own, weight);
         }
     }
     return weight;
@@ -121,12 +123,11 @@ static void pick_child(Walk *walk, NodeId go) {
     for (size_t i = 0; i < walk->pick_count; i++) {
         passed = IF(earlier, passed, sum);
         walk->position = ADD(walk->position, i > 0 ? NOT(earlier) : NODE_ZERO);
-        sum = add_weight(walk->ssa, sum,
-                         chosen_weight(walk, root_of(walk->ssa), walk->turns.items, i));
+        sum = add_weight(walk->ssa, sum, chosen_weight(walk, root_of(walk->ssa), walk->within, i));
         const bool is_sure = go != NODE_ONE && i + 1 == walk->pick_count;
         const NodeId within = is_sure ? NODE_ONE : LESS(walk->rest, sum);
         walk->picks[i] = AND(AND(go, within), NOT(earlier));
-        VECTOR_PUSH(graph->arena, walk->turns, within);
+        walk->within[walk->levels * SSA_FAN_OUT + i] = within;
         earlier = within;
     }
     walk->rest = SUBTRACT(walk->rest, passed);
@@ -137,11 +138,16 @@ static void pick_child(Walk *walk, NodeId go) {
 static Walk walk_down(const Ssa *ssa) {
     const Branch root = root_of(ssa);
     Graph *graph = ssa->plan->graph;
-    Walk walk = {ssa, root.span, ARENA_NEW(graph->arena, NodeId, root.span), .rest = ssa->choice,
+    Walk walk = {ssa,
+                 root.span,
+                 ARENA_NEW(graph->arena, NodeId, root.span),
+                 ARENA_NEW(graph->arena, NodeId, root.span + ssa->count),
+                 .rest = ssa->choice,
                  .found = ssa->go};
     walk.reached[0] = NODE_ONE;
     for (pick_child(&walk, ssa->go); walk.span > 1; pick_child(&walk, NODE_ONE)) {
         walk.span /= SSA_FAN_OUT;
+        walk.levels++;
         for (size_t i = branch_count(&walk); i-- > 0;) {
             walk.reached[i] = AND(walk.reached[i / SSA_FAN_OUT], walk.picks[i % SSA_FAN_OUT]);
         }
