@@ -25,7 +25,7 @@ static inline INLINED vmask ssa_wait(Lanes *r, vreal exponential, int second) {
 
 // Makes the transition in those lanes.
 static inline INLINED void ssa_fire(Lanes *r, Replica *alone, vmask go, vword a, vword b) {
-    V(CELL_DRAWS) = vreal_from_bits((vword)(lanes_draws(r) - (go ? ~(vcounter)0 : (vcounter)0)));
+    V(CELL_DRAWS) = vreal_from_bits((vword)(lanes_draws(r) - lanes_all_ones(go)));
     solver_fire(r, alone, go, vep_share(a, b, V(CELL_TOTAL)));
 }
 

@@ -22,8 +22,10 @@
 // A GPU takes two operations for one on 64 bits.
 #if WIDTH == 1
 typedef uint vcounter;
+#define lanes_all_ones(holds) ((holds) ? ~0U : 0U)
 #else
 typedef vword vcounter;
+#define lanes_all_ones(holds) vreal_to_bits(holds)
 #endif
 
 static inline INLINED vcounter lanes_draws(Lanes *r) {

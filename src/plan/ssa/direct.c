@@ -126,7 +126,9 @@ static void pick_child(Walk *walk, NodeId go) {
         sum = add_weight(walk->ssa, sum, chosen_weight(walk, root_of(walk->ssa), walk->within, i));
         const bool is_sure = go != NODE_ONE && i + 1 == walk->pick_count;
         const NodeId within = is_sure ? NODE_ONE : LESS(walk->rest, sum);
-        walk->picks[i] = AND(AND(go, within), NOT(earlier));
+        // With one stratum the picks are wanted as numbers, and `go` is one already.
+        walk->picks[i] = walk->ssa->strata == 1 ? IF(earlier, NODE_ZERO, IF(within, go, NODE_ZERO))
+                                                : AND(AND(go, within), NOT(earlier));
         walk->within[walk->levels * SSA_FAN_OUT + i] = within;
         earlier = within;
     }
