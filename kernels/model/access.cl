@@ -3,7 +3,13 @@
 // A replica's state is plain data: CELLS reals, in which a few counters are kept as bits. A tabled
 // model works on it where it lies in global memory. An unrolled one works on a private copy, where
 // the lanes of a work-item lie side by side.
-#if TABLED
+//
+// A replica that has a warp to itself is copied to local memory, if about ten fit there and leave
+// enough of the cache for the constants.
+#define LOCAL_CELLS (ASSISTED && CELLS * BY_PRECISION(8, 4) <= 18000 && CONSTANTS <= 1500)
+#if LOCAL_CELLS
+#define CELL_SPACE __local
+#elif TABLED
 #define CELL_SPACE __global
 #else
 #define CELL_SPACE __private

@@ -77,7 +77,16 @@ static inline INLINED Clock clock_after(Clock clock, real wait, real total, real
 #endif
 }
 
-enum { TASK_DRAWS, TASK_PLACES, TASK_SPECULATE, TASK_RATES, TASK_EXACT, TASK_LEAVE };
+enum {
+    TASK_DRAWS,
+    TASK_PLACES,
+    TASK_SPECULATE,
+    TASK_RATES,
+    TASK_EXACT,
+    TASK_LOAD,
+    TASK_SAVE,
+    TASK_LEAVE
+};
 
 static inline INLINED void run_slice(Replica *r, int task, real t, int begin, int end) {
     if (task == TASK_RATES) {
@@ -93,13 +102,14 @@ static inline INLINED void run_slice(Replica *r, int task, real t, int begin, in
 #else
 #define SPECULATES 0
 #endif
+#define CLOCK_BATCH 16
 #define WRITERS 512
 
 // How far the hot loop has come, while speculation.cl takes it on.
 typedef struct {
     Tokens tokens;
-    Clock clocks[DRAWS_IN_A_ROUND + 1]; // before each draw
-    uint used, end, rejected;           // draws
+    Clock clocks[DRAWS_IN_A_ROUND + CLOCK_BATCH]; // before each draw
+    uint used, end, rejected;                     // draws
     // By the low bits of a cell: the first assistant that would change it. UINT_MAX between tries.
     uint writers[WRITERS];
 } Speculation;
@@ -110,7 +120,10 @@ struct Orders {
 #if SPECULATES
     Speculation speculation;
 #endif
-    __global real *cells;
+#if LOCAL_CELLS
+    real cells[CELLS];
+#endif
+    __global real *state;
     real t;
     int task, begin, levels;
     uint id;
@@ -162,7 +175,9 @@ static inline INLINED void speculate(Replica *r, __local Speculation *shared,
                                      __local const Draws *draws, int member);
 
 static inline INLINED void assistants_order(Replica *r, int task, real t, int begin, int levels) {
-    r->orders->cells = r->cells;
+#if !LOCAL_CELLS
+    r->orders->state = r->cells;
+#endif
     r->orders->t = t;
     r->orders->task = task;
     r->orders->begin = begin;
@@ -181,7 +196,11 @@ static inline INLINED void assistants_serve(Replica *r, int member) {
     for (int task = TASK_DRAWS; task != TASK_LEAVE; warp_meet(WHOLE_WARP)) {
         warp_meet(WHOLE_WARP);
         task = r->orders->task;
+#if LOCAL_CELLS
         r->cells = r->orders->cells;
+#else
+        r->cells = r->orders->state;
+#endif
         r->id = r->orders->id;
         int begin = r->orders->begin;
         if (task == TASK_DRAWS) {
@@ -196,6 +215,16 @@ static inline INLINED void assistants_serve(Replica *r, int member) {
         } else if (task == TASK_SPECULATE) {
             speculate(r, &r->orders->speculation, &r->orders->draws, member);
 #endif
+#if LOCAL_CELLS
+        } else if (task == TASK_LOAD) {
+            for (int i = member; i < CELLS; i += ASSISTANTS) {
+                M(i) = i < begin ? r->orders->state[i] : 0;
+            }
+        } else if (task == TASK_SAVE) {
+            for (int i = member; i < CELLS; i += ASSISTANTS) {
+                r->orders->state[i] = M(i);
+            }
+#endif
         } else if (task != TASK_LEAVE) {
             const real t = r->orders->t;
             for (__global const int *end = r->tables + r->orders->levels; *end >= 0;
@@ -208,6 +237,20 @@ static inline INLINED void assistants_serve(Replica *r, int member) {
             }
         }
     }
+}
+#endif
+
+#if LOCAL_CELLS
+// The assistants copy the state in, or fill it with zeros, and copy it out again.
+static inline INLINED void solver_load(Replica *r, __global real *state, bool fresh) {
+    r->cells = r->orders->cells;
+    r->orders->state = state;
+    assistants_order(r, TASK_LOAD, 0, fresh ? 0 : CELLS, 0);
+}
+
+static inline INLINED void solver_save(Replica *r, __global real *state) {
+    r->orders->state = state;
+    assistants_order(r, TASK_SAVE, 0, 0, 0);
 }
 #endif
 

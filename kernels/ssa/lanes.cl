@@ -63,7 +63,7 @@ static inline ulong counter_value(real low, real high) {
         M(CELL_##name##_HIGH) = real_from_bits((word)(sum / COUNTER_PERIOD));                      \
     } while (0)
 
-#if TABLED
+#if TABLED && !LOCAL_CELLS
 // The state stays where it is.
 static inline INLINED void solver_load(Replica *r, __global real *state, bool fresh) {
     r->cells = state;

@@ -170,19 +170,22 @@ static inline INLINED void solver_finish(Replica *r) {
 
 // The exit in which `*rest` falls, as a rate, which becomes what is left of it there. What rounding
 // leaves beyond them all goes to the last that can fire.
-static inline INLINED int choose_rival(Replica *r, int rivals, real count, real *rest) {
-    int chosen = 0;
-    real sum = 0, before = 0;
+static inline INLINED __global const Exit *choose_exit(Replica *r, int group, Rivals rivals,
+                                                       real count, real *rest) {
+    int chosen = group;
+    if (HAS_RIVALS && rivals.count > 1) {
+        real sum = count * M(rivals.hazards), before = 0;
 #pragma unroll 1
-    for (__global const Rival *rival = &ROW(Rival, rivals); rival->exit >= 0; rival++) {
-        const real hazard = M(rival->hazard);
-        const bool reached = (*rest >= sum) & (hazard > 0);
-        chosen = reached ? rival->exit : chosen;
-        before = ep_greater(before, sum * ep_flag(reached));
-        sum = fma(count, hazard, sum);
+        for (int i = 1; i < rivals.count; i++) {
+            const real hazard = M(rivals.hazards + i);
+            const bool reached = (*rest >= sum) & (hazard > 0);
+            chosen = reached ? rivals.second + i - 1 : chosen;
+            before = ep_greater(before, sum * ep_flag(reached));
+            sum = fma(count, hazard, sum);
+        }
+        *rest -= before;
     }
-    *rest -= before;
-    return chosen;
+    return &ROW(Exit, 0) + (uint)chosen;
 }
 
 #if HAS_SIGNED_BOUNDS
@@ -208,27 +211,22 @@ static inline INLINED bool solver_check_signs(Replica *r, const Job *job) {
 }
 #endif
 
-// One member's part of a true hazard that is linear: see src/plan/ssa/linear.c.
-static inline INLINED real linear_part(Replica *r, int place, int end, int member, int members) {
-    real total = 0;
+// One member's part of a LinearSum of a true hazard: see src/plan/ssa/linear.c.
+static inline INLINED real linear_part(Replica *r, int place, uint member, uint members) {
+    const LinearSum sum = ROW(LinearSum, place);
+    CONSTANT_SPACE real *weights = &K(sum.weights);
+    CELL_SPACE const real *terms = &M(sum.first);
+    const uint last = (uint)((sum.count - 1) * sum.step);
+    const real factor = M(sum.factor);
+    real parts[4] = {0};
 #pragma unroll 1
-    for (; place < end; place += SUM_LENGTH) {
-        const LinearSum sum = ROW(LinearSum, place);
-        CONSTANT_SPACE real *weights = &K(sum.weights);
-        CELL_SPACE const real *terms = &M(sum.first);
-        const uint last = (uint)((sum.count - 1) * sum.step);
-        real parts[4] = {0};
-#pragma unroll 1
-        for (uint i = 4 * (uint)member; i < (uint)sum.count; i += 4 * (uint)members) {
-            UNROLLED
-            for (uint k = 0; k < 4; k++) {
-                parts[k] =
-                    fma((weights + i)[k], terms[min((i + k) * (uint)sum.step, last)], parts[k]);
-            }
+    for (uint i = 4 * member; i < (uint)sum.count; i += 4 * members) {
+        UNROLLED
+        for (uint k = 0; k < 4; k++) {
+            parts[k] = fma((weights + i)[k], terms[min((i + k) * (uint)sum.step, last)], parts[k]);
         }
-        total = fma(M(sum.factor), (parts[0] + parts[1]) + (parts[2] + parts[3]), total);
     }
-    return total;
+    return factor * ((parts[0] + parts[1]) + (parts[2] + parts[3]));
 }
 
 typedef enum { VERDICT_REJECTED, VERDICT_ACCEPTED, VERDICT_UNSURE } Verdict;
@@ -253,7 +251,12 @@ static inline INLINED bool accept(Replica *r, Tokens *tokens, real t, __global c
                                   real count, real bound, real rest, uint *idle) {
     real at_counts = REAL_NAN, rate = REAL_INFINITY;
     if (exit->sums != exit->sums_end && !SPECULATES) {
-        at_counts = count * linear_part(r, exit->sums, exit->sums_end, 0, 1);
+        real hazard = 0;
+#pragma unroll 1
+        for (int place = exit->sums; place < exit->sums_end; place += SUM_LENGTH) {
+            hazard += linear_part(r, place, 0, 1);
+        }
+        at_counts = count * hazard;
     }
     if (linear_verdict(at_counts, rest, bound) == VERDICT_UNSURE) {
         M(CELL_AT_COUNTS) = REAL_INFINITY;
@@ -310,10 +313,7 @@ static inline INLINED bool guard_is_tripped(Replica *r, Guard guard) {
 // rate.
 static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int group, real count,
                                         real rate, real rest, uint *idle) {
-    __global const Exit *row = &ROW(Exit, 0) + (uint)group;
-    if (HAS_RIVALS && row->rivals != 0) {
-        row = &ROW(Exit, 0) + (uint)choose_rival(r, row->rivals, count, &rest);
-    }
+    __global const Exit *row = choose_exit(r, group, (&ROW(Rivals, RIVALS))[group], count, &rest);
     if (HAS_BOUNDS && row->exact.begin != row->exact.end &&
         !accept(r, tokens, t, row, count, rate, rest, idle)) {
         return;

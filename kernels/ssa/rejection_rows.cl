@@ -30,10 +30,10 @@ typedef struct {
 typedef struct {
     CountChange changes[CHANGES_IN_AN_EXIT]; // a group that gains is first, or else in the effects
     Guard guard;
-    int rivals;         // where its group's exits are listed as Rivals, if there are several; or 0
     int sums, sums_end; // the run of the tables that has its true hazard as LinearSums, if it can
     Work exact;         // of model_exact that gives its true rate; empty if the weight is that
     Effects effects;
+    int unused;
 } __attribute__((aligned(16))) Exit;
 
 // A factor, times constant weights that lie side by side, times evenly spaced cells. Zeros make the
@@ -49,11 +49,11 @@ typedef struct {
     int cell, group;
 } __attribute__((aligned(8))) Target;
 
-// A list of these ends with an exit of -1.
+// A group's exits. If it has several, their hazards are in a run of cells. The first exit has the
+// number of the group, and the others are in a run from `second` on.
 typedef struct {
-    int hazard; // a cell
-    int exit;
-} __attribute__((aligned(8))) Rival;
+    int count, hazards, second, unused;
+} __attribute__((aligned(16))) Rivals;
 
 enum { END_OF_DIVISOR = -2, END_LOWER = -1, END_UPPER = 1 };
 

@@ -17,12 +17,22 @@ typedef struct {
     real counts[EXIT_CHANGES];
 } Guess;
 
+// The exit of a group that has a target. The cache has no room for all their rows.
+static inline INLINED Exit passage_exit(int group, Target target) {
+    Exit exit = {{{target.cell, 1}, {group, -1}}};
+    UNROLLED
+    for (int i = 2; i < EXIT_CHANGES; i++) {
+        exit.changes[i].cell = CELL_CHOICE;
+    }
+    return exit;
+}
+
 static inline INLINED Guess guess_at(Replica *r, const Tokens *tokens,
                                      DRAW_SPACE const Draws *draws, uint i) {
     Guess guess = {.place = draws->places[i]};
     guess.group = *token_at(r, guess.place);
-    __global const Exit *row = &ROW(Exit, 0) + (uint)guess.group;
-    const int rivals = HAS_RIVALS ? row->rivals : 0;
+    const Target target = (&ROW(Target, TARGETS))[guess.group];
+    const Rivals rivals = (&ROW(Rivals, RIVALS))[guess.group];
     const real held = HELD(guess.group);
     guess.count = group_count(r, guess.group);
     guess.rate = guess.count == 0 ? 0 : guess.count * HAZARD(guess.group);
@@ -32,10 +42,11 @@ static inline INLINED Guess guess_at(Replica *r, const Tokens *tokens,
         is_far_beyond(tokens, guess.rest, guess.rate) & (held - tokens->unit >= guess.rate);
     guess.is_hard = (draws->shares[i] == REAL_INFINITY) | !(HAZARD(guess.group) < REAL_INFINITY);
     if (guess.fires) {
-        if (rivals != 0) {
-            row = &ROW(Exit, 0) + (uint)choose_rival(r, rivals, guess.count, &guess.rest);
+        if (target.group == GROUPS) {
+            guess.exit = *choose_exit(r, guess.group, rivals, guess.count, &guess.rest);
+        } else {
+            guess.exit = passage_exit(guess.group, target);
         }
-        guess.exit = *row;
         const bool is_opaque = guess.exit.exact.begin != guess.exit.exact.end &&
                                guess.exit.sums == guess.exit.sums_end;
         guess.is_hard |= is_opaque | exit_read(r, &guess.exit, guess.counts) |
@@ -99,30 +110,36 @@ static inline INLINED int first_of(uint members) {
     return 31 - (int)clz(members & -members);
 }
 
-// What one assistant does in its turn. Returns whether the tokens then need a review.
-static inline INLINED bool guess_take_turn(Replica *r, Guess *guess, DRAW_SPACE Speculation *shared,
-                                           bool is_rejected) {
-    if (is_rejected) {
+// Gives the member `taker` the true hazard of its exit. The members are dealt out among the sums.
+static inline INLINED real linear_together(Replica *r, int sums, int end, int member, int taker) {
+    sums = assistants_read(sums, taker);
+    const uint count = (uint)(assistants_read(end, taker) - sums) / SUM_LENGTH;
+    const uint bits = 32 - clz(count - 1), sum = (uint)member & ((1U << bits) - 1);
+    const uint rank = (uint)member >> bits, members = ASSISTANTS >> bits;
+    real part = 0;
+    if ((sum < count) & (rank < members)) {
+        part = linear_part(r, sums + (int)sum * SUM_LENGTH, rank, members);
+    }
+    return assistants_add(part, member, taker);
+}
+
+// What one assistant does in its turn.
+static inline INLINED void guess_take_turn(Replica *r, Guess *guess, Tokens *tokens,
+                                           Verdict verdict) {
+    if (verdict == VERDICT_REJECTED) {
         guess->fires = false;
-        return shared->tokens.needs_review = count_as_wasted(r);
+        tokens->needs_review = count_as_wasted(r);
+    } else if (guess->trims) {
+        tokens_trim(r, tokens, guess->group, guess->place, guess->rate);
+    } else if (guess->rises & (verdict == VERDICT_ACCEPTED)) {
+        tokens_cover(r, tokens, exit_gainer(&guess->exit), guess->counts[0]);
     }
-    if (!(guess->trims | guess->rises)) {
-        return false;
-    }
-    Tokens tokens = shared->tokens;
-    if (guess->trims) {
-        tokens_trim(r, &tokens, guess->group, guess->place, guess->rate);
-    } else {
-        tokens_cover(r, &tokens, exit_gainer(&guess->exit), guess->counts[0]);
-    }
-    shared->tokens = tokens;
-    return tokens.needs_review;
 }
 
 // Makes as many of the next proposals as it can. Returns whether another try would make more.
 static inline INLINED bool speculate_once(Replica *r, DRAW_SPACE Speculation *shared,
                                           DRAW_SPACE const Draws *draws, int member) {
-    const Tokens tokens = shared->tokens;
+    Tokens tokens = shared->tokens;
     const uint used = shared->used;
     const int left = (int)(shared->end - used), own = min(member, left - 1);
     Guess guess = guess_at(r, &tokens, draws, used + (uint)own);
@@ -144,24 +161,26 @@ static inline INLINED bool speculate_once(Replica *r, DRAW_SPACE Speculation *sh
             if (turn == cut) {
                 break;
             }
-            const real part =
-                linear_part(r, assistants_read(guess.exit.sums, turn),
-                            assistants_read(guess.exit.sums_end, turn), member, ASSISTANTS);
-            const real hazard = assistants_add(part, member, turn);
+            const real hazard =
+                linear_together(r, guess.exit.sums, guess.exit.sums_end, member, turn);
             verdict = linear_verdict(guess.count * hazard, guess.rest, guess.rate);
         }
-        const bool is_unsure = (member == turn) & (verdict == VERDICT_UNSURE);
-        const bool stops =
-            is_unsure ||
-            (member == turn && guess_take_turn(r, &guess, shared, verdict == VERDICT_REJECTED));
+        if (member == turn) {
+            guess_take_turn(r, &guess, &tokens, verdict);
+        }
         warp_meet(ONLY_ASSISTANTS);
-        if (assistants_vote(stops) != 0) {
-            cut = turn + (assistants_vote(is_unsure) == 0);
+        // The count is all that changes in tokens that need no review.
+        const int news = assistants_read(
+            tokens.count << 2 | tokens.needs_review << 1 | (verdict == VERDICT_UNSURE), turn);
+        tokens.count = news >> 2;
+        if ((news & 3) != 0) {
+            cut = turn + !(news & 1);
             goes_on = false;
         }
     }
     const uint rejected = assistants_vote(!guess.fires & (member < cut));
     if (member == cut - 1) {
+        shared->tokens = tokens;
         shared->used = used + (uint)cut;
         shared->rejected += popcount(rejected);
     }
@@ -176,9 +195,18 @@ static inline INLINED void speculate(Replica *r, DRAW_SPACE Speculation *shared,
         const Tokens tokens = shared->tokens;
         const real total = tokens_total(&tokens), mean_wait = SINGLE ? 0 : ep_mean_wait(total);
         Clock clock = shared->clocks[shared->used];
-#pragma unroll 8
-        for (int i = (int)shared->used, end = (int)shared->end; i < end; i++) {
-            shared->clocks[i + 1] = clock = clock_after(clock, draws->waits[i], total, mean_wait);
+        // The reads of a batch do not wait for its writes. What lies beyond the end is never used.
+#pragma unroll 1
+        for (int i = (int)shared->used, end = (int)shared->end; i < end; i += CLOCK_BATCH) {
+            real waits[CLOCK_BATCH];
+            UNROLLED
+            for (int k = 0; k < CLOCK_BATCH; k++) {
+                waits[k] = draws->waits[min(i + k, DRAWS_IN_A_ROUND - 1)];
+            }
+            UNROLLED
+            for (int k = 0; k < CLOCK_BATCH; k++) {
+                shared->clocks[i + k + 1] = clock = clock_after(clock, waits[k], total, mean_wait);
+            }
         }
     }
     warp_meet(ONLY_ASSISTANTS);

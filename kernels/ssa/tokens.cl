@@ -30,10 +30,10 @@ CONSTANT int level_starts[] = {LEVEL_STARTS};
 // What the hot loop keeps in registers.
 typedef struct {
     int count, places;
-    int spent; // since the last deal
+    int spent;        // since the last deal
+    int needs_review; // the total may have changed, or the hot loop may have to stop
     real unit;
-    real overflows;    // their total; NaN once a rate has made no sense
-    bool needs_review; // the total may have changed, or the hot loop may have to stop
+    real overflows; // their total; NaN once a rate has made no sense
 } Tokens;
 
 static inline INLINED CELL_SPACE TOKEN_TYPE *token_at(Replica *r, int index) {
@@ -41,8 +41,12 @@ static inline INLINED CELL_SPACE TOKEN_TYPE *token_at(Replica *r, int index) {
 }
 
 static inline INLINED Tokens tokens_of(Replica *r) {
-    return (Tokens){(int)real_to_bits(M(CELL_TOKEN_COUNT)), (int)real_to_bits(M(CELL_PLACES)),
-                    (int)real_to_bits(M(CELL_SPENT)), M(CELL_UNIT), M(CELL_OVERFLOWS)};
+    return (Tokens){(int)real_to_bits(M(CELL_TOKEN_COUNT)),
+                    (int)real_to_bits(M(CELL_PLACES)),
+                    (int)real_to_bits(M(CELL_SPENT)),
+                    false,
+                    M(CELL_UNIT),
+                    M(CELL_OVERFLOWS)};
 }
 
 static inline INLINED real tokens_total(const Tokens *tokens) {
@@ -187,7 +191,8 @@ static inline bool tokens_deal(Replica *r) {
     // The multiples of a unit with few digits are exact.
     const real share = ep_greater(total / (real)max(TOKENS_IN_A_DEAL * active, 1), 4 * REAL_MIN);
     const word digits = ~(word)0 << (FRACTION_BITS - 2);
-    Tokens tokens = {0, 0, 0, total > 0 ? real_from_bits(real_to_bits(share) & digits) : 0, 0};
+    Tokens tokens = {0, 0, 0, false, total > 0 ? real_from_bits(real_to_bits(share) & digits) : 0,
+                     0};
     M(CELL_PER_UNIT) = total > 0 ? 1 / tokens.unit : 0;
     // No rate of the one after the last group is ever covered: see Target.
     HAZARD(GROUPS) = 1;

@@ -229,6 +229,8 @@ static bool compile(Shard *shard, Error *error) {
     shard->team = teamed ? tuning.group : 1;
     shard->teams = size_max(info->compute_units, 1) *
                    (info->type == DEVICE_CPU ? tuning.group : GPU_ITEMS_A_UNIT) / shard->team;
+    // A replica with assistants takes long, so one that began late would end by itself.
+    shard->teams *= teamed && plan->takes_assistants ? 2 : 1;
     shard->budget = FIRST_BUDGET;
     shard->sums = ARENA_NEW(&shard->arena, uint64_t, plan->sums);
     const Engine *engine = plan->options.engine;

@@ -144,9 +144,15 @@ def test_a_dense_branching_process_has_the_mean_of_its_matrix():
         dimensions: {{age: {size}}}
         parameters:
           contact[a in age, b in age]: (1 + sin(a * b + a)) * a / {size**2}
+          near[a in age, b in age]: (b == a + 2) + 2 * (b == a - 3)
+        variables: {{term: 0.4}}
+        events: {{holiday: {{at: 1, set: {{term: 0.1}}}}}}
+        define:
+          home[age]: sum(contact[age, b] * I[b] for b in age)
+          school[age]: sum(near[age, b] * I[b] for b in age)
         compartments: {{"E[age]": 0, "I[age]": "if(age <= 2, 9, 0)"}}
         transitions:
-          infection[age]: {{to: E, rate: "2 * sum(contact[age, b] * I[b] for b in age)"}}
+          infection[age]: {{to: E, rate: 0.05 + 2 * home + term * school / 2}}
           onset[age]: {{from: E, to: I, duration: 0.5, stages: 2}}
           recovery[age]: {{from: I, per_capita: 0.3}}
     """
@@ -154,11 +160,17 @@ def test_a_dense_branching_process_has_the_mean_of_its_matrix():
     a = np.arange(1.0, size + 1)[:, None]
     contact = (1 + np.sin(a * a.T + a)) * a / size**2
     one, none = np.eye(size), np.zeros((size, size))
-    slopes = np.block(
-        [[-4 * one, none, 2 * contact], [4 * one, -4 * one, none], [none, 4 * one, -0.3 * one]]
-    )
-    start = np.concatenate([np.zeros(2 * size), 9.0 * (a[:, 0] <= 2)])
-    mean = (linalg.expm(3 * slopes) @ start)[2 * size :]
+    near = np.eye(size, k=2) + 2 * np.eye(size, k=-3)
+    mean = np.concatenate([np.zeros(2 * size), 9.0 * (a[:, 0] <= 2), np.ones(size)])
+    for days, term in ((1, 0.4), (2, 0.1)):
+        slopes = [
+            [-4 * one, none, 2 * contact + term * near / 2, 0.05 * one],
+            [4 * one, -4 * one, none, none],
+            [none, 4 * one, -0.3 * one, none],
+            [none, none, none, none],
+        ]
+        mean = linalg.expm(days * np.block(slopes)) @ mean
+    mean = mean[2 * size : 3 * size]
     assert_mean(run(model, replicas=20_000)["trajectories/I"][:, -1], mean, power=0.04)
 
 

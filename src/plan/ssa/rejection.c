@@ -382,7 +382,7 @@ static int32_t passage_of(const Exit *exit, int32_t group) {
     const Effects *effects = &exit->effects;
     const int gain = exit->changes[1].amount > 0;
     const CountChange from = exit->changes[!gain], to = exit->changes[gain];
-    const bool is_plain = !exit->rivals && exit->exact.begin == exit->exact.end &&
+    const bool is_plain = exit->exact.begin == exit->exact.end &&
                           effects->stale.begin == effects->stale.end && !effects->groups &&
                           effects->limits == effects->limits_end && exit->changes[2].amount == 0;
     return is_plain && from.cell == group && from.amount == -1 && to.amount == 1 ? to.cell : -1;
@@ -390,7 +390,8 @@ static int32_t passage_of(const Exit *exit, int32_t group) {
 
 static void add_exits(Lowering *lowering) {
     Plan *plan = lowering->plan;
-    const int32_t *rival_cell = lowering->rival_cells.items;
+    VECTOR(Rivals) all_rivals = {0};
+    size_t rival = 0;
     int32_t spare = (int32_t)lowering->groups.all.count;
     const size_t targets = (size_t)add_row(plan, NULL, 0);
     const int32_t counted = lowering->groups.counted;
@@ -402,17 +403,14 @@ static void add_exits(Lowering *lowering) {
     for (size_t i = 0, number = 0; i < lowering->groups.all.count; i++) {
         const ExitGroup *group = &lowering->groups.all.items[i];
         const size_t count = group->count;
-        const int32_t rivals = count > 1 ? add_row(plan, NULL, 0) : 0;
-        for (size_t k = 0; count > 1 && k <= count; k++) {
-            const int32_t exit = k == 0 ? (int32_t)i : spare + (int32_t)k - 1;
-            const Rival rival = k < count ? (Rival){*rival_cell++, exit} : (Rival){0, -1};
-            plan_add_row(plan, &plan->tables, &rival, sizeof rival);
-        }
+        const Rivals rivals = {(int32_t)count, count > 1 ? lowering->rival_cells.items[rival] : 0,
+                               spare, 0};
+        rival += count > 1 ? count : 0;
+        VECTOR_PUSH(plan->arena, all_rivals, rivals);
         for (size_t k = 0; k < count; k++) {
-            Exit exit = exit_of(lowering, &group->items[k], number++);
-            exit.rivals = rivals;
+            const Exit exit = exit_of(lowering, &group->items[k], number++);
             const int32_t cell = passage_of(&exit, (int32_t)i);
-            if ((int32_t)i < counted && cell >= 0) {
+            if ((int32_t)i < counted && count == 1 && cell >= 0) {
                 const Target target = {cell, cell < counted ? cell : counted};
                 memcpy(&plan->tables.items[targets + 2 * i], &target, sizeof target);
             }
@@ -424,6 +422,8 @@ static void add_exits(Lowering *lowering) {
                 size_min(size_max(lowering->most_changes, 1), CHANGES_IN_AN_EXIT));
     plan_define(plan, "MOSTLY_SIMPLE", "%d",
                 4 * lowering->simple_exits >= 3 * lowering->ssa->count);
+    plan_define(plan, "RIVALS", "%d",
+                add_row(plan, all_rivals.items, all_rivals.count * sizeof(Rivals)));
     plan_define(plan, "HAS_RIVALS", "%d", lowering->rival_cells.count > 0);
 }
 
