@@ -115,10 +115,11 @@ static inline void copy_out(Replica *r, int out, int cell, int step, int count) 
 // An operand of the tabled statement at `a`. Each routine says how far apart they lie.
 #define A(k) a[(k)*SPACING]
 
-// Makes the statements of a bundle, which may come in any order: see codegen/source.c.
+// Makes the statements of a bundle, which may come in any order: see codegen/source.c. Unrolling
+// so many loops would only take the compiler longer.
 #define FOR_BUNDLE(statement)                                                                      \
-    for (uint i = (uint)(TEAM_MEMBER + bundle.shift) % TEAM_SIZE; i < bundle.count;                \
-         i += TEAM_SIZE) {                                                                         \
+    _Pragma("unroll 1") for (uint i = (uint)(TEAM_MEMBER + bundle.shift) % TEAM_SIZE;              \
+                             i < bundle.count; i += TEAM_SIZE) {                                   \
         __global const int *a =                                                                    \
             r->tables + bundle.place + (i / SPACING * SPACING * bundle.length + i % SPACING);      \
         statement                                                                                  \
