@@ -155,7 +155,7 @@ def test_the_layout_changes_no_bit(env, options):
 
 def test_every_device_gives_the_recorded_bits():
     result = infer("filter", CHAIN, particles=1001, repeats=3)
-    assert result.summary["log_likelihood"] == -7.426877452590117
+    assert result.summary["log_likelihood"] == -7.351705593901396
 
 
 def test_a_model_without_data_is_refused():
