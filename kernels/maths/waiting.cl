@@ -120,11 +120,14 @@ static inline INLINED real ep_wait(word a, word b) {
 // Works out several waits side by side, so that their chains of operations overlap on a CPU.
 static inline INLINED void ep_join_waits(const RandomWait *parts, int count, real *waits) {
     UNROLLED
-    for (int i = WAIT_TERMS - 1; i >= 0; i--) {
+    for (int k = 0; k < count; k++) {
+        waits[k] = ep_wait_table[WAIT_TERMS - 1];
+    }
+    UNROLLED
+    for (int i = WAIT_TERMS - 2; i >= 0; i--) {
         UNROLLED
         for (int k = 0; k < count; k++) {
-            const real term = ep_wait_table[i];
-            waits[k] = i == WAIT_TERMS - 1 ? term : fma(waits[k], parts[k].f, term);
+            waits[k] = fma(waits[k], parts[k].f, (real)ep_wait_table[i]);
         }
     }
     UNROLLED
