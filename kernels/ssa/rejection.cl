@@ -178,9 +178,10 @@ static inline INLINED __global const Exit *choose_exit(Replica *r, int group, Ri
 #pragma unroll 1
         for (int i = 1; i < rivals.count; i++) {
             const real hazard = M(rivals.hazards + i);
-            const bool reached = (*rest >= sum) & (hazard > 0);
-            chosen = reached ? rivals.second + i - 1 : chosen;
-            before = ep_greater(before, sum * ep_flag(reached));
+            // With only one comparison to choose by, a CPU's compiler makes no branch.
+            const real start = hazard > 0 ? sum : REAL_INFINITY;
+            chosen = *rest >= start ? rivals.second + i - 1 : chosen;
+            before = ep_greater(before, *rest >= start ? start : 0);
             sum = fma(count, hazard, sum);
         }
         *rest -= before;
@@ -350,7 +351,7 @@ static inline INLINED void fire_in_full(Replica *r, Tokens *tokens, real t, int 
 static inline INLINED bool pass_quickly(Replica *r, int group, real count, Target target,
                                         bool fires) {
     const real moved = fires ? 1 : 0, after = M(target.cell) + moved;
-    if (!group_is_held(r, target.group, after) | (CAN_OVERFLOW && after >= COUNT_LIMIT)) {
+    if (!group_is_held(r, target.group, after) || (CAN_OVERFLOW && after >= COUNT_LIMIT)) {
         return false;
     }
     M(GROUPS == COUNTED + 1 || group < COUNTED ? group : CELL_CHOICE) = count - moved;
@@ -365,9 +366,10 @@ static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
     const Target target = (&ROW(Target, TARGETS))[group];
     real count = group_count(r, group), rate = count * HAZARD(group);
     real rest = draws->shares[i] * HELD(group);
-    if (!is_far_beyond(tokens, rest, rate)) {
+    const bool is_far = is_far_beyond(tokens, rest, rate);
+    if (!is_far) {
         const bool fires = rest < rate;
-        if (pass_quickly(r, group, count, target, fires) || !fires) {
+        if (pass_quickly(r, group, count, target, fires)) {
             *idle += !fires;
             return;
         }
@@ -381,8 +383,10 @@ static inline INLINED void propose(Replica *r, Tokens *tokens, real t,
     }
     if (rest < rate) {
         fire_in_full(r, tokens, t, group, count, rate, rest, idle);
-    } else {
-        ++*idle;
+        return;
+    }
+    ++*idle;
+    if (is_far) {
         tokens_trim(r, tokens, group, place, count == 0 ? 0 : rate);
     }
 }
