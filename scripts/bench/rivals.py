@@ -126,8 +126,8 @@ def run(bench: Bench) -> None:
         print("  left out: this is for --device cpu, with --peers")
         return
     ours = bench.run(sir.MODEL, "--replicas", 50_000)
-    compare(bench, "sir, whole command", reactions.sir(), ours, ours.seconds, "4")
+    compare(bench, "sir, whole command", reactions.sir(), ours, ours.seconds, "6")
     ours = bench.run(age.MODEL, "--replicas", 128 * CORES)
-    compare(bench, "age", reactions.age(), ours, ours.simulate_seconds, "8")
+    compare(bench, "age", reactions.age(), ours, ours.simulate_seconds, "10")
     compare_on_network(bench, 10, 10)
     compare_on_network(bench, 40, 25)

@@ -45,7 +45,8 @@ def run(bench: Bench) -> None:
     report("forced by season, share of the speed", forced.events_per_second / speed, "", "0.6")
     settings = ["--set", "I=1", "--set", "S=9999", "--set", "beta=0.15"]
     unequal = bench.run(MODEL, "--replicas", 4 * replicas, *settings)
-    report("unequal replicas, share of the speed", unequal.events_per_second / speed, "", "0.7")
+    share = unequal.events_per_second / speed
+    report("unequal replicas, share of the speed", share, "", "0.75" if bench.on_gpu else "0.8")
     report("the whole command with 10 replicas", bench.run(MODEL, "--replicas", 10).seconds, "s")
     million = bench.run_once(MODEL, "--replicas", 1_000_000, "--set", "beta=0.05")
     report("host memory with a million replicas", million.peak_bytes / 1e9, "GB", "under 1")
