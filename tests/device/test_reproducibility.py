@@ -235,12 +235,13 @@ def test_both_forms_agree_on_an_irregular_network(precision):
     assert_same_bits(tabled, unrolled)
 
 
-def test_the_code_of_a_network_does_not_grow_with_its_variety(precision):
+@pytest.mark.parametrize("most_links", [(3, 3), (30, 120)], ids=["tree", "rejection"])
+def test_the_code_of_a_network_does_not_grow_with_its_variety(most_links, precision):
     small, large = (
         len(check(irregular_network(patches, links), "--kernel", precision=precision).stdout)
-        for patches, links in ((40, 3), (400, 120))
+        for patches, links in zip((40, 400), most_links, strict=True)
     )
-    assert large < 1.2 * small
+    assert large < 1.05 * small
 
 
 def test_an_overflow_among_many_counts_is_the_same_failure_in_every_layout(precision):
