@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import solve_ivp
 
-from ensembles import SIR, in_both_precisions, run
+from ensembles import SIR, in_both_precisions, run, write
 from laws import MOST_ERRORS, assert_independent, assert_law, assert_mean
 from sbml_cases import DSMTS, import_case
 from support import REFERENCE_DATA, needs_reference_data
@@ -132,3 +132,27 @@ def test_outputs_inside_a_leap_are_one_path_of_the_right_law():
     shorter = run(model.replace("TIMES", str(times[:10:3])), **options)
     assert np.array_equal(shorter["trajectories/X"], result["trajectories/X"][:, :10:3])
     assert shorter.attrs["events"] == new[:, :10].sum()
+
+
+@pytest.mark.slow
+def test_steep_feedback_keeps_the_spread_of_a_balance():
+    """The last count has a switch whose exponential overflows."""
+    model = write("""
+        time: {end: 2, step: 2}
+        dimensions: {kind: 3}
+        compartments:
+          X[kind]: 100000
+        define:
+          x[kind]: X / 1e5
+        transitions:
+          birth[kind]:
+            to: X
+            rate: 1e5 * if(kind == 1, exp(20) * exp(-20 * x), if(kind == 2, 1 / x^4, 1))
+          death[kind]:
+            from: X
+            rate: if(kind == 2, 1e5 * x^4, X) + if(kind == 3, 1 / (1 + exp(X)), 0)
+    """)
+    # At a balance, the variance is the rate of births over the slope of deaths less births.
+    expected = np.sqrt(1e5 / np.array([21, 8, 1]) * [1, 1, 1 - np.exp(-4)])
+    spread = run(model, method="tau", replicas=20_000)["trajectories/X"][:, -1].std(axis=0)
+    assert spread == pytest.approx(expected, rel=0.04)

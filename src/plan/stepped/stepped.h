@@ -60,4 +60,9 @@ typedef struct {
 // no part in `approach`, for it is to change only by exact firings.
 Thresholds thresholds_find(const Exits *exits, double few);
 
+// By node: whether it may be steep in a count.
+bool *feedback_find(Graph *graph);
+// The size of the steep part of such a rate's derivative by a count.
+NodeId feedback_slope(Graph *graph, NodeId rate, NodeId count);
+
 #endif

@@ -21,6 +21,7 @@ typedef struct {
     Terms gains, losses;
     Terms jumps;  // the variance that comes from changes of more than 1
     Terms hazard; // the losses if it held one individual
+    Terms slopes; // how steeply the gains and losses depend on it
     bool changes;
     NodeId drift;
 } Flow;
@@ -66,6 +67,7 @@ static void add_arrivals(const Tau *tau, const Exit *exit) {
 static void find_flows(Tau *tau) {
     Plan *plan = tau->plan;
     const Exits *exits = &tau->exits;
+    const bool *is_steep = feedback_find(plan->graph);
     tau->flows = ARENA_NEW(plan->arena, Flow, plan->model->cells.count);
     for (const Exit *exit = exits->items; exit < exits->items + exits->count; exit++) {
         for (size_t k = 0; k < exit->channel->changes.count; k++) {
@@ -76,6 +78,11 @@ static void find_flows(Tau *tau) {
                            exit->held);
             exits_add_term(exits, &flow->jumps, exit, size > 1 ? (double)size * size : 0,
                            exit->held);
+            if (size > 0 && is_steep[exit->rate]) {
+                const NodeId count = plan->model->cells.items[change.cell];
+                exits_add_term(exits, &flow->slopes, exit, size,
+                               feedback_slope(plan->graph, exit->rate, count));
+            }
             flow->changes |= size > 0;
         }
         add_arrivals(tau, exit);
@@ -104,8 +111,11 @@ static NodeId pace_of(const Tau *tau, size_t cell) {
     const NodeId exits = IF(AND(NOT(count), gains), exits_sum(&tau->exits, &flow->hazard), losses);
     // No part comes twice, so a table has this as one statement. A GPU is slow to divide 0.
     const NodeId per_change = DIVIDE(NODE_ONE, GREATEST(count, NUMBER(1 / TAU_EPSILON)));
-    const NodeId pace = GREATEST(MULTIPLY(UNARY(OP_ABS, flow->drift), per_change),
-                                 MULTIPLY(exits, DIVIDE(NODE_ONE, GREATEST(count, NODE_ONE))));
+    NodeId pace = GREATEST(MULTIPLY(UNARY(OP_ABS, flow->drift), per_change),
+                           MULTIPLY(exits, DIVIDE(NODE_ONE, GREATEST(count, NODE_ONE))));
+    // The gains and the losses may each pull the count back as far as the chance to leave does.
+    const NodeId slopes = exits_sum(&tau->exits, &flow->slopes);
+    pace = slopes == NODE_ZERO ? pace : GREATEST(pace, MULTIPLY(slopes, NUMBER(0.5)));
     const NodeId jumps = exits_sum(&tau->exits, &flow->jumps);
     if (jumps == NODE_ZERO) {
         return pace;
