@@ -12,7 +12,8 @@
 
 #include "ssa/rejection_rows.cl"
 
-enum { MOST_FACTORS = 6 };
+// Each hazard gets its own copy of its weights, though thousands may share one long sum.
+enum { MOST_FACTORS = 6, MOST_PARTS = 1024 };
 
 typedef struct {
     int32_t slot;
@@ -32,6 +33,7 @@ typedef struct {
     int32_t one; // a slot
     Arena scratch;
     VECTOR(Sum) sums;
+    size_t parts; // of them all
 } LinearForm;
 
 static bool add_part(LinearForm *form, NodeId factor, Part part) {
@@ -43,7 +45,7 @@ static bool add_part(LinearForm *form, NodeId factor, Part part) {
         VECTOR_PUSH(&form->scratch, form->sums, (Sum){.factor = factor});
     }
     VECTOR_PUSH(&form->scratch, form->sums.items[i].parts, part);
-    return i < MOST_FACTORS;
+    return i < MOST_FACTORS && ++form->parts <= MOST_PARTS;
 }
 
 static bool gather(LinearForm *form, NodeId id, NodeId factor, NodeId weight);
