@@ -213,6 +213,7 @@ def test_the_hat_holds(probe, precision):
         assert (chance <= 1).all() and not chance[(count < 0) | (count > n)].any(), (n, p, mean)
 
 
+@pytest.mark.slow
 def test_a_quick_attempt_is_right_or_unsure(probe):
     """A word stands for a range of u, and the uniforms are a hair from the chance of acceptance."""
     rng = np.random.default_rng(3)
