@@ -87,7 +87,8 @@ static void find_inner_nodes(Compiler *compiler) {
     // What is used twice gets a statement of its own.
     for (size_t i = 0; i < 2 * routine->kept.count; i++) {
         visit(compiler, routine->kept.items[i / 2]);
-        node_info_of(compiler, routine->kept.items[i / 2])->is_kept = true;
+        NodeInfo *info = node_info_of(compiler, routine->kept.items[i / 2]);
+        info->is_kept = info->uses > 0;
     }
     for (size_t i = 0; i < compiler->inner.count; i++) {
         const NodeId id = compiler->inner.items[i];

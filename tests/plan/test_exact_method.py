@@ -227,3 +227,31 @@ def test_a_contact_matrix_gives_the_bits_of_its_sums_written_out():
     usual = run(model, replicas=21)
     for layout in ({"EPISIM_FORM": "tabled"}, {"EPISIM_WIDTH": 1}):
         assert_same_bits(run(model, replicas=21, env=layout), usual)
+
+
+def test_a_row_of_a_matrix_is_current_in_outputs_when_it_is_also_a_whole_rate():
+    model = """
+        time: {end: 4}
+        dimensions: {age: 7}
+        parameters:
+          contact[a in age, b in age]: 1 + sin(a * b)
+        variables: {open: 0}
+        compartments:
+          I[age]: 2 + age
+        define:
+          force[age]: sum(contact[age, b] * I[b] for b in age)
+        transitions:
+          birth[age]: {to: I, rate: force}
+          death[age]: {from: I, per_capita: 7}
+        events:
+          opening: {at: 1.5, set: {open: 1}}
+        outputs:
+          pressure[age]: force
+        outcomes:
+          most[age]: peak(force)
+    """
+    result = run(model, replicas=20)
+    ages = np.arange(1, 8)
+    force = result["trajectories/I"] @ (1 + np.sin(np.outer(ages, ages)))
+    np.testing.assert_allclose(result["trajectories/pressure"], force, rtol=1e-12)
+    assert np.all(result["outcomes/most"] >= result["trajectories/pressure"].max(axis=1))
