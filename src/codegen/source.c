@@ -199,7 +199,7 @@ static void routine_write_bundles(const Plan *plan, const Routine *routine, size
             end++;
         }
         Bundle bundle = add_bundle(plan, rank, end - first, operands, spacing, tables);
-        shift += size_divide_up(end - first, spacing) * spacing;
+        shift += size_round_up(end - first, spacing);
         bundle.shift = (int)shift;
         bundle.ends_level = end == count || ranks[end].level != rank->level;
         plan_add_row(plan, &bundles, &bundle, sizeof bundle);

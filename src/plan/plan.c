@@ -150,3 +150,8 @@ void node_info_update(Plan *plan) {
         info->moves |= info->signature != 0 || graph_depends(graph, id, DEPENDS_CONTINUOUS);
     }
 }
+
+bool node_is_steady(const Plan *plan, NodeId id) {
+    return !plan->node_info.items[id].moves &&
+           !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
+}

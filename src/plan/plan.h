@@ -86,10 +86,10 @@ typedef struct {
     uint64_t signature; // of a count or a sum of counts: see sign_cells
     int32_t home;       // the cell that keeps it current, or -1
     int32_t shared;     // the cell, plus 1, that holds it during the event or step at hand; or 0
-    bool is_kept;       // by the routine that is being compiled
     int32_t constant;   // its place among the constants, or -1
 
     // Only while a routine is compiled:
+    bool is_kept;
     int32_t uses, size;
     Atom holder;
 } NodeInfo;
@@ -258,6 +258,8 @@ int32_t routine_append(Plan *plan, Routine *routine, Assignments assignments);
 void routine_compile_point(Plan *plan);
 // Extends `node_info` to the nodes that have been made since the last call.
 void node_info_update(Plan *plan);
+// Whether only events and breaks in time change it. Its NodeInfo must be up to date.
+bool node_is_steady(const Plan *plan, NodeId id);
 
 // Makes the routine set the fault cells if one of the checks fails.
 void faults_add_checks(Plan *plan, const Checks *checks, Assignments *assignments);

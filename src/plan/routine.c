@@ -56,10 +56,7 @@ static Assignments *owner_of(const Compiler *compiler, NodeId id) {
     if (!graph_depends(plan->graph, id, ~(unsigned)DEPENDS_START) && !may_change) {
         return reuse >= REUSE_DRAWS ? &plan->start : NULL;
     }
-    const bool steady =
-        !node_info_of(compiler, id)->moves &&
-        !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
-    return steady && reuse == REUSE_EPOCH ? &plan->refresh : NULL;
+    return node_is_steady(plan, id) && reuse == REUSE_EPOCH ? &plan->refresh : NULL;
 }
 
 static bool is_given(const Compiler *compiler, NodeId id) {

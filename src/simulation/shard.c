@@ -303,7 +303,7 @@ bool shard_allocate(Shard *shard, uint32_t slots, size_t rows, Error *error) {
     const Plan *plan = shard->plan;
     const size_t group = shard->group = group_for(shard, slots);
     const size_t width = (size_t)shard->tuning.width;
-    shard->items = size_divide_up(teams_for(shard, slots) * shard->team, group) * group;
+    shard->items = size_round_up(teams_for(shard, slots) * shard->team, group);
     const size_t lanes =
         width > 1 && plan->most_lanes > (int)width ? (size_t)plan->most_lanes : width;
     const size_t column = slots * real_bytes(shard);

@@ -111,12 +111,6 @@ static bool find_spacing(Sum *sum) {
     return (size_t)sum->count <= 2 * sum->parts.count + ALGEBRA_BLOCK;
 }
 
-static bool is_steady(Plan *plan, NodeId id) {
-    node_info_update(plan);
-    return !plan->node_info.items[id].moves &&
-           !graph_depends(plan->graph, id, DEPENDS_TIME | DEPENDS_GRID | DEPENDS_SCRATCH);
-}
-
 static void add_sum(Plan *plan, Map *factors, const Sum *sum) {
     Graph *graph = plan->graph;
     int32_t factor = map_get(factors, &sum->factor, sizeof sum->factor);
@@ -143,9 +137,10 @@ static void add_sum(Plan *plan, Map *factors, const Sum *sum) {
 int32_t linear_add_sums(const Ceilings *ceilings, NodeId hazard, int32_t one, Map *factors) {
     LinearForm form = {.ceilings = ceilings, .plan = ceilings->plan, .one = one};
     bool is_linear = gather(&form, hazard, NODE_ONE, NODE_ONE);
+    node_info_update(form.plan);
     for (size_t i = 0; is_linear && i < form.sums.count; i++) {
         Sum *sum = &form.sums.items[i];
-        is_linear = find_spacing(sum) && is_steady(form.plan, sum->factor);
+        is_linear = find_spacing(sum) && node_is_steady(form.plan, sum->factor);
     }
     const int32_t count = is_linear ? (int32_t)form.sums.count : 0;
     for (int32_t i = 0; i < count; i++) {
